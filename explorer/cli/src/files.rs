@@ -1,0 +1,40 @@
+//! Reading and writing whole files.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use bytesize::ByteSize;
+
+use crate::input::BadInput;
+
+/// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
+pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
+    let bad = |cause: String| BadInput::new(path.display(), cause);
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| bad(format!("cannot read it: {error}")))? as u64 > limit.0 {
+        return Err(bad(format!("it is larger than the limit of {limit}")));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => {
+            Err(bad(format!("it is not valid {} text: save it as UTF-8", encoding.name())))
+        }
+    }
+}
+
+/// Writes a file so that a reader sees all of it or none.
+pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
+    let attempt = || -> io::Result<()> {
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        // Opened as any new file, since a temporary one would be private to its owner.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(|error| BadInput::new(path.display(), format!("cannot write it: {error}")))
+}

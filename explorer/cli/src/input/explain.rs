@@ -1,0 +1,47 @@
+//! Putting serde's complaints in a user's words, with the nearest valid name.
+
+use itertools::Itertools;
+
+/// Rewords `complaint` about the value at `key`.
+pub fn explain(key: &str, complaint: &str) -> String {
+    let key = key.split('[').next().filter(|_| key.ends_with(']')).unwrap_or(key);
+    if let Some((wrong, valid)) = unknown(complaint, "field") {
+        return format!("unknown key `{key}`. {}", suggest(wrong, &valid, "keys here"));
+    }
+    if let Some((wrong, valid)) = unknown(complaint, "variant") {
+        let (one, many) = match key {
+            "protocol.faults" => ("fault", "faults"),
+            "properties" | "expect.violates" => ("property", "properties"),
+            "expect.reaches" => ("milestone", "milestones"),
+            _ => ("value", "values"),
+        };
+        return format!("unknown {one} `{wrong}` in {key}. {}", suggest(wrong, &valid, many));
+    }
+    if let Some(missing) =
+        complaint.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'))
+    {
+        let missing = [key, missing].into_iter().filter(|part| !part.is_empty()).join(".");
+        return format!(
+            "`{missing}` is missing: a spec needs cluster.servers, bounds.terms and bounds.entries"
+        );
+    }
+    let plain = complaint
+        .replace("expected u8", "expected a small whole number")
+        .replace("expected a sequence", "expected a list in [brackets]")
+        .replace("unit variant, expected string only", "expected a name in quotes");
+    format!("{key}: {plain}")
+}
+
+/// The wrong name and the valid ones, from "unknown field `x`, expected one of `a`, `b`".
+fn unknown<'a>(complaint: &'a str, kind: &str) -> Option<(&'a str, Vec<&'a str>)> {
+    let rest = complaint.strip_prefix("unknown ")?.strip_prefix(kind)?.strip_prefix(" `")?;
+    let (wrong, valid) = rest.rsplit_once("`, expected ")?;
+    Some((wrong, valid.split('`').skip(1).step_by(2).collect()))
+}
+
+pub fn suggest(wrong: &str, valid: &[&str], what: &str) -> String {
+    let likeness =
+        |name: &str| strsim::jaro_winkler(wrong, name) + strsim::sorensen_dice(wrong, name);
+    let nearest = valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");
+    format!("Did you mean `{nearest}`? The {what} are: {}", valid.join(", "))
+}

@@ -1,0 +1,5 @@
+//! The `raftcheck` command.
+
+fn main() -> std::process::ExitCode {
+    raftcheck::main()
+}

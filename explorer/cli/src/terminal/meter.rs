@@ -1,0 +1,58 @@
+//! Live progress on stderr.
+
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{count, inert};
+use crate::watch::Sample;
+
+/// One line that is redrawn on a terminal, or a new line now and then in a log.
+pub struct Meter {
+    name: String,
+    bar: Option<ProgressBar>,
+    /// The time and the states when it was last shown.
+    last: (Duration, u64),
+}
+
+impl Meter {
+    pub fn new(name: &str) -> Self {
+        let style = ProgressStyle::with_template("{wide_msg}").expect("a valid template");
+        let bar =
+            std::io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
+        Self { name: inert(name), bar, last: (Duration::ZERO, 0) }
+    }
+
+    pub fn show(&mut self, &Sample { progress, elapsed, memory }: &Sample) {
+        let since = elapsed - self.last.0;
+        if since < Duration::from_millis(if self.bar.is_some() { 250 } else { 5_000 }) {
+            return;
+        }
+        // A repeated search counts from zero again.
+        let added = progress.states.checked_sub(self.last.1).unwrap_or(progress.states);
+        self.last = (elapsed, progress.states);
+        let line = format!(
+            "{} states, {} a second, depth {}, queue {}, {}, {} s: {}{}",
+            count(progress.states),
+            count((added as f64 / since.as_secs_f64()) as u64),
+            progress.depth,
+            count(progress.queue),
+            ByteSize(memory),
+            elapsed.as_secs(),
+            if progress.violated { "retracing a violation in " } else { "" },
+            self.name,
+        );
+        match &self.bar {
+            Some(bar) => bar.set_message(line),
+            None => drop(writeln!(std::io::stderr(), "{line}")),
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,137 @@
+//! A report in words.
+
+use itertools::Itertools;
+use raftcheck_engine::Reduction;
+use raftcheck_properties::{Milestone, and_list};
+use strum::VariantArray;
+
+use super::story::story;
+use super::{BAD, DIM, GOOD, WARN, count, inert};
+use crate::report::{Incomplete, Reason, Report, Verdict};
+
+/// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
+pub fn verdict(report: &Report, alone: bool) -> String {
+    let mut lines = vec![headline(report), format!("  For {}.", report.bounds)];
+    lines.extend(
+        report.incomplete.iter().map(|incomplete| format!("  {}", why_incomplete(incomplete))),
+    );
+    lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{unmet}{BAD:#}")));
+    for abandoned in &report.abandoned {
+        let (name, reason) = (reduction_name(abandoned.reduction), inert(&abandoned.reason));
+        lines.push(format!(
+            "  {WARN}Searched without {name}{WARN:#}, whose audit failed: {reason}."
+        ));
+    }
+    let states = format!(
+        "{} states, {} transitions, depth {}",
+        count(report.states),
+        count(report.transitions),
+        report.depth
+    );
+    lines.push(format!(
+        "  {states}, in {:.2} s. Chance that a fingerprint collision hid a state: {:.0e}.",
+        report.seconds, report.collision_chance
+    ));
+    if alone || !report.ok {
+        lines.extend(details(report).into_iter().map(|line| format!("  {DIM}{line}{DIM:#}")));
+        lines.extend(report.trace.iter().map(|trace| format!("\n{}", story(trace))));
+    }
+    if let Some(path) = report.violation.as_ref().and_then(|found| found.trace.as_ref()) {
+        lines.push(format!("  Trace: {}", inert(path)));
+    }
+    lines.push(String::new());
+    lines.join("\n")
+}
+
+fn headline(report: &Report) -> String {
+    let style = match report.verdict {
+        _ if report.ok => GOOD,
+        Verdict::Incomplete => WARN,
+        _ => BAD,
+    };
+    let what = match &report.violation {
+        Some(found) if report.ok => format!("violated, as expected: {}", found.property),
+        Some(found) => format!("violated: {}", found.property),
+        None if report.unmet.is_empty() => report.verdict.to_string(),
+        None => format!("{}, but not as expected", report.verdict),
+    };
+    let title = report
+        .resolved_spec
+        .title
+        .as_deref()
+        .map(|title| format!(" ({})", inert(title)))
+        .unwrap_or_default();
+    format!("{style}{what}{style:#}  {}{title}", inert(&report.spec))
+}
+
+fn why_incomplete(incomplete: &Incomplete) -> String {
+    let cause = match incomplete.reason {
+        Reason::Timeout => "at the timeout",
+        Reason::Memory => "at the memory limit (--max-memory)",
+        Reason::Signal => "by a signal",
+        Reason::FallbackTerms => "at bounds.fallback-terms",
+    };
+    let known = match incomplete.holds_to_term {
+        _ if incomplete.met_violation => {
+            "It had met a violation, and was working out the way to it.".to_owned()
+        }
+        Some(term) => format!("It holds up to term {term}. Nothing is known of higher terms."),
+        None => "It found no violation, but has not explored every state.".to_owned(),
+    };
+    format!("Stopped {cause}. {known}")
+}
+
+fn details(report: &Report) -> Vec<String> {
+    let or_none = |list: String| if list.is_empty() { "none".to_owned() } else { list };
+    let reductions = report.reductions.iter().map(|&reduction| reduction_name(reduction));
+    let mut lines = vec![
+        format!("Properties: {}.", report.properties.iter().join(", ")),
+        format!("Reductions: {}.", or_none(and_list(reductions))),
+    ];
+    if report.verdict != Verdict::Violated {
+        let missed = Milestone::VARIANTS
+            .iter()
+            .filter(|milestone| !report.coverage.milestones.contains(milestone));
+        lines.extend([
+            format!("Steps fired: {}.", or_none(report.coverage.steps.iter().join(", "))),
+            format!(
+                "Milestones reached: {}.",
+                or_none(report.coverage.milestones.iter().join(", "))
+            ),
+            format!("Not reached: {}.", or_none(missed.format(", ").to_string())),
+        ]);
+    }
+    lines
+}
+
+fn reduction_name(reduction: Reduction) -> &'static str {
+    match reduction {
+        Reduction::IdleMessages => "idle messages",
+        Reduction::Symmetry => "symmetry",
+        Reduction::OneTermAtATime => "one term at a time",
+    }
+}
+
+/// One line on all the `given` specs, of which those with bad input have no report.
+pub fn summary(reports: &[Report], given: usize) -> String {
+    let ok = reports.iter().filter(|report| report.ok).count();
+    let incomplete = reports.iter().filter(|report| report.verdict == Verdict::Incomplete).count();
+    let others = [
+        (reports.len() - ok - incomplete, "failed"),
+        (incomplete, "incomplete"),
+        (given - reports.len(), "with bad input"),
+    ];
+    let others = others
+        .iter()
+        .filter(|(specs, _)| *specs > 0)
+        .map(|(specs, what)| format!(", {specs} {what}"))
+        .join("");
+    let style = if ok == given { GOOD } else { BAD };
+    let (states, seconds) = reports
+        .iter()
+        .fold((0, 0.0), |sum, report| (sum.0 + report.states, sum.1 + report.seconds));
+    format!(
+        "{style}{ok} of {given} specs as expected{others}{style:#}. {} states in {seconds:.2} s.",
+        count(states)
+    )
+}

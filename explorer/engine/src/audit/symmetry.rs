@@ -1,0 +1,137 @@
+//! The audit of symmetry: renaming commutes with every answer that the system gave.
+//!
+//! Each remembered question is asked again under each swap. Those questions are remembered in turn,
+//! so in the end every question has been asked under every permutation.
+
+use std::hash::Hash;
+
+use itertools::Itertools;
+use raftcheck_system::{ServerId, System};
+use rayon::prelude::*;
+
+use super::simplest;
+use crate::Control;
+use crate::store::{Act, Id, Local, Memo, Response, Ruling, Store};
+
+/// How many entries of each memo have been audited.
+#[derive(Default)]
+pub struct Audit {
+    steps: Id,
+    timers: Id,
+    closed_locals: Id,
+    facts: Id,
+    rulings: Id,
+    closed_monitors: Id,
+    invariants: Id,
+}
+
+struct Auditor<'a, S: System> {
+    store: &'a Store<'a, S>,
+    control: &'a Control,
+}
+
+impl Audit {
+    pub fn run<S: System>(
+        &mut self,
+        store: &Store<'_, S>,
+        control: &Control,
+    ) -> Result<(), String> {
+        let audit = Auditor { store, control };
+        let Store { locals, inputs, monitors, events, facts, .. } = store;
+        let state = |local: Id| {
+            let Local { id, state } = locals.get(local);
+            store.system.describe_state(*id, state)
+        };
+        audit.each(&store.steps, &mut self.steps, |&(local, input), response, swap| {
+            let twin = store.step(locals.swapped(local, swap), inputs.swapped(input, swap));
+            let Local { id, state } = locals.get(local);
+            (!audit.mirrors(response, twin, swap))
+                .then(|| store.describe_step(*id, state, inputs.get(input)))
+        })?;
+        audit.each(&store.timers, &mut self.timers, |&(local, open), timers, swap| {
+            let twin = store.timer_inputs(locals.swapped(local, swap), open).iter().copied();
+            let renamed = timers.iter().map(|&timer| inputs.swapped(timer, swap)).sorted_unstable();
+            (!renamed.eq(twin)).then(|| format!("the list of timers of {}", state(local)))
+        })?;
+        audit.each(&store.closed_locals, &mut self.closed_locals, |&local, &closed, swap| {
+            let twin = locals.swapped(local, swap);
+            let same = store.closed_local(twin) == locals.swapped(closed, swap)
+                && store.term_of(twin) == store.term_of(local);
+            (!same).then(|| format!("closing {}", state(local)))
+        })?;
+        audit.each(&store.facts_by_local, &mut self.facts, |&local, &known, swap| {
+            let twin = store.facts_of(locals.swapped(local, swap));
+            (twin != facts.swapped(known, swap))
+                .then(|| format!("what the invariant reads of {}", state(local)))
+        })?;
+        audit.each(&store.rulings, &mut self.rulings, |&(monitor, event), &ruling, swap| {
+            let renamed = match ruling {
+                Ruling::Allowed(next) => Ruling::Allowed(monitors.swapped(next, swap)),
+                Ruling::OverBudget(next) => Ruling::OverBudget(monitors.swapped(next, swap)),
+                Ruling::Vetoed | Ruling::Violated => ruling,
+            };
+            let twin = store.ruling(monitors.swapped(monitor, swap), events.swapped(event, swap));
+            (twin != renamed).then(|| format!("the monitor, told of {:?},", events.get(event)))
+        })?;
+        audit.each(
+            &store.closed_monitors,
+            &mut self.closed_monitors,
+            |&monitor, &closed, swap| {
+                let twin = store.closed_monitor(monitors.swapped(monitor, swap));
+                (twin != monitors.swapped(closed, swap)).then(|| "closing the monitor".to_owned())
+            },
+        )?;
+        audit.each(&store.invariants, &mut self.invariants, |(monitor, known), &holds, swap| {
+            let mut renamed: Vec<Id> = known.iter().map(|&id| facts.swapped(id, swap)).collect();
+            let (a, b) = store.rules.group.swaps[swap].pair;
+            renamed.swap(a, b);
+            let twin = store.invariant_holds(monitors.swapped(*monitor, swap), &renamed);
+            (twin != holds).then(|| "the invariant".to_owned())
+        })
+    }
+}
+
+impl<S: System> Auditor<'_, S> {
+    /// Tries each entry from `done` on, and those that trying adds, under each swap. `differs` names
+    /// what behaves differently.
+    fn each<K: Hash + Eq + Clone + Send + Sync, V: Send + Sync>(
+        &self,
+        memo: &Memo<K, V>,
+        done: &mut Id,
+        differs: impl Fn(&K, &V, usize) -> Option<String> + Sync,
+    ) -> Result<(), String> {
+        let swaps = &self.store.rules.group.swaps;
+        while *done < memo.len() && !swaps.is_empty() {
+            let places = std::mem::replace(done, memo.len())..*done;
+            simplest(places.into_par_iter().filter(|_| self.control.stopped().is_none()).filter_map(|place| {
+                let (question, answer) = memo.entry(place);
+                let (swap, what) = (0..swaps.len()).find_map(|swap| Some((swap, differs(question, answer, swap)?)))?;
+                let (a, b) = swaps[swap].pair;
+                let [a, b] = [a, b].map(|actor| self.store.system.name_of(ServerId::at(actor)));
+                Some(format!("servers must be treated alike, but {what} differs once {a} and {b} swap names"))
+            }))?;
+        }
+        Ok(())
+    }
+
+    fn mirrors(&self, response: &Response, twin: &Response, swap: usize) -> bool {
+        let (Response::Acted(act), Response::Acted(twin)) = (response, twin) else {
+            return response == twin;
+        };
+        let Store { locals, events, messages, channels, rules, .. } = self.store;
+        let Act { next, sends, event, marks } = act;
+        let renamed = |&(to, channel): &(u8, Id)| {
+            let to = rules.group.swaps[swap].names[usize::from(to)].0;
+            if channels.info(channel).has_names {
+                (to, self.store.map_channel(channel, |message| messages.swapped(message, swap)))
+            } else {
+                (to, channel)
+            }
+        };
+        twin.next == locals.swapped(*next, swap)
+            && twin.event == event.map(|event| events.swapped(event, swap))
+            && twin.marks == *marks
+            && twin.sends.len() == sends.len()
+            && sends.iter().all(|send| twin.sends.contains(&renamed(send)))
+    }
+}

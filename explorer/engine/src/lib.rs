@@ -1,0 +1,21 @@
+//! An exhaustive, parallel search of any [`System`](raftcheck_system::System).
+//!
+//! - [`store`] interns every value and calls each handler once, so that a state is an array of ids.
+//! - [`search`] explores those arrays.
+//! - [`audit`] checks the conditions of each reduction against what the search met.
+//! - [`trace`] turns a path of the reduced graph into a short run of the plain handlers.
+//! - [`check`] drives them, and [`check_with_stateright`] is the unreduced reference.
+
+mod audit;
+mod control;
+mod driver;
+mod outcome;
+mod reference;
+mod search;
+mod store;
+pub mod trace;
+
+pub use control::{Control, Progress, Stop};
+pub use driver::{Options, Order, check};
+pub use outcome::{Abandoned, Counts, Incomplete, Outcome, Reduction, Verdict};
+pub use reference::check_with_stateright;

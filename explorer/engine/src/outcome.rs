@@ -1,0 +1,100 @@
+//! What a search found.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use raftcheck_system::{Marks, System};
+use serde::{Deserialize, Serialize};
+
+use crate::Stop;
+use crate::trace::Counterexample;
+
+/// A way to search fewer states and still meet every violation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reduction {
+    /// Drop a message whose delivery would do nothing, now or later.
+    IdleMessages,
+    /// Keep one of the states that differ only in the names of servers.
+    Symmetry,
+    /// Finish each term before the next begins.
+    OneTermAtATime,
+}
+
+impl Reduction {
+    pub const ALL: [Self; 3] = [Self::IdleMessages, Self::Symmetry, Self::OneTermAtATime];
+}
+
+/// A reduction that the search had to do without.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Abandoned {
+    pub reduction: Reduction,
+    /// The condition that failed, with the state and input that break it.
+    pub reason: String,
+}
+
+pub enum Verdict<S: System> {
+    /// Every state within the bounds was explored, and every audit passed.
+    Holds,
+    Violated(Counterexample<S>),
+    Incomplete(Incomplete),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Incomplete {
+    /// `None` if terms were unbounded, could not be closed, and reached the fallback limit.
+    pub stop: Option<Stop>,
+    /// The highest bound on terms under which a fallback search held.
+    pub holds_to_term: Option<u16>,
+}
+
+/// The size of the graph that was searched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Distinct states.
+    pub states: u64,
+    /// Steps that lead from one of them to another.
+    pub transitions: u64,
+    /// The most steps from the start to any of them, by the way that the search came.
+    pub depth: u64,
+    /// The marks of every step taken.
+    pub marks: Marks,
+}
+
+pub struct Outcome<S: System> {
+    pub verdict: Verdict<S>,
+    /// Of the last search, if there were several.
+    pub counts: Counts,
+    pub reductions: BTreeSet<Reduction>,
+    pub abandoned: Vec<Abandoned>,
+    /// The time spent in audits, and in the searches that they made the engine repeat.
+    pub audit_time: Duration,
+    /// How many bits of a state's fingerprint were compared.
+    pub fingerprint_bits: u32,
+    /// Each combination of actor states that was reached, if `Options::census` asked for them.
+    pub census: Vec<Vec<S::State>>,
+}
+
+impl<S: System> Outcome<S> {
+    /// The birthday bound on the chance that two states shared a fingerprint, which would hide one.
+    pub fn collision_chance(&self) -> f64 {
+        collision_chance(self.counts.states, self.fingerprint_bits)
+    }
+}
+
+fn collision_chance(states: u64, bits: u32) -> f64 {
+    let pairs = states as f64 * states.saturating_sub(1) as f64 / 2.0;
+    (pairs / f64::from(bits).exp2()).min(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::FINGERPRINT_BITS;
+
+    #[test]
+    fn a_billion_states_are_unlikely_to_collide() {
+        assert!(collision_chance(1_000_000_000, FINGERPRINT_BITS) < 1e-4);
+        assert!((collision_chance(1_000_000_000, 64) - 0.027).abs() < 0.001);
+    }
+}

@@ -1,0 +1,140 @@
+//! The same system on stateright's own checkers, as an unreduced reference.
+//!
+//! The model is a [`World`], not stateright's `ActorModel`, whose sets hash without their length and
+//! so merge distinct states, and whose network hashes the last delivery and so multiplies them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use raftcheck_system::{ActionOf, Status, System, World};
+use stateright::{Checker, HasDiscoveries, Model, Property};
+
+use crate::trace::{self, Run};
+use crate::{Control, Counts, Incomplete, Options, Order, Outcome, Verdict};
+
+const SAFE: &str = "safe";
+
+/// Explores every state of `system`, whose terms must be bounded. Of `options`, only the order and
+/// the threads apply.
+pub fn check_with_stateright<S: System>(
+    system: &Arc<S>,
+    options: &Options,
+    control: &Arc<Control>,
+) -> Outcome<S> {
+    assert!(system.term_bound().is_some(), "stateright needs a bound on terms");
+    let model = Reference {
+        system: system.clone(),
+        control: control.clone(),
+        marks: AtomicU64::new(0),
+        cut_short: AtomicBool::new(false),
+    };
+    let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
+    let (verdict, counts) = match options.order {
+        Order::Bfs => finish(builder.spawn_bfs()),
+        Order::Dfs => finish(builder.spawn_dfs()),
+    };
+    Outcome {
+        verdict,
+        counts,
+        reductions: BTreeSet::new(),
+        abandoned: Vec::new(),
+        audit_time: Duration::ZERO,
+        fingerprint_bits: u64::BITS,
+        census: Vec::new(),
+    }
+}
+
+fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Counts) {
+    // stateright counts the first state as a visit and as a level.
+    let counts = |checker: &dyn Fn() -> [usize; 3], marks| {
+        let [states, visits, levels] = checker().map(|count| count as u64);
+        Counts {
+            states,
+            transitions: visits.saturating_sub(1),
+            depth: levels.saturating_sub(1),
+            marks,
+        }
+    };
+    let workers = checker.handles();
+    let Reference { system, control, marks, cut_short } = checker.model();
+    let system: &S = system;
+    let sizes = || [checker.unique_state_count(), checker.state_count(), checker.max_depth()];
+    while !workers.iter().all(|worker| worker.is_finished()) {
+        let so_far = counts(&sizes, 0);
+        control.publish(so_far.states, so_far.states, so_far.depth);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    // A worker that panicked has left states unexplored, and only joining tells.
+    for worker in workers {
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
+    let verdict = if let Some(path) = checker.discovery(SAFE) {
+        let found = Run::replay(system, &path.into_actions()).into_counterexample(system);
+        Verdict::Violated(trace::shrink(system, found.expect("the handlers are deterministic")))
+    } else if cut_short.load(Relaxed) {
+        Verdict::Incomplete(Incomplete { stop: control.stopped(), holds_to_term: None })
+    } else {
+        Verdict::Holds
+    };
+    (verdict, counts(&sizes, marks.load(Relaxed)))
+}
+
+struct Reference<S: System> {
+    system: Arc<S>,
+    control: Arc<Control>,
+    marks: AtomicU64,
+    /// Whether a state was left unexpanded. stateright's `is_done` is true even then.
+    cut_short: AtomicBool,
+}
+
+impl<S: System> Model for Reference<S> {
+    /// `None` stands for every violation. It is a state, since stateright judges only states, and
+    /// only those within its boundary.
+    type State = Option<World<S>>;
+    type Action = ActionOf<S>;
+
+    fn init_states(&self) -> Vec<Self::State> {
+        let world = World::initial(&*self.system);
+        vec![world.invariant(&self.system).is_ok().then_some(world)]
+    }
+
+    fn actions(&self, state: &Self::State, actions: &mut Vec<Self::Action>) {
+        actions.extend(
+            state.iter().flat_map(|world| world.actions(&self.system, self.system.term_bound())),
+        );
+    }
+
+    fn next_state(&self, state: &Self::State, action: Self::Action) -> Option<Self::State> {
+        let world = state.as_ref()?;
+        let step = world.take(&self.system, &action)?;
+        match step.status {
+            Status::Violated(_) => Some(None),
+            Status::OverBudget => None,
+            Status::Fine => {
+                if step.marks & !self.marks.load(Relaxed) != 0 {
+                    self.marks.fetch_or(step.marks, Relaxed);
+                }
+                (step.world != *world).then_some(Some(step.world))
+            }
+        }
+    }
+
+    /// stateright's own timeout is ignored on one thread, so a stop closes the boundary instead.
+    fn within_boundary(&self, state: &Self::State) -> bool {
+        let stopped = state.is_some() && self.control.stopped().is_some();
+        if stopped {
+            self.cut_short.store(true, Relaxed);
+        }
+        !stopped
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![
+            Property::always(SAFE, |_, state: &Self::State| state.is_some()),
+            // The search ends once every property has a discovery. This one has one only to end it.
+            Property::always("running", |model: &Self, _| !model.cut_short.load(Relaxed)),
+        ]
+    }
+}

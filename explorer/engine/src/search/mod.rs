@@ -1,0 +1,64 @@
+//! Exploring a graph of id arrays. Nothing here knows a system's types.
+//!
+//! [`expand`] makes successors, [`visited`] tells the new ones, and [`bfs`] and [`dfs`] decide the
+//! order.
+
+mod bfs;
+mod cache;
+mod canonical;
+mod dfs;
+mod expand;
+mod frontier;
+mod path;
+mod state;
+mod visited;
+mod worker;
+
+use raftcheck_system::MAX_ACTORS;
+
+pub use path::{Hop, Via};
+pub use visited::FINGERPRINT_BITS;
+
+use crate::store::{Id, Oracle};
+use crate::{Control, Counts, Order, Stop};
+
+/// Why [`Search::advance`] returned.
+pub enum Halt {
+    /// It has reached the number of states that it was asked for.
+    Paused,
+    Exhausted,
+    /// The way from the first state to a violation.
+    Violation(Vec<Hop>),
+    Stopped(Stop),
+}
+
+/// A search under way. It runs on the current rayon pool.
+pub trait Search {
+    /// Goes on until there are at least `states` states, or there is another reason to halt.
+    fn advance(&mut self, states: u64) -> Halt;
+    fn counts(&self) -> Counts;
+    /// Each combination of local states that was expanded, if a census was asked for.
+    fn census(&self) -> Vec<Vec<Id>>;
+}
+
+/// What all the threads of a search share.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub oracle: &'a dyn Oracle,
+    pub control: &'a Control,
+    pub census: bool,
+}
+
+/// Starts a search, compiled for its number of actors so that a state is a fixed array.
+pub fn start(context: Context<'_>, order: Order) -> Box<dyn Search + '_> {
+    macro_rules! by_size {
+        ($($n:literal)*) => {
+            match (context.oracle.rules().actors, order) {
+                $(($n, Order::Bfs) => Box::new(bfs::Bfs::<$n>::new(context)),
+                  ($n, Order::Dfs) => Box::new(dfs::Dfs::<$n>::new(context)),)*
+                (actors, _) => panic!("a system has 1 to {MAX_ACTORS} actors, not {actors}"),
+            }
+        };
+    }
+    by_size!(1 2 3 4 5 6 7 8 9 10)
+}

@@ -1,0 +1,158 @@
+//! All that the search may ask of a system, in ids alone.
+//!
+//! The search caches each answer per thread, so these calls are rare, and going through a trait
+//! object lets its inner loop be compiled once for all systems.
+
+use raftcheck_system::{ServerId, System, start};
+
+use super::{ChannelInfo, Id, Info, Local, Permutation, Response, Rules, Ruling, Store};
+
+/// The first state.
+pub struct Start {
+    pub locals: Vec<Id>,
+    /// Sender, recipient and channel.
+    pub channels: Vec<(usize, usize, Id)>,
+    pub monitor: Id,
+}
+
+/// The state between two terms.
+pub struct Closed {
+    pub locals: Vec<Id>,
+    pub monitor: Id,
+    /// The old number of each term that is left. The new open term comes next.
+    pub kept_terms: Vec<u16>,
+}
+
+/// Inputs with their responses.
+pub type Moves<'a> = Vec<(Id, &'a Response)>;
+
+pub trait Oracle: Sync {
+    fn rules(&self) -> &Rules;
+    fn start(&self) -> Start;
+
+    fn local(&self, local: Id) -> Info;
+    fn monitor(&self, monitor: Id) -> Info;
+    fn channel(&self, channel: Id) -> ChannelInfo;
+    fn input_digest(&self, input: Id) -> u128;
+
+    fn timers(&self, local: Id, open: u16) -> Moves<'_>;
+    /// The deliveries from a channel, and what is left of it once idle messages are dropped.
+    fn deliveries(&self, local: Id, from: u8, channel: Id) -> (Moves<'_>, Id);
+    fn union(&self, a: Id, b: Id) -> Id;
+
+    fn observe(&self, monitor: Id, event: Id) -> Ruling;
+    fn facts(&self, local: Id) -> Id;
+    fn holds(&self, monitor: Id, facts: &[Id]) -> bool;
+
+    fn rename_local(&self, local: Id, permutation: &Permutation) -> Id;
+    fn rename_monitor(&self, monitor: Id, permutation: &Permutation) -> Id;
+    fn rename_channel(&self, channel: Id, permutation: &Permutation) -> Id;
+
+    /// An actor's term and closed form.
+    fn close_local(&self, local: Id) -> (u16, Id);
+    fn close_monitor(&self, monitor: Id) -> Id;
+    fn next_term(&self, locals: &[Id], monitor: Id, open: u16) -> Closed;
+}
+
+impl<S: System> Oracle for Store<'_, S> {
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn start(&self) -> Start {
+        let monitor = self.monitors.intern(&self.system.initial_monitor());
+        let mut first = Start { locals: Vec::new(), channels: Vec::new(), monitor };
+        for id in ServerId::all(self.rules.actors) {
+            let (state, sent) = start(self.system, id);
+            let local = self.locals.intern(&Local { id, state });
+            first.locals.push(local);
+            let sends = self.sends(&sent);
+            first
+                .channels
+                .extend(sends.iter().map(|&(to, channel)| (id.index(), usize::from(to), channel)));
+        }
+        first
+    }
+
+    fn local(&self, local: Id) -> Info {
+        *self.locals.info(local)
+    }
+
+    fn monitor(&self, monitor: Id) -> Info {
+        *self.monitors.info(monitor)
+    }
+
+    fn channel(&self, channel: Id) -> ChannelInfo {
+        self.channels.info(channel)
+    }
+
+    fn input_digest(&self, input: Id) -> u128 {
+        self.inputs.info(input).digest
+    }
+
+    fn timers(&self, local: Id, open: u16) -> Moves<'_> {
+        self.timer_inputs(local, open)
+            .iter()
+            .map(|&input| (input, self.step(local, input)))
+            .collect()
+    }
+
+    fn deliveries(&self, local: Id, from: u8, channel: Id) -> (Moves<'_>, Id) {
+        let messages = self.channels.messages(channel);
+        let (mut moves, mut left) = (Vec::new(), Vec::new());
+        for &message in messages {
+            let input = self.delivery(from, message);
+            let response = self.step(local, input);
+            if !self.rules.drop_idle
+                || *response != Response::Idle
+                || self.keep.contains(&(local, input))
+            {
+                left.push(message);
+            }
+            moves.push((input, response));
+        }
+        (moves, if left.len() == messages.len() { channel } else { self.channel_of(left) })
+    }
+
+    fn union(&self, a: Id, b: Id) -> Id {
+        self.channel_of(
+            [a, b].into_iter().flat_map(|channel| self.channels.messages(channel)).copied(),
+        )
+    }
+
+    fn observe(&self, monitor: Id, event: Id) -> Ruling {
+        self.ruling(monitor, event)
+    }
+
+    fn facts(&self, local: Id) -> Id {
+        self.facts_of(local)
+    }
+
+    fn holds(&self, monitor: Id, facts: &[Id]) -> bool {
+        self.invariant_holds(monitor, facts)
+    }
+
+    fn rename_local(&self, local: Id, permutation: &Permutation) -> Id {
+        self.locals.renamed(local, permutation)
+    }
+
+    fn rename_monitor(&self, monitor: Id, permutation: &Permutation) -> Id {
+        self.monitors.renamed(monitor, permutation)
+    }
+
+    fn rename_channel(&self, channel: Id, permutation: &Permutation) -> Id {
+        self.renamed_channel(channel, permutation)
+    }
+
+    fn close_local(&self, local: Id) -> (u16, Id) {
+        (self.term_of(local), self.closed_local(local))
+    }
+
+    fn close_monitor(&self, monitor: Id) -> Id {
+        self.closed_monitor(monitor)
+    }
+
+    fn next_term(&self, locals: &[Id], monitor: Id, open: u16) -> Closed {
+        self.open_next(locals, monitor, open)
+    }
+}

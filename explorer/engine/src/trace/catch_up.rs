@@ -1,0 +1,54 @@
+//! Bringing a server up to the term before the one that it is about to enter.
+//!
+//! With terms closed, any server may time out straight into the open term. A real server gets there
+//! one term at a time, by hearing of each or by timing out unheard.
+
+use std::collections::{HashSet, VecDeque};
+
+use raftcheck_system::{ActionOf, Input, Status, System, World, numbering};
+
+use super::Run;
+
+impl<S: System> Run<S> {
+    /// Takes `action`. If it is a timer that enters a term out of the actor's reach, first takes the
+    /// fewest steps of that actor that bring it in reach and change nothing that a later term sees.
+    pub(super) fn take_catching_up(&mut self, system: &S, action: &ActionOf<S>) -> bool {
+        if self.take(system, action) {
+            return true;
+        }
+        let Some(steps) = self.way_to(system, action) else { return false };
+        steps.iter().chain([action]).all(|step| self.take(system, step))
+    }
+
+    fn way_to(&self, system: &S, goal: &ActionOf<S>) -> Option<Vec<ActionOf<S>>> {
+        let Input::Timer(timer) = &goal.input else { return None };
+        let last_term = numbering::numbers_in(timer).into_iter().max()?.checked_sub(1)?;
+        let state = |world: &World<S>| world.actors[goal.actor.index()].clone();
+        let closed = system.close(&state(self.world()));
+        let mut seen = HashSet::from([state(self.world())]);
+        let mut queue = VecDeque::from([(self.world().clone(), Vec::new())]);
+        while let Some((world, steps)) = queue.pop_front() {
+            for action in world
+                .actions(system, Some(last_term))
+                .into_iter()
+                .filter(|action| action.actor == goal.actor)
+            {
+                let Some(next) = world.take(system, &action) else { continue };
+                let reached = state(&next.world);
+                if matches!(next.status, Status::Violated(_))
+                    || numbering::number(system.term(&reached)) > last_term
+                    || system.close(&reached) != closed
+                    || !seen.insert(reached)
+                {
+                    continue;
+                }
+                let steps = [&steps[..], &[action]].concat();
+                if next.world.offers(system, goal, self.term_bound) {
+                    return Some(steps);
+                }
+                queue.push_back((next.world, steps));
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,62 @@
+//! The names of the properties.
+
+use raftcheck_system::{Blame, ServerId, Violation};
+use serde::{Deserialize, Serialize};
+
+use crate::Index;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Property {
+    ElectionSafety,
+    LogMatching,
+    LeaderCompleteness,
+    StateMachineSafety,
+    LeaderAppendOnly,
+    CommittedOnQuorum,
+    Monotonicity,
+    /// No handler panics. The engine always checks it.
+    NoPanic,
+}
+
+impl Property {
+    /// Whether it survives exploring one term at a time: it neither depends on the real-time order
+    /// of steps in different terms, nor reads a role, vote, term or progress of a closed term.
+    pub fn allows_closing(self) -> bool {
+        match self {
+            // These judge one step, or the steps of one term.
+            Self::ElectionSafety | Self::LeaderAppendOnly | Self::Monotonicity | Self::NoPanic => {
+                true
+            }
+            // These judge sets of events and logs, whatever their order.
+            Self::LeaderCompleteness
+            | Self::StateMachineSafety
+            | Self::LogMatching
+            | Self::CommittedOnQuorum => true,
+        }
+    }
+
+    pub(crate) fn broken(
+        self,
+        detail: String,
+        blame: impl IntoIterator<Item = (ServerId, Option<Index>)>,
+    ) -> Violation {
+        let blame = blame
+            .into_iter()
+            .map(|(server, index)| Blame { server, index: index.map(|index| index.0) });
+        Violation { property: self.to_string(), detail, blame: blame.collect() }
+    }
+}

@@ -1,0 +1,15 @@
+//! Leader append-only: a leader never removes or replaces an entry of its own log.
+
+use raftcheck_system::Violation;
+
+use crate::event::Deed;
+use crate::{Cluster, Event, Property};
+
+pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+    let Event { server, term, deed: Deed::Rewrote { index } } = *event else { return Ok(()) };
+    let detail = format!(
+        "{}, leader of term {term}, removed its own entry at index {index}.",
+        cluster.name(server)
+    );
+    Err(Property::LeaderAppendOnly.broken(detail, [(server, Some(index))]))
+}

@@ -1,0 +1,25 @@
+//! Log matching: two logs with an entry of the same index and term are the same up to that index.
+
+use itertools::Itertools;
+use raftcheck_system::{ServerId, Violation};
+
+use crate::{Cluster, Facts, Property, common_prefix, indexed};
+
+pub fn check(cluster: &Cluster, facts: &[&Facts]) -> Result<(), Violation> {
+    for [a, b] in ServerId::all(facts.len()).array_combinations() {
+        let (first, second) = (&facts[a.index()].log, &facts[b.index()].log);
+        let same_to = common_prefix(first, second);
+        let mut beyond = indexed(first).zip(second).skip(same_to.count());
+        if let Some(((index, entry), _)) = beyond.find(|((_, own), other)| own.term == other.term) {
+            let (names, differs) = (cluster.list([a, b]), same_to + 1);
+            let detail = format!(
+                "{names} both have an entry of term {} at index {index}, but their logs differ at index {differs}.",
+                entry.term
+            );
+            return Err(
+                Property::LogMatching.broken(detail, [(a, Some(differs)), (b, Some(differs))])
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Monotonicity: while a server runs, its term and its commit index never go back.
+
+use raftcheck_system::Violation;
+
+use crate::event::Deed;
+use crate::{Cluster, Event, Property};
+
+pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+    let name = cluster.name(event.server);
+    let detail = match event.deed {
+        Deed::TermFell { from } => {
+            format!("{name}'s term went back from {from} to {}.", event.term)
+        }
+        Deed::CommitFell { from, to } => {
+            format!("{name}'s commit index went back from {from} to {to}.")
+        }
+        _ => return Ok(()),
+    };
+    Err(Property::Monotonicity.broken(detail, [(event.server, None)]))
+}

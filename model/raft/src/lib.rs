@@ -1,0 +1,17 @@
+//! Raft as stateright actors.
+//!
+//! - [`protocol`] is correct Raft, as in the paper. Start there.
+//! - [`faults`] are known mistakes, each of which replaces one of its rules.
+//! - [`spec`] says which cluster, bounds and options to check.
+//! - [`Raft`] ties them to the properties and hands them to the engine.
+
+pub mod faults;
+mod observe;
+pub mod protocol;
+pub mod spec;
+mod system;
+
+pub use system::Raft;
+
+/// A digest of this crate's source.
+pub const SOURCE_DIGEST: &str = env!("SOURCE_DIGEST");

@@ -1,0 +1,87 @@
+//! The `[bounds]` table: every limit on what is explored.
+
+use std::fmt;
+
+use serde::de::{self, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub struct Bounds {
+    pub terms: Terms,
+    /// In one log.
+    pub entries: u8,
+    /// How many distinct values a leader may propose.
+    #[serde(default = "number::<1>")]
+    pub values: u8,
+    /// How many servers may stand in one term.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<u8>,
+    /// Whether followers are told the commit index.
+    #[serde(default = "yes")]
+    pub tell_commit: bool,
+    /// If terms are unbounded and an audit forbids closing them, the highest bound to try instead.
+    #[serde(default = "number::<3>")]
+    pub fallback_terms: u8,
+}
+
+fn number<const N: u8>() -> u8 {
+    N
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Terms {
+    UpTo(u16),
+    Unbounded,
+}
+
+const UNBOUNDED: &str = "unbounded";
+
+impl Serialize for Terms {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::UpTo(highest) => highest.serialize(serializer),
+            Self::Unbounded => UNBOUNDED.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Terms {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TermsVisitor)
+    }
+}
+
+struct TermsVisitor;
+
+impl Visitor<'_> for TermsVisitor {
+    type Value = Terms;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the highest term or \"{UNBOUNDED}\"")
+    }
+
+    fn visit_i64<E: de::Error>(self, highest: i64) -> Result<Terms, E> {
+        self.visit_u64(
+            u64::try_from(highest)
+                .map_err(|_| E::invalid_value(Unexpected::Signed(highest), &Self))?,
+        )
+    }
+
+    fn visit_u64<E: de::Error>(self, highest: u64) -> Result<Terms, E> {
+        // Validation refuses what is this large, and says what the limit is.
+        Ok(Terms::UpTo(u16::try_from(highest).unwrap_or(u16::MAX)))
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<Terms, E> {
+        if word == UNBOUNDED {
+            Ok(Terms::Unbounded)
+        } else {
+            Err(E::invalid_value(Unexpected::Str(word), &self))
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What a protocol gives the engine.
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+use stateright::actor::Actor;
+
+use crate::{InputOf, Rename, Sent, ServerId, Term};
+
+/// Plain data that the engine can store, compare and rename.
+pub trait Value: Clone + Debug + Eq + Hash + Rename + Send + Sync + 'static {}
+
+impl<T: Clone + Debug + Eq + Hash + Rename + Send + Sync + 'static> Value for T {}
+
+/// Actors, the steps that they may take, and what must hold of them.
+///
+/// Every method and handler must be a pure function of its arguments: the engine calls each once
+/// and remembers the answer. A handler may only send. Timers are listed by [`Self::timers`]
+/// instead of being set, and a crash is one of them, so an actor keeps its disk in its state.
+///
+/// The network is a set that only grows. A message in it may be delivered at any time, any number
+/// of times, or never.
+pub trait System:
+    Actor<State: Value, Msg: Value + Ord, Timer: Value + Ord> + Send + Sync + 'static
+{
+    /// The least history that the properties need.
+    type Monitor: Value;
+    /// What the monitor is told of one step.
+    type Event: Value;
+    /// What [`Self::invariant`] reads of one actor.
+    type Facts: Value;
+
+    /// How many actors there are, from 1 to [`MAX_ACTORS`](crate::MAX_ACTORS).
+    fn actors(&self) -> usize;
+
+    /// The steps that an actor may take of its own accord, within its term.
+    fn timers(&self, id: ServerId, state: &Self::State) -> Vec<Self::Timer>;
+
+    fn initial_monitor(&self) -> Self::Monitor;
+
+    /// Sums up a step that changed or sent something.
+    fn report(&self, step: &Step<'_, Self>) -> Report<Self::Event>;
+
+    /// Judges an event: first assumptions, then properties, then budgets.
+    fn observe(&self, monitor: &Self::Monitor, event: &Self::Event) -> Judgement<Self::Monitor>;
+
+    fn facts(&self, state: &Self::State) -> Self::Facts;
+
+    /// Judges a state, given the facts of each actor in order.
+    fn invariant(&self, monitor: &Self::Monitor, facts: &[&Self::Facts]) -> Result<(), Violation>;
+
+    /// Disjoint sets of actors that the system treats alike.
+    fn symmetry(&self) -> Vec<Vec<ServerId>> {
+        Vec::new()
+    }
+
+    /// The highest term that an actor may enter, or `None` for no bound.
+    fn term_bound(&self) -> Option<u16> {
+        Some(0)
+    }
+
+    fn term(&self, _state: &Self::State) -> Term {
+        Term::ZERO
+    }
+
+    /// The steps by which an actor enters `new` of its own accord. In a plain run, `new` is the term
+    /// after its own.
+    fn term_timers(&self, _id: ServerId, _state: &Self::State, _new: Term) -> Vec<Self::Timer> {
+        Vec::new()
+    }
+
+    /// Whether runs may be explored one term at a time. Say so only if no property depends on the
+    /// real-time order of steps in different terms, or reads what [`Self::close`] and
+    /// [`Self::close_monitor`] forget. The other conditions are audited.
+    fn closes_terms(&self) -> bool {
+        false
+    }
+
+    fn message_term(&self, _message: &Self::Msg) -> Term {
+        Term::ZERO
+    }
+
+    /// Only what a later term can see of `state`.
+    fn close(&self, state: &Self::State) -> Self::State {
+        state.clone()
+    }
+
+    /// Only what the properties need once every term so far is over.
+    fn close_monitor(&self, monitor: &Self::Monitor) -> Self::Monitor {
+        monitor.clone()
+    }
+
+    fn name_of(&self, id: ServerId) -> String {
+        format!("actor {}", id.0)
+    }
+
+    /// Words for an actor in a state, for the report of a failed audit.
+    fn describe_state(&self, id: ServerId, state: &Self::State) -> String {
+        format!("{} in {state:?}", self.name_of(id))
+    }
+
+    /// Words for an input, for the report of a failed audit.
+    fn describe_input(&self, input: &InputOf<Self>) -> String {
+        format!("{input:?}")
+    }
+}
+
+/// One call of a handler.
+pub struct Step<'a, S: System> {
+    pub actor: ServerId,
+    pub input: &'a InputOf<S>,
+    pub before: &'a S::State,
+    pub after: &'a S::State,
+    pub sent: &'a Sent<S::Msg>,
+}
+
+/// Bits of the system's choosing, which a search gathers from every step that it takes.
+pub type Marks = u64;
+
+pub struct Report<Event> {
+    /// `None` if the step means nothing to the monitor.
+    pub event: Option<Event>,
+    pub marks: Marks,
+}
+
+pub enum Judgement<Monitor> {
+    Allowed(Monitor),
+    /// An assumption rules the step out, so it cannot happen.
+    Vetoed,
+    Violated(Violation),
+    /// The step can happen and its state is judged, but the search goes no further.
+    OverBudget(Monitor),
+}
+
+/// A broken property.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Violation {
+    pub property: String,
+    /// One sentence on what is wrong.
+    pub detail: String,
+    pub blame: Vec<Blame>,
+}
+
+/// An actor that a violation is about, or a place in its log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blame {
+    pub server: ServerId,
+    pub index: Option<u8>,
+}

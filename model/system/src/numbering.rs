@@ -1,0 +1,87 @@
+//! The numbers behind terms, for the engine, and a record of what other code does with them.
+//!
+//! A protocol must not use this module. If it does, [`watch`] sees it.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{DefaultHasher, Hash};
+
+use crate::Term;
+
+/// What a piece of code did with terms.
+#[derive(Default)]
+pub struct Usage {
+    /// Each pair of numbers that it compared.
+    pub compared: Vec<(u16, u16)>,
+    /// Each number that it read from a term or made into one.
+    pub revealed: Vec<u16>,
+}
+
+thread_local! {
+    static WATCHING: Cell<bool> = const { Cell::new(false) };
+    static USAGE: RefCell<Usage> = RefCell::default();
+}
+
+/// Runs `code`, and replaces `usage` with what it did with terms.
+pub fn watch<R>(usage: &mut Usage, code: impl FnOnce() -> R) -> R {
+    usage.compared.clear();
+    usage.revealed.clear();
+    USAGE.with_borrow_mut(|current| std::mem::swap(current, usage));
+    let outer = WATCHING.replace(true);
+    let result = code();
+    WATCHING.set(outer);
+    USAGE.with_borrow_mut(|current| std::mem::swap(current, usage));
+    result
+}
+
+/// The term with this number.
+#[inline]
+pub fn term(number: u16) -> Term {
+    reveal(number);
+    Term(number)
+}
+
+/// The number of this term.
+#[inline]
+pub fn number(term: Term) -> u16 {
+    reveal(term.0);
+    term.0
+}
+
+/// The numbers of the terms in `value`, once for each place that holds one.
+///
+/// They are found by hashing it, so a field that `Rename` forgets is still seen.
+pub fn numbers_in(value: &impl Hash) -> Vec<u16> {
+    let mut usage = Usage::default();
+    watch(&mut usage, || value.hash(&mut DefaultHasher::new()));
+    usage.revealed
+}
+
+#[inline]
+pub(crate) fn reveal(number: u16) {
+    if WATCHING.get() {
+        USAGE.with_borrow_mut(|usage| usage.revealed.push(number));
+    }
+}
+
+#[inline]
+pub(crate) fn compared(a: Term, b: Term) {
+    if WATCHING.get() {
+        USAGE.with_borrow_mut(|usage| usage.compared.push((a.0, b.0)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_route_to_the_number_is_seen() {
+        let (two, five) = (term(2), term(5));
+        let mut usage = Usage::default();
+        assert!(watch(&mut usage, || two < five));
+        assert_eq!((&usage.compared[..], &usage.revealed[..]), (&[(2, 5)][..], &[][..]));
+        watch(&mut usage, || (format!("{two} {five:?}"), number(two), term(7)));
+        assert_eq!(usage.revealed, [2, 5, 2, 7]);
+        assert_eq!(numbers_in(&(five, vec![Some(two), None])), [5, 2]);
+    }
+}

@@ -1,0 +1,92 @@
+//! Calling an actor's handlers.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use stateright::actor::{Actor, Command, Out};
+
+use crate::{Rename, Renaming, ServerId, System, unwind};
+
+/// The property that a panic in a handler violates. It is always checked.
+pub const PANIC: &str = "no-panic";
+
+/// What makes an actor take a step.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Input<Msg, Timer> {
+    Deliver { from: ServerId, message: Msg },
+    Timer(Timer),
+}
+
+pub type InputOf<S> = Input<<S as Actor>::Msg, <S as Actor>::Timer>;
+
+impl<Msg: Rename, Timer: Rename> Rename for Input<Msg, Timer> {
+    fn rename(&mut self, to: Renaming<'_>) {
+        match self {
+            Self::Deliver { from, message } => {
+                from.rename(to);
+                message.rename(to);
+            }
+            Self::Timer(timer) => timer.rename(to),
+        }
+    }
+}
+
+/// Messages with their recipients, sorted and without repeats.
+pub type Sent<Msg> = Vec<(ServerId, Msg)>;
+
+/// What a handler did.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect<State, Msg> {
+    /// It changed nothing and sent nothing.
+    Idle,
+    Acted {
+        state: State,
+        sent: Sent<Msg>,
+    },
+    Panicked(String),
+}
+
+/// An actor's first state and messages.
+pub fn start<S: System>(system: &S, id: ServerId) -> (S::State, Sent<S::Msg>) {
+    let mut out = Out::new();
+    let state = system.on_start(id.into(), &None, &mut out);
+    (state, sent_by(system, out))
+}
+
+/// Gives `input` to the actor `id` in the state `before`.
+pub fn handle<S: System>(
+    system: &S,
+    id: ServerId,
+    before: &S::State,
+    input: InputOf<S>,
+) -> Effect<S::State, S::Msg> {
+    let call = || {
+        let (mut state, mut out) = (Cow::Borrowed(before), Out::new());
+        match input {
+            Input::Deliver { from, message } => {
+                system.on_msg(id.into(), &mut state, from.into(), message, &mut out);
+            }
+            Input::Timer(timer) => system.on_timeout(id.into(), &mut state, &timer, &mut out),
+        }
+        if out.is_empty() && (matches!(state, Cow::Borrowed(_)) || *state == *before) {
+            return Effect::Idle;
+        }
+        Effect::Acted { state: state.into_owned(), sent: sent_by(system, out) }
+    };
+    unwind::catch(call).unwrap_or_else(Effect::Panicked)
+}
+
+fn sent_by<S: System>(system: &S, out: Out<S>) -> Sent<S::Msg> {
+    let sends = out.into_iter().map(|command| match command {
+        Command::Send(to, message) => {
+            assert!(usize::from(to) < system.actors(), "sent {message:?} to an unknown actor");
+            (ServerId::from(to), message)
+        }
+        _ => panic!("a handler may only send: list timers in `System::timers`"),
+    });
+    let mut sent: Sent<S::Msg> = sends.collect();
+    sent.sort_unstable();
+    sent.dedup();
+    sent
+}

@@ -1,0 +1,189 @@
+//! The plain meaning of a system: whole states and real steps, with no memo and no reduction.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use stateright::actor::Actor;
+
+use crate::{
+    Blame, Effect, Input, Judgement, Marks, PANIC, Rename, Renaming, Sent, ServerId, Step, System,
+    Violation, handle, numbering, start,
+};
+
+/// An input for one actor.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Action<Msg, Timer> {
+    pub actor: ServerId,
+    pub input: Input<Msg, Timer>,
+}
+
+pub type ActionOf<S> = Action<<S as Actor>::Msg, <S as Actor>::Timer>;
+
+impl<Msg: Rename, Timer: Rename> Rename for Action<Msg, Timer> {
+    fn rename(&mut self, to: Renaming<'_>) {
+        self.actor.rename(to);
+        self.input.rename(to);
+    }
+}
+
+/// The state of a whole system.
+pub struct World<S: System> {
+    pub actors: Vec<Arc<S::State>>,
+    /// Every message ever sent, as its delivery.
+    pub network: Arc<BTreeSet<ActionOf<S>>>,
+    pub monitor: Arc<S::Monitor>,
+}
+
+/// A step that can happen.
+pub struct Transition<S: System> {
+    pub world: World<S>,
+    pub sent: Sent<S::Msg>,
+    pub marks: Marks,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    Fine,
+    OverBudget,
+    Violated(Violation),
+}
+
+impl<S: System> World<S> {
+    pub fn initial(system: &S) -> Self {
+        let monitor = Arc::new(system.initial_monitor());
+        let mut world = Self { actors: Vec::new(), network: Arc::default(), monitor };
+        for id in ServerId::all(system.actors()) {
+            let (state, sent) = start(system, id);
+            world.actors.push(Arc::new(state));
+            world.send(id, &sent);
+        }
+        world
+    }
+
+    /// Every delivery, then every timer that enters no term above `bound`.
+    pub fn actions(&self, system: &S, bound: Option<u16>) -> Vec<ActionOf<S>> {
+        let timers = ServerId::all(self.actors.len()).flat_map(|actor| {
+            let timers = self.timers(system, actor, bound).into_iter();
+            timers.map(move |timer| Action { actor, input: Input::Timer(timer) })
+        });
+        self.network.iter().cloned().chain(timers).collect()
+    }
+
+    /// Whether `action` is among [`Self::actions`].
+    pub fn offers(&self, system: &S, action: &ActionOf<S>, bound: Option<u16>) -> bool {
+        match &action.input {
+            Input::Deliver { .. } => self.network.contains(action),
+            Input::Timer(timer) => {
+                action.actor.index() < self.actors.len()
+                    && self.timers(system, action.actor, bound).contains(timer)
+            }
+        }
+    }
+
+    /// Takes an action that the world offers. Gives `None` if it is idle or vetoed.
+    pub fn take(&self, system: &S, action: &ActionOf<S>) -> Option<Transition<S>> {
+        let Action { actor, input } = action;
+        let before = &*self.actors[actor.index()];
+        let (after, sent) = match handle(system, *actor, before, input.clone()) {
+            Effect::Idle => return None,
+            Effect::Panicked(detail) => return Some(self.panicked(*actor, detail)),
+            Effect::Acted { state, sent } => (state, sent),
+        };
+        let report =
+            system.report(&Step { actor: *actor, input, before, after: &after, sent: &sent });
+        let (monitor, mut status) =
+            match report.event.map(|event| system.observe(&self.monitor, &event)) {
+                None => (self.monitor.clone(), Status::Fine),
+                Some(Judgement::Vetoed) => return None,
+                Some(Judgement::Allowed(monitor)) => (Arc::new(monitor), Status::Fine),
+                Some(Judgement::OverBudget(monitor)) => (Arc::new(monitor), Status::OverBudget),
+                Some(Judgement::Violated(violation)) => {
+                    (self.monitor.clone(), Status::Violated(violation))
+                }
+            };
+        let mut world = Self { monitor, ..self.clone() };
+        let changed = after != *before;
+        if changed {
+            world.actors[actor.index()] = Arc::new(after);
+        }
+        world.send(*actor, &sent);
+        let unjudged = changed || !Arc::ptr_eq(&world.monitor, &self.monitor);
+        if unjudged
+            && !matches!(status, Status::Violated(_))
+            && let Err(violation) = world.invariant(system)
+        {
+            status = Status::Violated(violation);
+        }
+        Some(Transition { world, sent, marks: report.marks, status })
+    }
+
+    pub fn invariant(&self, system: &S) -> Result<(), Violation> {
+        let facts: Vec<S::Facts> = self.actors.iter().map(|state| system.facts(state)).collect();
+        system.invariant(&self.monitor, &facts.iter().collect::<Vec<_>>())
+    }
+
+    fn timers(&self, system: &S, actor: ServerId, bound: Option<u16>) -> Vec<S::Timer> {
+        let state = &self.actors[actor.index()];
+        let mut timers = system.timers(actor, state);
+        let term = numbering::number(system.term(state));
+        if term < bound.unwrap_or(u16::MAX) {
+            timers.extend(system.term_timers(actor, state, numbering::term(term + 1)));
+        }
+        timers
+    }
+
+    fn send(&mut self, from: ServerId, sent: &Sent<S::Msg>) {
+        for (to, message) in sent {
+            let delivery =
+                Action { actor: *to, input: Input::Deliver { from, message: message.clone() } };
+            if !self.network.contains(&delivery) {
+                Arc::make_mut(&mut self.network).insert(delivery);
+            }
+        }
+    }
+
+    fn panicked(&self, server: ServerId, detail: String) -> Transition<S> {
+        let violation = Violation {
+            property: PANIC.to_owned(),
+            detail: format!("The handler panicked: {detail}"),
+            blame: vec![Blame { server, index: None }],
+        };
+        Transition {
+            world: self.clone(),
+            sent: Vec::new(),
+            marks: 0,
+            status: Status::Violated(violation),
+        }
+    }
+}
+
+// Deriving these would ask the same of `S`.
+
+impl<S: System> Clone for World<S> {
+    fn clone(&self) -> Self {
+        Self {
+            actors: self.actors.clone(),
+            network: self.network.clone(),
+            monitor: self.monitor.clone(),
+        }
+    }
+}
+
+impl<S: System> PartialEq for World<S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.actors == other.actors
+            && self.network == other.network
+            && self.monitor == other.monitor
+    }
+}
+
+impl<S: System> Eq for World<S> {}
+
+impl<S: System> Hash for World<S> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.actors, &self.network, &self.monitor).hash(state);
+    }
+}
