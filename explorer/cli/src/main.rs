@@ -1,5 +1,8 @@
 //! The `raftcheck` command.
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     raftcheck::main()
 }

@@ -81,6 +81,14 @@ impl System for Raft {
         vec![self.servers().collect()]
     }
 
+    fn prominence(&self, server: &Server) -> u8 {
+        match server.role {
+            Role::Follower => 0,
+            Role::Candidate { .. } => 1,
+            Role::Leader { .. } => 2,
+        }
+    }
+
     fn term_bound(&self) -> Option<u16> {
         match self.spec.bounds.terms {
             Terms::UpTo(highest) => Some(highest),

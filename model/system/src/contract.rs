@@ -55,6 +55,12 @@ pub trait System:
         Vec::new()
     }
 
+    /// A hint for speed alone, from 0 to 2: actors are sorted as the most prominent one sees them, so that its
+    /// state, which has the most renamings, is met under few of them.
+    fn prominence(&self, _state: &Self::State) -> u8 {
+        0
+    }
+
     /// The highest term that an actor may enter, or `None` for no bound.
     fn term_bound(&self) -> Option<u16> {
         Some(0)

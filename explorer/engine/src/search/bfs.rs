@@ -111,8 +111,9 @@ fn may_lead_to<const N: usize>(
     state: &State<N>,
     child: &State<N>,
 ) -> bool {
-    let mut shapes =
-        |state: &State<N>| state.locals.map(|local| expander.cache.local(local).shape());
+    let mut shape =
+        |local| expander.cache.local(local).signature.into_iter().fold(0, u32::wrapping_add);
+    let mut shapes = |state: &State<N>| state.locals.map(&mut shape);
     let (before, after) = (shapes(state), shapes(child));
     child.channels == [[EMPTY; N]; N]
         || before.iter().filter(|shape| !after.contains(shape)).count() <= 1

@@ -1,47 +1,38 @@
 //! One thread's copies of the oracle's answers, laid out for the inner loop.
 
 use hashbrown::HashMap;
-use raftcheck_system::Marks;
 
-use crate::store::{ChannelInfo, Id, Info, Moves, Oracle, Response, Ruling};
+use super::moves::Moves;
+use super::table::{Dense, Table, pair};
+use crate::store::{Id, Info, Oracle, Ruling};
 
-/// A step that is not idle.
+/// A local state or a monitor.
 #[derive(Clone, Copy)]
-pub struct Move {
-    pub input: Id,
-    pub next: Id,
-    pub event: Option<Id>,
-    pub sends: Span,
-    pub marks: Marks,
-    pub panics: bool,
-    pub changes_facts: bool,
+pub struct Part<const N: usize> {
+    pub digest: u128,
+    /// What it adds to each actor's signature.
+    pub signature: [u32; N],
 }
 
-/// A range in one of the cache's lists.
-#[derive(Clone, Copy)]
-pub struct Span {
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    fn new(start: usize, end: usize) -> Self {
-        let narrow = |place| u32::try_from(place).expect("fewer than 2^32 cached moves");
-        Self { start: narrow(start), end: narrow(end) }
-    }
-
-    #[inline(always)]
-    pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
+impl<const N: usize> Part<N> {
+    /// The more prominent a value, the higher the bits that it decides. Its `owner` sorts first.
+    fn new(info: Info, prominence: u8, owner: usize) -> Self {
+        let unused_bits = 16 - 8 * u32::from(prominence.min(2));
+        let part = |actor: usize| {
+            (info.parts[actor] >> 1 | u32::from(actor != owner) << 31) >> unused_bits
+        };
+        Self { digest: info.digest, signature: std::array::from_fn(part) }
     }
 }
 
-/// What a channel means to its recipient.
 #[derive(Clone, Copy)]
-pub struct Inbox {
-    pub moves: Span,
-    /// The channel once idle messages are dropped.
-    pub left: Id,
+pub struct Channel {
+    pub digest: u128,
+    /// What it adds to the signatures of its sender and its recipient.
+    pub signature: [u16; 2],
+    pub has_names: bool,
+    /// The echoes that are known to be in it already.
+    pub echoes: u64,
 }
 
 /// What can be renamed.
@@ -60,16 +51,15 @@ pub struct Order<const N: usize> {
 
 pub struct Cache<'a, const N: usize> {
     pub oracle: &'a dyn Oracle,
-    pub moves: Vec<Move>,
-    pub sends: Vec<(u8, Id)>,
-    locals: Dense<Info>,
-    monitors: Dense<Info>,
-    channels: Dense<ChannelInfo>,
-    facts: Dense<Id>,
-    closed_locals: Dense<(u16, Id)>,
-    closed_monitors: Dense<Id>,
-    timers: Table<Span>,
-    inboxes: [Table<Inbox>; N],
+    pub moves: Moves<'a, N>,
+    locals: Dense<Part<N>>,
+    monitors: Dense<Part<N>>,
+    channels: Dense<Channel>,
+    /// By local state and sender, the echoes that are known to be dropped as idle.
+    dropped_echoes: Dense<[u64; N]>,
+    facts: Dense<Option<Id>>,
+    closed_locals: Dense<Option<(u16, Id)>>,
+    closed_monitors: Dense<Option<Id>>,
     unions: Table<Id>,
     rulings: Table<Ruling>,
     invariants: HashMap<(Id, [Id; N]), bool>,
@@ -80,16 +70,14 @@ impl<'a, const N: usize> Cache<'a, N> {
     pub fn new(oracle: &'a dyn Oracle) -> Self {
         Self {
             oracle,
-            moves: Vec::new(),
-            sends: Vec::new(),
+            moves: Moves::new(oracle),
             locals: Dense::new(),
             monitors: Dense::new(),
             channels: Dense::new(),
+            dropped_echoes: Dense::new(),
             facts: Dense::new(),
             closed_locals: Dense::new(),
             closed_monitors: Dense::new(),
-            timers: Table::new(),
-            inboxes: std::array::from_fn(|_| Table::new()),
             unions: Table::new(),
             rulings: Table::new(),
             invariants: HashMap::new(),
@@ -98,45 +86,46 @@ impl<'a, const N: usize> Cache<'a, N> {
     }
 
     #[inline(always)]
-    pub fn local(&mut self, local: Id) -> &Info {
-        self.locals.get_or(local, || self.oracle.local(local))
+    pub fn local(&mut self, local: Id) -> &Part<N> {
+        self.locals.get_or(local, |local| {
+            let (info, prominence, owner) = self.oracle.local(local);
+            Part::new(info, prominence, owner.index())
+        })
     }
 
     #[inline(always)]
-    pub fn monitor(&mut self, monitor: Id) -> &Info {
-        self.monitors.get_or(monitor, || self.oracle.monitor(monitor))
+    pub fn monitor(&mut self, monitor: Id) -> &Part<N> {
+        self.monitors.get_or(monitor, |monitor| Part::new(self.oracle.monitor(monitor), 0, N))
     }
 
     #[inline(always)]
-    pub fn channel(&mut self, channel: Id) -> &ChannelInfo {
-        self.channels.get_or(channel, || self.oracle.channel(channel))
+    pub fn channel(&mut self, channel: Id) -> &mut Channel {
+        self.channels.get_or(channel, |channel| {
+            let info = self.oracle.channel(channel);
+            let signature = [info.shape as u16, (info.shape >> 16) as u16];
+            Channel { digest: info.digest, signature, has_names: info.has_names, echoes: 0 }
+        })
+    }
+
+    #[inline(always)]
+    pub fn dropped_echoes(&mut self, local: Id, from: usize) -> &mut u64 {
+        &mut self.dropped_echoes.get_or(local, |_| [0; N])[from]
     }
 
     #[inline(always)]
     pub fn closed_local(&mut self, local: Id) -> (u16, Id) {
-        *self.closed_locals.get_or(local, || self.oracle.close_local(local))
+        *self
+            .closed_locals
+            .get_or(local, |_| None)
+            .get_or_insert_with(|| self.oracle.close_local(local))
     }
 
     #[inline(always)]
     pub fn closed_monitor(&mut self, monitor: Id) -> Id {
-        *self.closed_monitors.get_or(monitor, || self.oracle.close_monitor(monitor))
-    }
-
-    #[inline(always)]
-    pub fn timers(&mut self, local: Id, open: u32) -> Span {
-        let Self { oracle, moves, sends, timers, .. } = self;
-        timers.get_or(pair(local, open), || {
-            lay_out(*oracle, local, oracle.timers(local, open as u16), moves, sends)
-        })
-    }
-
-    #[inline(always)]
-    pub fn inbox(&mut self, local: Id, from: usize, channel: Id) -> Inbox {
-        let Self { oracle, moves, sends, inboxes, .. } = self;
-        inboxes[from].get_or(pair(local, channel), || {
-            let (deliveries, left) = oracle.deliveries(local, from as u8, channel);
-            Inbox { moves: lay_out(*oracle, local, deliveries, moves, sends), left }
-        })
+        *self
+            .closed_monitors
+            .get_or(monitor, |_| None)
+            .get_or_insert_with(|| self.oracle.close_monitor(monitor))
     }
 
     #[inline(always)]
@@ -149,9 +138,11 @@ impl<'a, const N: usize> Cache<'a, N> {
         self.rulings.get_or(pair(monitor, event), || self.oracle.observe(monitor, event))
     }
 
-    #[inline]
     pub fn invariant_holds(&mut self, monitor: Id, locals: &[Id; N]) -> bool {
-        let facts = locals.map(|local| *self.facts.get_or(local, || self.oracle.facts(local)));
+        let mut facts = *locals;
+        for id in &mut facts {
+            *id = *self.facts.get_or(*id, |_| None).get_or_insert_with(|| self.oracle.facts(*id));
+        }
         *self
             .invariants
             .entry((monitor, facts))
@@ -168,99 +159,5 @@ impl<'a, const N: usize> Cache<'a, N> {
             Kind::Monitor => self.oracle.rename_monitor(id, &order.places),
             Kind::Channel => self.oracle.rename_channel(id, &order.places),
         })
-    }
-}
-
-/// Appends the responses that are not idle to `moves`.
-fn lay_out(
-    oracle: &dyn Oracle,
-    local: Id,
-    responses: Moves<'_>,
-    moves: &mut Vec<Move>,
-    sends: &mut Vec<(u8, Id)>,
-) -> Span {
-    let first = moves.len();
-    for (input, response) in responses {
-        let nothing = Move {
-            input,
-            next: local,
-            event: None,
-            sends: Span::new(0, 0),
-            marks: 0,
-            panics: false,
-            changes_facts: false,
-        };
-        moves.push(match response {
-            Response::Idle => continue,
-            Response::Panicked => Move { panics: true, ..nothing },
-            Response::Acted(act) => {
-                sends.extend_from_slice(&act.sends);
-                Move {
-                    next: act.next,
-                    event: act.event,
-                    sends: Span::new(sends.len() - act.sends.len(), sends.len()),
-                    marks: act.marks,
-                    changes_facts: act.next != local
-                        && oracle.facts(act.next) != oracle.facts(local),
-                    ..nothing
-                }
-            }
-        });
-    }
-    Span::new(first, moves.len())
-}
-
-#[inline(always)]
-fn pair(a: u32, b: u32) -> u64 {
-    u64::from(a) << 32 | u64::from(b)
-}
-
-/// Answers by id.
-struct Dense<T>(Vec<Option<T>>);
-
-impl<T: Copy> Dense<T> {
-    fn new() -> Self {
-        Self(Vec::new())
-    }
-
-    #[inline(always)]
-    fn get_or(&mut self, id: Id, answer: impl FnOnce() -> T) -> &T {
-        let place = id as usize;
-        if !matches!(self.0.get(place), Some(Some(_))) {
-            self.fill(place, answer);
-        }
-        self.0[place].as_ref().expect("just filled")
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn fill(&mut self, place: usize, answer: impl FnOnce() -> T) {
-        if self.0.len() <= place {
-            self.0.resize(place + 1, None);
-        }
-        self.0[place] = Some(answer());
-    }
-}
-
-/// Answers by a 64-bit key.
-struct Table<T>(HashMap<u64, T>);
-
-impl<T: Copy> Table<T> {
-    fn new() -> Self {
-        Self(HashMap::new())
-    }
-
-    #[inline(always)]
-    fn get_or(&mut self, key: u64, answer: impl FnOnce() -> T) -> T {
-        match self.0.get(&key) {
-            Some(known) => *known,
-            None => self.fill(key, answer),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn fill(&mut self, key: u64, answer: impl FnOnce() -> T) -> T {
-        *self.0.entry(key).or_insert_with(answer)
     }
 }

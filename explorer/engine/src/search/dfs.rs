@@ -93,7 +93,7 @@ impl<'a, const N: usize> Dfs<'a, N> {
             parents.clear();
             parents.extend(top.taken.iter().map(|(_, state)| *state));
             let mut waiting = Vec::new();
-            worker.process(visited, &parents, |parent, state| waiting.push((parent, *state)));
+            worker.process(visited, &parents, |parent, state| waiting.push((parent(), *state)));
             if let Some((_, culprit)) = worker.culprit {
                 *self.path.lock() = Some(path_to(stack, &culprit));
             }

@@ -4,17 +4,35 @@ use bytemuck::Zeroable;
 use hashbrown::HashMap;
 use raftcheck_system::Marks;
 
-use super::cache::{Cache, Span};
-use super::canonical::{Sorter, identity};
+use super::cache::Cache;
+use super::canonical::{Sorter, identity, renamed};
+use super::draft::{Draft, bits};
+use super::moves::{Move, NO_EVENT};
 use super::path::Via;
-use super::state::{Fingerprint, State, Weight};
+use super::state::{Fingerprint, State};
 use crate::store::{EMPTY, Id, Oracle, Ruling};
 
-/// Receives what [`Expander::expand`] finds.
-pub trait Sink<const N: usize> {
-    /// `places` gives the place of each of the parent's actors in `state`.
-    fn successor(&mut self, via: Via, places: &[u8; N], state: &State<N>, sum: Fingerprint);
-    fn violation(&mut self, via: Via);
+/// What [`Expander::expand`] adds to. Fingerprints lie apart, since most successors are not new and
+/// need nothing else read.
+#[derive(Default)]
+pub struct Successors<const N: usize> {
+    pub sums: Vec<Fingerprint>,
+    pub states: Vec<State<N>>,
+    /// If `labelled`, each edge, with the new place of each of the parent's actors.
+    pub edges: Vec<(Via, [u8; N])>,
+    pub labelled: bool,
+    pub violations: Vec<Via>,
+}
+
+impl<const N: usize> Successors<N> {
+    #[inline(always)]
+    fn push(&mut self, via: Via, places: [u8; N], state: &State<N>, sum: Fingerprint) {
+        self.sums.push(sum);
+        self.states.push(*state);
+        if self.labelled {
+            self.edges.push((via, places));
+        }
+    }
 }
 
 /// The closed forms of the actors and the monitor, and the term that closes.
@@ -22,9 +40,9 @@ type Ending<const N: usize> = ([Id; N], Id, u32);
 
 pub struct Expander<'a, const N: usize> {
     pub cache: Cache<'a, N>,
-    /// The marks of every step taken so far.
-    pub marks: Marks,
-    sorter: Option<Sorter<N>>,
+    marks: Marks,
+    sorter: Sorter<N>,
+    symmetric: bool,
     drop_idle: bool,
     /// Terms below this one close. It is 0 if none does.
     last_term: u32,
@@ -38,6 +56,7 @@ impl<'a, const N: usize> Expander<'a, N> {
             cache: Cache::new(oracle),
             marks: 0,
             sorter: Sorter::new(&rules.group),
+            symmetric: !rules.group.swaps.is_empty(),
             drop_idle: rules.drop_idle,
             last_term: if rules.close_terms {
                 rules.term_bound.map_or(u32::MAX, u32::from)
@@ -53,120 +72,146 @@ impl<'a, const N: usize> Expander<'a, N> {
         let mut state = State { monitor: start.monitor, ..State::zeroed() };
         state.locals.copy_from_slice(&start.locals);
         for (from, to, channel) in start.channels {
-            state.channels[to][from] = self.cache.inbox(state.locals[to], from, channel).left;
+            state.channels[to][from] = self.cache.moves.inbox(state.locals[to], from, channel).left;
         }
         state
     }
 
-    #[inline]
-    pub fn fingerprint(&mut self, state: &State<N>) -> Fingerprint {
-        let mut sum = Fingerprint::of_open_term(state.open);
-        sum.add(Weight::MONITOR, self.cache.monitor(state.monitor).digest);
-        for (to, &local) in state.locals.iter().enumerate() {
-            sum.add(Weight::LOCAL, self.cache.local(local).digest);
-            for (from, &channel) in state.channels[to].iter().enumerate() {
-                sum.add(Weight::channel(to, from), self.cache.channel(channel).digest);
-            }
-        }
-        sum
+    /// The marks of every step taken so far.
+    pub fn marks(&self) -> Marks {
+        self.marks | self.cache.moves.echo_marks
     }
 
-    pub fn expand(&mut self, state: &State<N>, sink: &mut impl Sink<N>) {
-        let sum = self.fingerprint(state);
-        for (actor, &local) in state.locals.iter().enumerate() {
-            let timers = self.cache.timers(local, state.open);
-            self.take(state, sum, actor, timers, sink);
-            for (from, &channel) in state.channels[actor].iter().enumerate() {
-                if channel != EMPTY {
-                    let inbox = self.cache.inbox(local, from, channel);
-                    self.take(state, sum, actor, inbox.moves, sink);
-                }
-            }
+    pub fn fingerprint(&mut self, state: &State<N>) -> Fingerprint {
+        Draft::<N, false>::new(&mut self.cache, state).sum
+    }
+
+    pub fn expand(&mut self, state: &State<N>, out: &mut Successors<N>) {
+        if self.symmetric {
+            self.steps::<true>(state, out)
+        } else {
+            self.steps::<false>(state, out)
         }
         if state.open < self.last_term {
-            self.close(state, sink);
+            self.close(state, out);
         }
     }
 
-    /// Takes each of an actor's `moves` from `parent`.
-    #[inline]
-    fn take(
+    fn steps<const SORTED: bool>(&mut self, state: &State<N>, out: &mut Successors<N>) {
+        let parent = Draft::<N, SORTED>::new(&mut self.cache, state);
+        for (actor, &local) in state.locals.iter().enumerate() {
+            for place in self.cache.moves.timers(local, state.open).places(false) {
+                self.take(&parent, actor, self.cache.moves.listed(place), out);
+            }
+            for from in bits(parent.senders[actor]) {
+                let inbox = self.cache.moves.inbox(local, from, state.channels[actor][from]);
+                let mut fresh =
+                    inbox.echoes & !self.cache.channel(state.channels[from][actor]).echoes;
+                if self.drop_idle && fresh != 0 {
+                    fresh &= !*self.cache.dropped_echoes(state.locals[from], actor);
+                }
+                for place in inbox.places(fresh != 0) {
+                    let step = self.cache.moves.listed(place);
+                    if step.echo() & !fresh == 0 {
+                        self.take(&parent, actor, step, out);
+                    }
+                }
+            }
+        }
+    }
+
+    fn take<const SORTED: bool>(
         &mut self,
-        parent: &State<N>,
-        parent_sum: Fingerprint,
+        parent: &Draft<N, SORTED>,
         actor: usize,
-        moves: Span,
-        sink: &mut impl Sink<N>,
+        step: Move,
+        out: &mut Successors<N>,
     ) {
-        for place in moves.range() {
-            let step = self.cache.moves[place];
-            let via = Via::Step { actor: actor as u8, input: step.input };
-            let ruling = match step.event {
-                _ if step.panics => Ruling::Violated,
-                Some(event) => self.cache.ruling(parent.monitor, event),
-                None => Ruling::Allowed(parent.monitor),
-            };
-            let (monitor, in_budget) = match ruling {
-                Ruling::Allowed(monitor) => (monitor, true),
-                Ruling::OverBudget(monitor) => (monitor, false),
-                Ruling::Vetoed => continue,
-                Ruling::Violated => {
-                    sink.violation(via);
+        let (cache, via) = (&mut self.cache, Via::Step { actor: actor as u8, input: step.input });
+        let mut child = *parent;
+        let moved = step.next != parent.state.locals[actor];
+        if moved {
+            child.set_local(cache, actor, step.next);
+        }
+        if step.event != NO_EVENT || step.changes_facts || step.panics {
+            match judge(cache, &child.state, &step) {
+                Ruling::Allowed(monitor) if monitor == parent.state.monitor => {}
+                Ruling::Allowed(monitor) => child.set_monitor(cache, monitor),
+                Ruling::Vetoed | Ruling::OverBudget(_) => return,
+                Ruling::Violated => return out.violations.push(via),
+            }
+        }
+        self.marks |= step.marks;
+        if self.drop_idle && moved {
+            for from in bits(parent.senders[actor]) {
+                let left =
+                    cache.moves.inbox(step.next, from, parent.state.channels[actor][from]).left;
+                child.set_channel(cache, from, actor, left);
+            }
+        }
+        for send in step.sends() {
+            let (to, messages) = cache.moves.sends[send];
+            let (old, recipient) =
+                (child.state.channels[usize::from(to)][actor], child.state.locals[usize::from(to)]);
+            let mut channel = cache.union(old, messages);
+            if channel == old {
+                cache.channel(old).echoes |= step.echo();
+                continue;
+            }
+            if self.drop_idle {
+                channel = cache.moves.inbox(recipient, actor, channel).left;
+                if channel == old {
+                    // Some of the answer may be in the channel and the rest dropped, which says
+                    // nothing of other channels.
+                    if step.echo() != 0
+                        && cache.moves.inbox(recipient, actor, messages).left == EMPTY
+                    {
+                        *cache.dropped_echoes(recipient, actor) |= step.echo();
+                    }
                     continue;
                 }
-            };
-            let mut child = Child { state: *parent, sum: parent_sum, cache: &mut self.cache };
-            child.set_local(actor, step.next);
-            child.set_monitor(monitor);
-            let unjudged = step.changes_facts || monitor != parent.monitor;
-            if unjudged && !child.cache.invariant_holds(monitor, &child.state.locals) {
-                sink.violation(via);
-                continue;
             }
-            if !in_budget {
-                continue;
-            }
-            self.marks |= step.marks;
-            if self.drop_idle && step.next != parent.locals[actor] {
-                child.drop_idle(actor);
-            }
-            for send in step.sends.range() {
-                let (to, messages) = child.cache.sends[send];
-                child.send(actor, usize::from(to), messages, self.drop_idle);
-            }
-            let Child { mut state, mut sum, .. } = child;
-            if sum != parent_sum {
-                let places = self.canonical(&mut state, &mut sum);
-                sink.successor(via, &places, &state, sum);
-            }
+            child.set_channel(cache, actor, usize::from(to), channel);
+        }
+        if child.sum != parent.sum {
+            self.emit(&child, |places, state, sum| out.push(via, places, state, sum));
         }
     }
 
+    /// Gives `out` the canonical form of `draft`.
     #[inline(always)]
-    fn canonical(&mut self, state: &mut State<N>, sum: &mut Fingerprint) -> [u8; N] {
-        match &self.sorter {
-            Some(sorter) => sorter.sort(&mut self.cache, state, sum),
-            None => const { identity() },
+    fn emit<const SORTED: bool>(
+        &mut self,
+        draft: &Draft<N, SORTED>,
+        out: impl FnOnce([u8; N], &State<N>, Fingerprint),
+    ) {
+        let places =
+            if SORTED { self.sorter.places(&draft.signatures) } else { const { identity() } };
+        if places == const { identity() } {
+            return out(places, &draft.state, draft.sum);
         }
+        let (state, sum) = renamed(&mut self.cache, draft, places);
+        out(places, &state, sum);
     }
 
     /// What closing the open term leaves, or `None` if nobody has entered it: a real run skips no term.
     #[inline]
     pub fn ending(&mut self, state: &State<N>) -> Option<Ending<N>> {
-        let mut entered = false;
-        let locals = state.locals.map(|local| {
-            let (term, closed) = self.cache.closed_local(local);
-            let inside = u32::from(term) == state.open;
-            entered |= inside;
-            if inside { closed } else { local }
-        });
+        let (mut locals, mut entered) = (state.locals, false);
+        for local in &mut locals {
+            let (term, closed) = self.cache.closed_local(*local);
+            if u32::from(term) == state.open {
+                (*local, entered) = (closed, true);
+            }
+        }
         entered.then(|| (locals, self.cache.closed_monitor(state.monitor), state.open))
     }
 
-    fn close(&mut self, parent: &State<N>, sink: &mut impl Sink<N>) {
+    #[inline(never)]
+    fn close(&mut self, parent: &State<N>, out: &mut Successors<N>) {
         let Some(ending) = self.ending(parent) else { return };
         if let Some((state, sum, places)) = self.next_terms.get(&ending) {
-            return sink.successor(Via::Close, places, state, *sum);
+            return out.push(Via::Close, *places, state, *sum);
         }
         let closed = self.cache.oracle.next_term(&ending.0, ending.1, ending.2 as u16);
         let mut state = State {
@@ -175,76 +220,31 @@ impl<'a, const N: usize> Expander<'a, N> {
             ..State::zeroed()
         };
         state.locals.copy_from_slice(&closed.locals);
-        let mut sum = self.fingerprint(&state);
-        let places = self.canonical(&mut state, &mut sum);
-        self.next_terms.insert(ending, (state, sum, places));
-        sink.successor(Via::Close, &places, &state, sum);
+        let (draft, mut next) = (Draft::<N, true>::new(&mut self.cache, &state), None);
+        self.emit(&draft, |places, state, sum| {
+            out.push(Via::Close, places, state, sum);
+            next = Some((ending, (*state, sum, places)));
+        });
+        self.next_terms.extend(next);
     }
 }
 
-/// A successor in the making, with its fingerprint kept in step.
-struct Child<'c, 'a, const N: usize> {
-    state: State<N>,
-    sum: Fingerprint,
-    cache: &'c mut Cache<'a, N>,
-}
-
-impl<const N: usize> Child<'_, '_, N> {
-    #[inline(always)]
-    fn set_local(&mut self, actor: usize, local: Id) {
-        let old = std::mem::replace(&mut self.state.locals[actor], local);
-        if old != local {
-            self.sum.replace(
-                Weight::LOCAL,
-                self.cache.local(old).digest,
-                self.cache.local(local).digest,
-            );
+/// The monitor's ruling on a step, and then the invariant's on the state that it leads to, which
+/// still has its parent's monitor. So a budget never hides a violation.
+#[inline(always)]
+fn judge<const N: usize>(cache: &mut Cache<'_, N>, state: &State<N>, step: &Move) -> Ruling {
+    let ruling = match step.event {
+        _ if step.panics => Ruling::Violated,
+        NO_EVENT => Ruling::Allowed(state.monitor),
+        event => cache.ruling(state.monitor, event),
+    };
+    match ruling {
+        Ruling::Allowed(monitor) | Ruling::OverBudget(monitor)
+            if (step.changes_facts || monitor != state.monitor)
+                && !cache.invariant_holds(monitor, &state.locals) =>
+        {
+            Ruling::Violated
         }
-    }
-
-    #[inline(always)]
-    fn set_monitor(&mut self, monitor: Id) {
-        let old = std::mem::replace(&mut self.state.monitor, monitor);
-        if old != monitor {
-            self.sum.replace(
-                Weight::MONITOR,
-                self.cache.monitor(old).digest,
-                self.cache.monitor(monitor).digest,
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn set_channel(&mut self, from: usize, to: usize, channel: Id) {
-        let old = std::mem::replace(&mut self.state.channels[to][from], channel);
-        if old != channel {
-            let weight = Weight::channel(to, from);
-            self.sum.replace(
-                weight,
-                self.cache.channel(old).digest,
-                self.cache.channel(channel).digest,
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn send(&mut self, from: usize, to: usize, messages: Id, drop_idle: bool) {
-        let old = self.state.channels[to][from];
-        let mut channel = self.cache.union(old, messages);
-        if drop_idle && channel != old {
-            channel = self.cache.inbox(self.state.locals[to], from, channel).left;
-        }
-        self.set_channel(from, to, channel);
-    }
-
-    #[inline(always)]
-    fn drop_idle(&mut self, actor: usize) {
-        for from in 0..N {
-            let channel = self.state.channels[actor][from];
-            if channel != EMPTY {
-                let left = self.cache.inbox(self.state.locals[actor], from, channel).left;
-                self.set_channel(from, actor, left);
-            }
-        }
+        _ => ruling,
     }
 }

@@ -7,10 +7,14 @@ mod bfs;
 mod cache;
 mod canonical;
 mod dfs;
+mod draft;
 mod expand;
 mod frontier;
+mod moves;
 mod path;
+mod prefetch;
 mod state;
+mod table;
 mod visited;
 mod worker;
 

@@ -1,6 +1,6 @@
 //! Naming the steps between the states of a path.
 
-use super::expand::{Expander, Sink};
+use super::expand::{Expander, Successors};
 use super::state::{Fingerprint, State};
 use crate::store::Id;
 
@@ -24,39 +24,25 @@ pub struct Hop {
     pub kept_terms: Vec<u16>,
 }
 
-/// The edges from a state to `target`, or to a violation if there is no target.
-struct Edges {
-    target: Option<Fingerprint>,
-    found: Vec<(Via, Vec<u8>)>,
-}
-
-impl<const N: usize> Sink<N> for Edges {
-    fn successor(&mut self, via: Via, places: &[u8; N], _: &State<N>, sum: Fingerprint) {
-        if self.target == Some(sum) {
-            self.found.push((via, places.to_vec()));
-        }
-    }
-
-    fn violation(&mut self, via: Via) {
-        if self.target.is_none() {
-            self.found.push((via, Vec::new()));
-        }
-    }
-}
-
 impl<const N: usize> Expander<'_, N> {
-    /// Of the edges from `state` to `target`, the first in an order that ignores ids.
+    /// Of the edges from `state` to `target`, or to a violation if there is no target, the first in
+    /// an order that ignores ids.
     pub fn edge(
         &mut self,
         state: &State<N>,
         target: Option<Fingerprint>,
     ) -> Option<(Via, Vec<u8>)> {
-        let mut edges = Edges { target, found: Vec::new() };
-        self.expand(state, &mut edges);
-        edges.found.into_iter().min_by_key(|(via, _)| match *via {
-            Via::Step { actor, input } => Some((actor, self.cache.oracle.input_digest(input))),
-            Via::Close => None,
-        })
+        let mut all = Successors { labelled: true, ..Successors::default() };
+        self.expand(state, &mut all);
+        let reaching = all.edges.iter().zip(&all.sums).filter(|(_, sum)| Some(**sum) == target);
+        let violating =
+            all.violations.iter().filter(|_| target.is_none()).map(|&via| (via, Vec::new()));
+        reaching.map(|((via, places), _)| (*via, places.to_vec())).chain(violating).min_by_key(
+            |(via, _)| match *via {
+                Via::Step { actor, input } => Some((actor, self.cache.oracle.input_digest(input))),
+                Via::Close => None,
+            },
+        )
     }
 
     /// The edges along `states`, and then a violating step of the last.

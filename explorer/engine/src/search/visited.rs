@@ -8,8 +8,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::MmapMut;
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RwLock};
 
+use super::prefetch::prefetch;
 use super::state::Fingerprint;
 use crate::{Control, Stop};
 
@@ -20,24 +21,71 @@ const SEGMENTS: usize = 16;
 const TABLES_PER_SEGMENT: usize = (1 << TABLE_BITS) / SEGMENTS;
 const FIRST_SLOTS: usize = 32;
 const FREE: u64 = 0;
+const RECENT: usize = 16;
 
-/// Below this many slots a table, memory is of no concern, so tables stay sparse and grow fast.
-const SMALL: usize = 2048;
+/// Below this many slots a table, 4 MiB in all, growing is not worth a thread.
+const SMALL: usize = 512;
+
+/// How many slots in a hundred may fill, and the size after that. A small set favours speed, and a
+/// large one memory.
+fn growth(slots: usize) -> (u64, usize) {
+    match slots {
+        ..SMALL => (50, slots * 4),
+        SMALL..32_768 => (70, slots * 2),
+        _ => (82, slots + slots * 3 / 8),
+    }
+}
 
 pub struct Visited {
     tables: RwLock<Tables>,
     len: AtomicU64,
 }
 
-pub struct Tables {
+struct Tables {
     segments: [Segment; SEGMENTS],
 }
 
-pub enum Insertion {
-    New,
-    Known,
-    /// The key's table has no free slot: grow the set and try again.
-    Full,
+/// The part of a fingerprint that is compared.
+#[derive(Clone, Copy, Default)]
+struct Key {
+    table: usize,
+    stored: u64,
+}
+
+impl From<Fingerprint> for Key {
+    #[inline(always)]
+    fn from(sum: Fingerprint) -> Self {
+        // The low bits of a weighted sum are its weakest, so middle bits of the other lane cover them.
+        let stored = sum.low ^ u64::from((sum.high >> 20) as u32);
+        Self { table: (sum.high >> (64 - TABLE_BITS)) as usize, stored: stored.max(FREE + 1) }
+    }
+}
+
+/// One thread's means to insert into one set.
+pub struct Inserter {
+    /// For each table, keys that the thread inserted lately. Neighbouring states share many
+    /// successors, and this answers for those without a trip to main memory.
+    recent: Box<[[u64; RECENT]]>,
+    /// The other keys of a batch, with their places in it.
+    pending: Vec<(usize, Key)>,
+}
+
+impl Inserter {
+    pub fn new() -> Self {
+        Self { recent: vec![[FREE; RECENT]; 1 << TABLE_BITS].into(), pending: Vec::new() }
+    }
+
+    /// Has no branch on whether a key is recent, since the processor could not predict it.
+    fn sift(&mut self, sums: &[Fingerprint]) -> &[(usize, Key)] {
+        self.pending.resize(self.pending.len().max(sums.len()), Default::default());
+        let mut len = 0;
+        for (place, key) in sums.iter().map(|&sum| Key::from(sum)).enumerate() {
+            let slot = &mut self.recent[key.table][(key.stored >> 32) as usize % RECENT];
+            self.pending[len] = (place, key);
+            len += usize::from(std::mem::replace(slot, key.stored) != key.stored);
+        }
+        &self.pending[..len]
+    }
 }
 
 impl Visited {
@@ -51,68 +99,79 @@ impl Visited {
         self.len.load(Relaxed)
     }
 
-    /// Holds off growth while a batch is inserted.
-    pub fn open(&self) -> RwLockReadGuard<'_, Tables> {
-        self.tables.read()
-    }
-
-    /// Ends a batch that `added` keys, and grows the set if it is crowded or a table was `full`.
-    pub fn close(
+    /// Inserts `sums`, and calls `on_new` with the place of each that is new. If the search is
+    /// stopped meanwhile, some may be left out.
+    #[inline]
+    pub fn insert_all(
         &self,
-        tables: RwLockReadGuard<'_, Tables>,
-        added: u64,
-        full: bool,
+        inserter: &mut Inserter,
+        sums: &[Fingerprint],
         control: &Control,
+        mut on_new: impl FnMut(usize),
     ) {
-        let len = self.len.fetch_add(added, Relaxed) + added;
-        let slots = tables.slots();
-        drop(tables);
-        let (eighths_full, larger) =
-            if slots < SMALL { (4, slots * 4) } else { (7, slots + slots / 2) };
-        if full || len * 8 > (eighths_full * slots as u64) << TABLE_BITS {
-            let mut tables = self.tables.write();
-            if tables.slots() == slots {
-                tables.grow(larger, control);
+        let mut pending = inserter.sift(sums);
+        while !pending.is_empty() && control.stopped().is_none() {
+            let tables = self.tables.read();
+            // In a loop of their own, many fetches are under way at once.
+            pending.iter().for_each(|&(_, key)| tables.prefetch(key));
+            let mut added = 0;
+            while let [(place, key), rest @ ..] = pending
+                && let Some(is_new) = tables.insert(*key)
+            {
+                if is_new {
+                    added += 1;
+                    on_new(*place);
+                }
+                pending = rest;
+            }
+            let (len, slots) = (self.len.fetch_add(added, Relaxed) + added, tables.slots());
+            drop(tables);
+            let (percent_full, larger) = growth(slots);
+            if !pending.is_empty() || len * 100 > (percent_full * slots as u64) << TABLE_BITS {
+                let mut tables = self.tables.write();
+                if tables.slots() == slots {
+                    tables.grow(larger, control);
+                }
             }
         }
     }
 }
 
 impl Tables {
-    /// Starts to fetch the memory that [`Self::insert`] will need.
+    /// Starts to fetch the memory that [`Self::insert`] is likely to need.
     #[inline(always)]
-    pub fn prefetch(&self, sum: Fingerprint) {
-        let (table, key) = self.locate(sum);
-        prefetch(&table[home(key, table.len())]);
+    fn prefetch(&self, key: Key) {
+        let table = self.table(key);
+        let place = home(key.stored, table.len());
+        prefetch(&table[place]);
+        prefetch(&table[(place + 6).min(table.len() - 1)]);
     }
 
+    /// Whether the key is new, or `None` if its table is full.
     #[inline(always)]
-    pub fn insert(&self, sum: Fingerprint) -> Insertion {
-        let (table, key) = self.locate(sum);
-        let mut place = home(key, table.len());
+    fn insert(&self, key: Key) -> Option<bool> {
+        let table = self.table(key);
+        let mut place = home(key.stored, table.len());
         for _ in 0..table.len() {
             let mut found = table[place].load(Relaxed);
             if found == FREE {
-                match table[place].compare_exchange(FREE, key, Relaxed, Relaxed) {
-                    Ok(_) => return Insertion::New,
+                match table[place].compare_exchange(FREE, key.stored, Relaxed, Relaxed) {
+                    Ok(_) => return Some(true),
                     Err(other) => found = other,
                 }
             }
-            if found == key {
-                return Insertion::Known;
+            if found == key.stored {
+                return Some(false);
             }
             place = if place + 1 == table.len() { 0 } else { place + 1 };
         }
-        Insertion::Full
+        None
     }
 
     #[inline(always)]
-    fn locate(&self, sum: Fingerprint) -> (&[AtomicU64], u64) {
-        let table = (sum.high >> (64 - TABLE_BITS)) as usize;
-        // The low bits of a weighted sum are its weakest, so middle bits of the other lane cover them.
-        let key = sum.low ^ u64::from((sum.high >> 20) as u32);
-        let segment = &self.segments[table / TABLES_PER_SEGMENT];
-        (&segment.keys()[table % TABLES_PER_SEGMENT * segment.slots..][..segment.slots], key.max(1))
+    fn table(&self, key: Key) -> &[AtomicU64] {
+        let segment = &self.segments[key.table / TABLES_PER_SEGMENT];
+        &segment.keys()[key.table % TABLES_PER_SEGMENT * segment.slots..][..segment.slots]
     }
 
     fn slots(&self) -> usize {
@@ -188,19 +247,6 @@ impl Segment {
     }
 }
 
-#[inline(always)]
-fn prefetch(slot: &AtomicU64) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
-            slot.as_ptr().cast_const().cast(),
-        );
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    std::hint::black_box(slot.load(Relaxed));
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -208,45 +254,42 @@ mod tests {
     use super::*;
     use crate::store::digest;
 
-    fn insert(visited: &Visited, sum: Fingerprint) -> bool {
-        loop {
-            let tables = visited.open();
-            let insertion = tables.insert(sum);
-            let (new, full) =
-                (matches!(insertion, Insertion::New), matches!(insertion, Insertion::Full));
-            visited.close(tables, u64::from(new), full, &Control::default());
-            if !full {
-                return new;
-            }
-        }
+    /// With no recent keys, so that the tables themselves answer.
+    fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
+        let (sums, mut new): (Vec<_>, _) = (sums.into_iter().collect(), Vec::new());
+        visited
+            .insert_all(&mut Inserter::new(), &sums, &Control::default(), |place| new.push(place));
+        new
     }
 
     #[test]
     fn it_agrees_with_an_ordered_set_as_it_grows() {
         let (visited, mut twin) = (Visited::new(), BTreeSet::new());
-        for draw in 0..3_000_000u64 {
-            let digest = digest(&(digest(&draw) % 4_000_000));
-            let sum = Fingerprint { low: digest as u64, high: (digest >> 64) as u64 };
-            assert_eq!(insert(&visited, sum), twin.insert(sum));
+        let draw = |turn: u64| digest(&(digest(&turn) % 3_000_000));
+        for batch in 0..400 {
+            let digests = (0..5_000).map(|turn| draw(batch * 5_000 + turn % 4_000));
+            let sums: Vec<_> = digests
+                .map(|digest| Fingerprint { low: digest as u64, high: (digest >> 64) as u64 })
+                .collect();
+            let new: Vec<usize> =
+                (0..sums.len()).filter(|&place| twin.insert(sums[place])).collect();
+            assert_eq!(insert(&visited, sums), new);
         }
         assert_eq!(visited.len(), twin.len() as u64);
-        assert!(visited.open().slots() > SMALL);
+        assert!(visited.tables.read().slots() >= SMALL);
     }
 
     #[test]
     fn one_crowded_table_loses_nothing() {
         let visited = Visited::new();
-        let sums = || (1..=500).map(|low| Fingerprint { low, high: 0 });
-        assert!(sums().all(|sum| insert(&visited, sum)));
-        assert!(sums().all(|sum| !insert(&visited, sum)));
+        let sums = || (1..=5_000).map(|low| Fingerprint { low, high: 0 });
+        assert_eq!(insert(&visited, sums()).len(), 5_000);
+        assert_eq!(insert(&visited, sums()).len(), 0);
     }
 
     #[test]
     fn the_bits_that_pick_a_table_tell_states_apart() {
-        let visited = Visited::new();
-        assert!(
-            (0..1 << TABLE_BITS)
-                .all(|table| insert(&visited, Fingerprint { low: 7, high: table << 54 }))
-        );
+        let sums = (0..1 << TABLE_BITS).map(|table| Fingerprint { low: 7, high: table << 54 });
+        assert_eq!(insert(&Visited::new(), sums).len(), 1 << TABLE_BITS);
     }
 }

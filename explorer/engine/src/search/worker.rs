@@ -1,20 +1,17 @@
 //! One thread's share of a search: expand a batch of states, then keep the successors that are new.
-//!
-//! Each successor's slot is prefetched as it is made, so it is in cache by the time it is tried.
 
 use hashbrown::HashSet;
 use parking_lot::Mutex;
 
 use super::Context;
-use super::expand::{Expander, Sink};
-use super::path::Via;
+use super::expand::{Expander, Successors};
 use super::state::{Fingerprint, State};
-use super::visited::{Insertion, Tables, Visited};
+use super::visited::{Inserter, Visited};
 use crate::Counts;
 use crate::store::Id;
 
 /// How many states' successors are in flight at once.
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 
 pub struct Worker<'a, const N: usize> {
     pub expander: Expander<'a, N>,
@@ -23,91 +20,54 @@ pub struct Worker<'a, const N: usize> {
     /// Of the states with a violating step, the one of least fingerprint.
     pub culprit: Option<(Fingerprint, State<N>)>,
     census: HashSet<[Id; N]>,
-    candidates: Vec<Candidate<N>>,
-}
-
-struct Candidate<const N: usize> {
-    sum: Fingerprint,
-    parent: u32,
-    state: State<N>,
-}
-
-struct Gather<'g, const N: usize> {
-    tables: &'g Tables,
-    candidates: &'g mut Vec<Candidate<N>>,
-    parent: u32,
-    violated: bool,
-}
-
-impl<const N: usize> Sink<N> for Gather<'_, N> {
-    #[inline(always)]
-    fn successor(&mut self, _: Via, _: &[u8; N], state: &State<N>, sum: Fingerprint) {
-        self.tables.prefetch(sum);
-        self.candidates.push(Candidate { sum, parent: self.parent, state: *state });
-    }
-
-    fn violation(&mut self, _: Via) {
-        self.violated = true;
-    }
+    successors: Successors<N>,
+    inserter: Inserter,
 }
 
 impl<const N: usize> Worker<'_, N> {
-    /// Expands `parents`, and calls `keep` with each new state and the place of its parent.
+    /// Expands `parents`, and calls `keep` with each new state and a way to ask for its parent's place.
     /// If the search is stopped meanwhile, some may be missed.
     pub fn process(
         &mut self,
         visited: &Visited,
         parents: &[State<N>],
-        mut keep: impl FnMut(usize, &State<N>),
+        mut keep: impl FnMut(&mut dyn FnMut() -> usize, &State<N>),
     ) {
         if self.context.census {
             self.census.extend(parents.iter().map(|parent| parent.locals));
         }
-        let mut tables = visited.open();
-        let mut added = 0;
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
-            self.gather(&tables, first, batch);
-            for candidate in &self.candidates {
-                loop {
-                    match tables.insert(candidate.sum) {
-                        Insertion::Known => break,
-                        Insertion::New => {
-                            added += 1;
-                            break keep(candidate.parent as usize, &candidate.state);
-                        }
-                        Insertion::Full => {
-                            visited.close(
-                                tables,
-                                std::mem::take(&mut added),
-                                true,
-                                self.context.control,
-                            );
-                            if self.context.control.stopped().is_some() {
-                                return;
-                            }
-                            tables = visited.open();
-                        }
-                    }
-                }
-            }
+            let ends = self.expand(batch);
+            let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);
+            visited.insert_all(&mut self.inserter, sums, self.context.control, |place| {
+                let parent = || {
+                    parent += ends[parent..].iter().take_while(|&&end| end <= place).count();
+                    first + parent
+                };
+                keep(&mut { parent }, &states[place]);
+            });
         }
-        visited.close(tables, added, false, self.context.control);
     }
 
-    fn gather(&mut self, tables: &Tables, first: u32, batch: &[State<N>]) {
-        self.candidates.clear();
-        for (parent, state) in (first..).zip(batch) {
-            let mut sink =
-                Gather { tables, candidates: &mut self.candidates, parent, violated: false };
-            self.expander.expand(state, &mut sink);
-            if sink.violated {
+    /// Replaces the successors with those of `batch`, and gives where those of each parent end.
+    fn expand(&mut self, batch: &[State<N>]) -> [usize; BATCH] {
+        let (out, mut ends) = (&mut self.successors, [0; BATCH]);
+        out.sums.clear();
+        out.states.clear();
+        batch.iter().for_each(|state| self.expander.cache.moves.prefetch_inboxes(state));
+        for (state, end) in batch.iter().zip(&mut ends) {
+            self.expander.expand(state, out);
+            *end = out.sums.len();
+            if !out.violations.is_empty() {
+                out.violations.clear();
                 let sum = self.expander.fingerprint(state);
                 if self.culprit.is_none_or(|(least, _)| sum < least) {
                     self.culprit = Some((sum, *state));
                 }
             }
         }
-        self.transitions += self.candidates.len() as u64;
+        self.transitions += out.sums.len() as u64;
+        ends
     }
 }
 
@@ -128,7 +88,8 @@ impl<'a, const N: usize> Crew<'a, N> {
                 transitions: 0,
                 culprit: None,
                 census: HashSet::new(),
-                candidates: Vec::new(),
+                successors: Successors::default(),
+                inserter: Inserter::new(),
             })
         };
         let mut workers: Vec<_> = (0..rayon::current_num_threads()).map(worker).collect();
@@ -141,9 +102,16 @@ impl<'a, const N: usize> Crew<'a, N> {
     /// Forgets every state but the first. The caches stay warm.
     pub fn start_over(&mut self) {
         self.visited = Visited::new();
-        let tables = self.visited.open();
-        tables.insert(self.workers[0].get_mut().expander.fingerprint(&self.initial));
-        self.visited.close(tables, 1, false, self.context.control);
+        for worker in &mut self.workers {
+            worker.get_mut().inserter = Inserter::new();
+        }
+        let Worker { expander, inserter, .. } = self.workers[0].get_mut();
+        self.visited.insert_all(
+            inserter,
+            &[expander.fingerprint(&self.initial)],
+            self.context.control,
+            |_| {},
+        );
     }
 
     /// Runs `job` on every thread, with its worker.
@@ -156,7 +124,7 @@ impl<'a, const N: usize> Crew<'a, N> {
         for worker in &self.workers {
             let worker = worker.lock();
             counts.transitions += worker.transitions;
-            counts.marks |= worker.expander.marks;
+            counts.marks |= worker.expander.marks();
         }
         counts
     }

@@ -5,10 +5,11 @@ use raftcheck_system::{Judgement, System};
 use super::{Id, Local, Store};
 
 /// A [`Judgement`] on ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ruling {
     Allowed(Id),
     Vetoed,
+    #[default]
     Violated,
     OverBudget(Id),
 }

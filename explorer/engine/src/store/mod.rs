@@ -25,7 +25,7 @@ pub use closing::ranks;
 pub use digest::digest;
 pub use group::{Group, Permutation};
 pub use judge::Ruling;
-pub use oracle::{Closed, Moves, Oracle};
+pub use oracle::{Closed, Oracle};
 pub use pool::{Info, Memo, Pool};
 pub use steps::{Act, Local, Response};
 

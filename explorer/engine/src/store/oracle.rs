@@ -23,21 +23,25 @@ pub struct Closed {
     pub kept_terms: Vec<u16>,
 }
 
-/// Inputs with their responses.
-pub type Moves<'a> = Vec<(Id, &'a Response)>;
-
 pub trait Oracle: Sync {
     fn rules(&self) -> &Rules;
     fn start(&self) -> Start;
 
-    fn local(&self, local: Id) -> Info;
+    /// With its prominence and its actor.
+    fn local(&self, local: Id) -> (Info, u8, ServerId);
     fn monitor(&self, monitor: Id) -> Info;
     fn channel(&self, channel: Id) -> ChannelInfo;
     fn input_digest(&self, input: Id) -> u128;
 
-    fn timers(&self, local: Id, open: u16) -> Moves<'_>;
-    /// The deliveries from a channel, and what is left of it once idle messages are dropped.
-    fn deliveries(&self, local: Id, from: u8, channel: Id) -> (Moves<'_>, Id);
+    fn timers(&self, local: Id, open: u16) -> &[Id];
+    /// The input that delivers a message.
+    fn input_for(&self, from: u8, message: Id) -> Id;
+    fn respond(&self, local: Id, input: Id) -> &Response;
+    /// Whether an idle delivery may leave the network.
+    fn may_drop(&self, local: Id, input: Id) -> bool;
+
+    fn messages(&self, channel: Id) -> &[Id];
+    fn channel_with(&self, messages: &[Id]) -> Id;
     fn union(&self, a: Id, b: Id) -> Id;
 
     fn observe(&self, monitor: Id, event: Id) -> Ruling;
@@ -74,8 +78,9 @@ impl<S: System> Oracle for Store<'_, S> {
         first
     }
 
-    fn local(&self, local: Id) -> Info {
-        *self.locals.info(local)
+    fn local(&self, local: Id) -> (Info, u8, ServerId) {
+        let Local { id, state } = self.locals.get(local);
+        (*self.locals.info(local), self.system.prominence(state), *id)
     }
 
     fn monitor(&self, monitor: Id) -> Info {
@@ -90,28 +95,28 @@ impl<S: System> Oracle for Store<'_, S> {
         self.inputs.info(input).digest
     }
 
-    fn timers(&self, local: Id, open: u16) -> Moves<'_> {
+    fn timers(&self, local: Id, open: u16) -> &[Id] {
         self.timer_inputs(local, open)
-            .iter()
-            .map(|&input| (input, self.step(local, input)))
-            .collect()
     }
 
-    fn deliveries(&self, local: Id, from: u8, channel: Id) -> (Moves<'_>, Id) {
-        let messages = self.channels.messages(channel);
-        let (mut moves, mut left) = (Vec::new(), Vec::new());
-        for &message in messages {
-            let input = self.delivery(from, message);
-            let response = self.step(local, input);
-            if !self.rules.drop_idle
-                || *response != Response::Idle
-                || self.keep.contains(&(local, input))
-            {
-                left.push(message);
-            }
-            moves.push((input, response));
-        }
-        (moves, if left.len() == messages.len() { channel } else { self.channel_of(left) })
+    fn input_for(&self, from: u8, message: Id) -> Id {
+        self.delivery(from, message)
+    }
+
+    fn respond(&self, local: Id, input: Id) -> &Response {
+        self.step(local, input)
+    }
+
+    fn may_drop(&self, local: Id, input: Id) -> bool {
+        self.rules.drop_idle && !self.keep.contains(&(local, input))
+    }
+
+    fn messages(&self, channel: Id) -> &[Id] {
+        self.channels.messages(channel)
+    }
+
+    fn channel_with(&self, messages: &[Id]) -> Id {
+        self.channel_of(messages.iter().copied())
     }
 
     fn union(&self, a: Id, b: Id) -> Id {

@@ -195,7 +195,13 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     }
 
     pub fn entry(&self, place: Id) -> &(K, V) {
-        &self.entries[place as usize]
+        // Another thread may have taken this place and not yet filled it.
+        loop {
+            match self.entries.get(place as usize) {
+                Some(entry) => return entry,
+                None => std::thread::yield_now(),
+            }
+        }
     }
 
     pub fn len(&self) -> Id {

@@ -1,0 +1,239 @@
+//! One thread's lists of what each actor can do.
+//!
+//! Most deliveries are *echoes*: they change nothing and only answer the sender again. The first 64
+//! distinct answers each get a bit, so that one test on a mask skips all that would add nothing.
+
+use raftcheck_system::Marks;
+
+use super::state::State;
+use super::table::{Table, pair};
+use crate::store::{EMPTY, Id, Oracle, Response};
+
+/// A step that is not idle.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub input: Id,
+    pub next: Id,
+    /// [`NO_EVENT`] if the monitor is not told.
+    pub event: Id,
+    first_send: u32,
+    send_count: u8,
+    /// The bit of its answer if it is an echo, or else [`NO_ECHO`].
+    echo: u8,
+    pub panics: bool,
+    pub changes_facts: bool,
+    pub marks: Marks,
+}
+
+pub const NO_EVENT: Id = Id::MAX;
+const NO_ECHO: u8 = u8::MAX;
+
+impl Move {
+    /// Its places in [`Moves::sends`].
+    #[inline(always)]
+    pub fn sends(&self) -> std::ops::Range<usize> {
+        self.first_send as usize..self.first_send as usize + usize::from(self.send_count)
+    }
+
+    #[inline(always)]
+    pub fn echo(&self) -> u64 {
+        1u64.checked_shl(self.echo.into()).unwrap_or(0)
+    }
+}
+
+/// The moves that a channel, or the timers, offer to an actor in one state.
+#[derive(Clone, Copy, Default)]
+pub struct Menu {
+    first: u32,
+    changes: u32,
+    echo_count: u32,
+    /// The channel once idle messages are dropped.
+    pub left: Id,
+    pub echoes: u64,
+}
+
+impl Menu {
+    /// Its places in [`Moves::listed`], with or without the echoes.
+    #[inline(always)]
+    pub fn places(&self, with_echoes: bool) -> std::ops::Range<usize> {
+        self.first as usize
+            ..(self.first + self.changes + if with_echoes { self.echo_count } else { 0 }) as usize
+    }
+}
+
+/// What becomes of a message in one state of its recipient.
+#[derive(Clone, Copy, Default)]
+enum Fate {
+    #[default]
+    Dropped,
+    Idle,
+    Moves(u32),
+}
+
+pub struct Moves<'a, const N: usize> {
+    oracle: &'a dyn Oracle,
+    all: Vec<Move>,
+    lists: Vec<u32>,
+    /// Recipients, each with a channel of messages.
+    pub sends: Vec<(u8, Id)>,
+    timers: Table<Menu>,
+    /// By sender.
+    inboxes: [Table<Menu>; N],
+    fates: [Table<Fate>; N],
+    answers: Vec<Id>,
+    /// The marks of every echo on offer. An echo can always be taken, so these count as fired.
+    pub echo_marks: Marks,
+}
+
+impl<'a, const N: usize> Moves<'a, N> {
+    pub fn new(oracle: &'a dyn Oracle) -> Self {
+        Self {
+            oracle,
+            all: Vec::new(),
+            lists: Vec::new(),
+            sends: Vec::new(),
+            timers: Table::new(),
+            inboxes: std::array::from_fn(|_| Table::new()),
+            fates: std::array::from_fn(|_| Table::new()),
+            answers: Vec::new(),
+            echo_marks: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn listed(&self, place: usize) -> Move {
+        self.all[self.lists[place] as usize]
+    }
+
+    #[inline(always)]
+    pub fn timers(&mut self, local: Id, open: u32) -> Menu {
+        self.timers.get(pair(local, open)).unwrap_or_else(|| self.list_timers(local, open))
+    }
+
+    #[inline(always)]
+    pub fn inbox(&mut self, local: Id, from: usize, channel: Id) -> Menu {
+        self.inboxes[from]
+            .get(pair(local, channel))
+            .unwrap_or_else(|| self.list_inbox(local, from, channel))
+    }
+
+    #[inline(always)]
+    pub fn prefetch_inboxes(&self, state: &State<N>) {
+        for (&local, channels) in state.locals.iter().zip(&state.channels) {
+            for (inboxes, &channel) in self.inboxes.iter().zip(channels) {
+                if channel != EMPTY {
+                    inboxes.prefetch(pair(local, channel));
+                }
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn list_timers(&mut self, local: Id, open: u32) -> Menu {
+        let timers = self.oracle.timers(local, open as u16);
+        let first = self.lists.len();
+        for &input in timers {
+            let step = self.add(local, input, None);
+            self.lists.extend(step);
+        }
+        let menu = self.menu(first, 0);
+        self.timers.insert(pair(local, open), menu)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn list_inbox(&mut self, local: Id, from: usize, channel: Id) -> Menu {
+        let (messages, first, mut drops) = (self.oracle.messages(channel), self.lists.len(), false);
+        for &message in messages {
+            match self.fate(local, from, message) {
+                Fate::Dropped => drops = true,
+                Fate::Idle => {}
+                Fate::Moves(step) => self.lists.push(step),
+            }
+        }
+        let mut left = channel;
+        if drops {
+            let kept = messages
+                .iter()
+                .copied()
+                .filter(|&message| !matches!(self.fate(local, from, message), Fate::Dropped));
+            let kept: Vec<Id> = kept.collect();
+            left = self.oracle.channel_with(&kept);
+        }
+        let menu = self.menu(first, left);
+        self.inboxes[from].insert(pair(local, channel), menu)
+    }
+
+    /// The moves listed from `first` on, with the echoes put last.
+    fn menu(&mut self, first: usize, left: Id) -> Menu {
+        let narrow = |count: usize| u32::try_from(count).expect("fewer than 2^32 listed moves");
+        let mut menu = Menu { first: narrow(first), left, ..Menu::default() };
+        self.lists[first..].sort_by_key(|&step| self.all[step as usize].echo != NO_ECHO);
+        for step in self.lists[first..]
+            .iter()
+            .map(|&step| &self.all[step as usize])
+            .filter(|step| step.echo != NO_ECHO)
+        {
+            menu.echoes |= step.echo();
+            menu.echo_count += 1;
+            self.echo_marks |= step.marks;
+        }
+        menu.changes = narrow(self.lists.len()) - menu.first - menu.echo_count;
+        menu
+    }
+
+    fn fate(&mut self, local: Id, from: usize, message: Id) -> Fate {
+        self.fates[from].get(pair(local, message)).unwrap_or_else(|| {
+            let input = self.oracle.input_for(from as u8, message);
+            let fate = match self.add(local, input, Some(from as u8)) {
+                Some(step) => Fate::Moves(step),
+                None if self.oracle.may_drop(local, input) => Fate::Dropped,
+                None => Fate::Idle,
+            };
+            self.fates[from].insert(pair(local, message), fate)
+        })
+    }
+
+    /// The place of a new move, or `None` if the input is idle.
+    fn add(&mut self, local: Id, input: Id, sender: Option<u8>) -> Option<u32> {
+        let mut step = Move {
+            input,
+            next: local,
+            event: NO_EVENT,
+            first_send: self.sends.len() as u32,
+            send_count: 0,
+            echo: NO_ECHO,
+            panics: false,
+            changes_facts: false,
+            marks: 0,
+        };
+        match self.oracle.respond(local, input) {
+            Response::Idle => return None,
+            Response::Panicked => step.panics = true,
+            Response::Acted(act) => {
+                self.sends.extend_from_slice(&act.sends);
+                step.next = act.next;
+                step.event = act.event.unwrap_or(NO_EVENT);
+                step.send_count = act.sends.len() as u8;
+                step.changes_facts =
+                    act.next != local && self.oracle.facts(act.next) != self.oracle.facts(local);
+                step.marks = act.marks;
+                if let [(to, answer)] = *act.sends
+                    && (Some(to), act.next, act.event) == (sender, local, None)
+                {
+                    step.echo = self.bit_of(answer);
+                }
+            }
+        }
+        self.all.push(step);
+        Some(self.all.len() as u32 - 1)
+    }
+
+    fn bit_of(&mut self, answer: Id) -> u8 {
+        if !self.answers.contains(&answer) && self.answers.len() < u64::BITS as usize {
+            self.answers.push(answer);
+        }
+        self.answers.iter().position(|&known| known == answer).map_or(NO_ECHO, |bit| bit as u8)
+    }
+}
