@@ -93,7 +93,14 @@ impl Trace {
         trace.spec.validate().map_err(|invalid| {
             bad(format!("its spec is not valid: {}: {}", invalid.key, invalid.cause))
         })?;
-        Ok(trace)
+        let servers = trace.spec.cluster.servers.0.len();
+        match trace.steps.iter().position(|step| step.server.index() >= servers) {
+            Some(place) => Err(bad(format!(
+                "it is damaged: step {} is of a server that its spec lacks",
+                place + 1
+            ))),
+            None => Ok(trace),
+        }
     }
 
     pub fn write(&self, path: &Path) -> Result<(), BadInput> {

@@ -1,0 +1,132 @@
+//! Each audited condition for closing terms, with a bug behind it.
+
+use raftcheck_engine::{Incomplete, Options, Reduction, Verdict};
+
+use crate::systems::ballot::{Ballot, Flaw};
+use crate::twins::{broken, naive, run};
+
+fn deep() -> Options {
+    Options { fallback_terms: 5, ..Options::default() }
+}
+
+/// The bug is real, and is found although `condition` fails, under each of the `bounds`.
+#[track_caller]
+fn assert_found_under(flaw: Flaw, condition: &str, bounds: &[Option<u16>]) {
+    assert!(
+        naive(&Ballot { flaw: Some(flaw), terms: Some(5) }, usize::MAX)
+            .unwrap()
+            .violation
+            .is_some()
+    );
+    for &terms in bounds {
+        let outcome = run(&Ballot { flaw: Some(flaw), terms }, &deep());
+        assert_eq!(broken(&outcome), Some("good"));
+        // The audit ran only because the search with closed terms met no violation.
+        let [gone] = &outcome.abandoned[..] else { panic!("{:?}", outcome.abandoned) };
+        assert_eq!(gone.reduction, Reduction::OneTermAtATime);
+        assert!(gone.reason.starts_with(condition), "{}", gone.reason);
+    }
+}
+
+#[track_caller]
+fn assert_found(flaw: Flaw, condition: &str) {
+    assert_found_under(flaw, condition, &[Some(5), None]);
+}
+
+#[test]
+fn without_a_flaw_it_holds_for_any_number_of_terms() {
+    let outcome = run(&Ballot { flaw: None, terms: None }, &deep());
+    assert_eq!(broken(&outcome), None);
+    assert!(outcome.reductions.contains(&Reduction::OneTermAtATime));
+}
+
+#[test]
+fn a_lower_term_must_be_idle() {
+    assert_found(Flaw::HeedsLower, "a message from a lower term must do nothing");
+}
+
+#[test]
+fn a_lower_term_must_be_idle_wherever_it_lies() {
+    assert_found(Flaw::HeedsBetween, "a message from a lower term must do nothing");
+}
+
+#[test]
+fn a_higher_term_must_be_entered() {
+    assert_found(Flaw::StaysBehind, "a step into a higher term must end in that term");
+}
+
+#[test]
+fn a_higher_term_must_see_only_the_closed_form() {
+    assert_found(
+        Flaw::RemembersCalling,
+        "a step into a higher term must not depend on what closing forgets",
+    );
+}
+
+#[test]
+fn a_timeout_must_see_only_the_closed_form() {
+    assert_found(
+        Flaw::TimeoutRemembers,
+        "a step into a higher term must not depend on what closing forgets",
+    );
+    assert_found(
+        Flaw::CallerOnlyTimeout,
+        "a step into a higher term must not depend on what closing forgets",
+    );
+}
+
+#[test]
+fn a_term_must_not_fall() {
+    assert_found(Flaw::TermFalls, "no other step may change a server's term");
+}
+
+#[test]
+fn a_message_must_carry_its_senders_term() {
+    assert_found(Flaw::SendsOldTerm, "a message must carry its sender's term");
+}
+
+#[test]
+fn the_invariant_must_read_nothing_that_closing_forgets() {
+    assert_found(
+        Flaw::InvariantReadsRole,
+        "closing must neither raise a term nor change what the invariant reads",
+    );
+}
+
+#[test]
+fn every_server_must_start_in_term_zero() {
+    assert_found(Flaw::StartsAhead, "every server must start in term 0");
+}
+
+#[test]
+fn terms_must_only_be_compared() {
+    // Under a bound nothing is renumbered, so this bug is not hidden there.
+    assert_found_under(Flaw::CountsTerms, "terms may only be compared", &[None]);
+}
+
+#[test]
+fn unbounded_terms_never_hold_without_closing() {
+    let cases = [
+        (Flaw::CountsTerms, "terms may only be compared"),
+        (Flaw::RenameMissesTerm, "renumbering must reach every term"),
+        (Flaw::ClosedFormDoesMore, "a violation must replay"),
+    ];
+    for (flaw, condition) in cases {
+        let outcome = run(
+            &Ballot { flaw: Some(flaw), terms: None },
+            &Options { fallback_terms: 4, ..deep() },
+        );
+        assert!(
+            matches!(
+                outcome.verdict,
+                Verdict::Incomplete(Incomplete { stop: None, holds_to_term: Some(4) })
+            ),
+            "{flaw:?}"
+        );
+        assert!(
+            outcome.abandoned[0].reason.starts_with(condition),
+            "{}",
+            outcome.abandoned[0].reason
+        );
+    }
+}

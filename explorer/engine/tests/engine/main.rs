@@ -1,0 +1,8 @@
+//! The engine on systems that are not Raft.
+
+mod agreement;
+mod audits;
+mod closing;
+mod stopping;
+mod systems;
+mod twins;
