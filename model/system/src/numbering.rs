@@ -3,7 +3,7 @@
 //! A protocol must not use this module. If it does, [`watch`] sees it.
 
 use std::cell::{Cell, RefCell};
-use std::hash::{DefaultHasher, Hash};
+use std::hash::{Hash, Hasher};
 
 use crate::Term;
 
@@ -51,8 +51,15 @@ pub fn number(term: Term) -> u16 {
 ///
 /// They are found by hashing it, so a field that `Rename` forgets is still seen.
 pub fn numbers_in(value: &impl Hash) -> Vec<u16> {
+    struct Nowhere;
+    impl Hasher for Nowhere {
+        fn write(&mut self, _: &[u8]) {}
+        fn finish(&self) -> u64 {
+            0
+        }
+    }
     let mut usage = Usage::default();
-    watch(&mut usage, || value.hash(&mut DefaultHasher::new()));
+    watch(&mut usage, || value.hash(&mut Nowhere));
     usage.revealed
 }
 

@@ -5,13 +5,18 @@
 
 use std::hash::Hash;
 
+use dashmap::DashSet;
+use foldhash::fast::RandomState;
+use hashbrown::HashSet;
 use itertools::Itertools;
 use raftcheck_system::{ServerId, System};
 use rayon::prelude::*;
 
 use super::simplest;
 use crate::Control;
-use crate::store::{Act, Id, Local, Memo, Response, Ruling, Store};
+use crate::store::{Act, Id, Local, Memo, Question, Response, Ruling, Store};
+
+const ALIKE: &str = "servers must be treated alike";
 
 /// How many entries of each memo have been audited.
 #[derive(Default)]
@@ -81,13 +86,7 @@ impl Audit {
                 (twin != monitors.swapped(closed, swap)).then(|| "closing the monitor".to_owned())
             },
         )?;
-        audit.each(&store.invariants, &mut self.invariants, |(monitor, known), &holds, swap| {
-            let mut renamed: Vec<Id> = known.iter().map(|&id| facts.swapped(id, swap)).collect();
-            let (a, b) = store.rules.group.swaps[swap].pair;
-            renamed.swap(a, b);
-            let twin = store.invariant_holds(monitors.swapped(*monitor, swap), &renamed);
-            (twin != holds).then(|| "the invariant".to_owned())
-        })
+        audit.invariants(&mut self.invariants)
     }
 }
 
@@ -103,15 +102,59 @@ impl<S: System> Auditor<'_, S> {
         let swaps = &self.store.rules.group.swaps;
         while *done < memo.len() && !swaps.is_empty() {
             let places = std::mem::replace(done, memo.len())..*done;
-            simplest(places.into_par_iter().filter(|_| self.control.stopped().is_none()).filter_map(|place| {
-                let (question, answer) = memo.entry(place);
-                let (swap, what) = (0..swaps.len()).find_map(|swap| Some((swap, differs(question, answer, swap)?)))?;
-                let (a, b) = swaps[swap].pair;
-                let [a, b] = [a, b].map(|actor| self.store.system.name_of(ServerId::at(actor)));
-                Some(format!("servers must be treated alike, but {what} differs once {a} and {b} swap names"))
-            }))?;
+            simplest(
+                places.into_par_iter().filter(|_| self.control.stopped().is_none()).filter_map(
+                    |place| {
+                        let (question, answer) = memo.entry(place);
+                        let (swap, what) = (0..swaps.len())
+                            .find_map(|swap| Some((swap, differs(question, answer, swap)?)))?;
+                        let (a, b) = swaps[swap].pair;
+                        let [a, b] =
+                            [a, b].map(|actor| self.store.system.name_of(ServerId::at(actor)));
+                        Some(format!("{ALIKE}, but {what} differs once {a} and {b} swap names"))
+                    },
+                ),
+            )?;
         }
         Ok(())
+    }
+
+    /// The invariant has too many questions to remember under every name, so each is asked under
+    /// all its renamings at once, and those among them that the search asked too are passed over.
+    fn invariants(&self, done: &mut Id) -> Result<(), String> {
+        let Store { invariants, facts, monitors, rules, .. } = self.store;
+        if rules.group.swaps.is_empty() {
+            return Ok(());
+        }
+        let places = std::mem::replace(done, invariants.len())..*done;
+        let covered = DashSet::<Id, RandomState>::default();
+        let pending = places
+            .into_par_iter()
+            .filter(|place| self.control.stopped().is_none() && !covered.contains(place));
+        simplest(pending.filter_map(|place| {
+            let &(asked, holds) = invariants.entry(place);
+            let (mut seen, mut pending) = (HashSet::<Question>::from_iter([asked]), vec![asked]);
+            while let Some(question) = pending.pop() {
+                for (index, swap) in rules.group.swaps.iter().enumerate() {
+                    let mut twin =
+                        Question { monitor: monitors.swapped(question.monitor, index), ..question };
+                    twin.facts[..rules.actors]
+                        .iter_mut()
+                        .for_each(|id| *id = facts.swapped(*id, index));
+                    twin.facts.swap(swap.pair.0, swap.pair.1);
+                    if seen.insert(twin) {
+                        if self.store.judge_invariant(&twin) != holds {
+                            return Some(format!(
+                                "{ALIKE}, but the invariant changes with their names"
+                            ));
+                        }
+                        invariants.place(&twin).map(|place| covered.insert(place));
+                        pending.push(twin);
+                    }
+                }
+            }
+            None
+        }))
     }
 
     fn mirrors(&self, response: &Response, twin: &Response, swap: usize) -> bool {

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::moves::Moves;
 use super::table::{Dense, Table, pair};
-use crate::store::{Id, Info, Oracle, Ruling};
+use crate::store::{Id, Info, Kind, Oracle, Ruling};
 
 /// A local state or a monitor.
 #[derive(Clone, Copy)]
@@ -35,14 +35,6 @@ pub struct Channel {
     pub echoes: u64,
 }
 
-/// What can be renamed.
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Local,
-    Monitor,
-    Channel,
-}
-
 /// A permutation, with a number that stands for it.
 pub struct Order<const N: usize> {
     pub places: [u8; N],
@@ -58,8 +50,6 @@ pub struct Cache<'a, const N: usize> {
     /// By local state and sender, the echoes that are known to be dropped as idle.
     dropped_echoes: Dense<[u64; N]>,
     facts: Dense<Option<Id>>,
-    closed_locals: Dense<Option<(u16, Id)>>,
-    closed_monitors: Dense<Option<Id>>,
     unions: Table<Id>,
     rulings: Table<Ruling>,
     invariants: HashMap<(Id, [Id; N]), bool>,
@@ -76,8 +66,6 @@ impl<'a, const N: usize> Cache<'a, N> {
             channels: Dense::new(),
             dropped_echoes: Dense::new(),
             facts: Dense::new(),
-            closed_locals: Dense::new(),
-            closed_monitors: Dense::new(),
             unions: Table::new(),
             rulings: Table::new(),
             invariants: HashMap::new(),
@@ -113,22 +101,6 @@ impl<'a, const N: usize> Cache<'a, N> {
     }
 
     #[inline(always)]
-    pub fn closed_local(&mut self, local: Id) -> (u16, Id) {
-        *self
-            .closed_locals
-            .get_or(local, |_| None)
-            .get_or_insert_with(|| self.oracle.close_local(local))
-    }
-
-    #[inline(always)]
-    pub fn closed_monitor(&mut self, monitor: Id) -> Id {
-        *self
-            .closed_monitors
-            .get_or(monitor, |_| None)
-            .get_or_insert_with(|| self.oracle.close_monitor(monitor))
-    }
-
-    #[inline(always)]
     pub fn union(&mut self, a: Id, b: Id) -> Id {
         self.unions.get_or(pair(a, b), || self.oracle.union(a, b))
     }
@@ -154,10 +126,6 @@ impl<'a, const N: usize> Cache<'a, N> {
         let codes = const { (N as u64).pow(N as u32) };
         let key = u64::from(id).checked_mul(codes).expect("an id and a permutation fit in 64 bits")
             + order.code;
-        self.renamed[kind as usize].get_or(key, || match kind {
-            Kind::Local => self.oracle.rename_local(id, &order.places),
-            Kind::Monitor => self.oracle.rename_monitor(id, &order.places),
-            Kind::Channel => self.oracle.rename_channel(id, &order.places),
-        })
+        self.renamed[kind as usize].get_or(key, || self.oracle.rename(kind, id, &order.places))
     }
 }

@@ -3,10 +3,10 @@
 //! Actors are sorted by a signature that ignores names. Ties keep their order, so two such states
 //! may both survive. That costs states and never loses one.
 
-use super::cache::{Cache, Kind, Order};
+use super::cache::{Cache, Order};
 use super::draft::{Draft, bits};
 use super::state::{Fingerprint, State, Weight};
-use crate::store::{EMPTY, Group};
+use crate::store::{EMPTY, Group, Kind};
 
 pub struct Sorter<const N: usize> {
     /// The first actor of each actor's class.

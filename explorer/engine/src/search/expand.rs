@@ -1,16 +1,19 @@
 //! The successors of a state. This is the inner loop.
 
+use std::hash::BuildHasher;
+
 use bytemuck::Zeroable;
-use hashbrown::HashMap;
+use foldhash::fast::FixedState;
 use raftcheck_system::Marks;
 
 use super::cache::Cache;
 use super::canonical::{Sorter, identity, renamed};
+use super::closing::{Closer, Ending};
 use super::draft::{Draft, bits};
 use super::moves::{Move, NO_EVENT};
 use super::path::Via;
 use super::state::{Fingerprint, State};
-use crate::store::{EMPTY, Id, Oracle, Ruling};
+use crate::store::{EMPTY, Oracle, Ruling};
 
 /// What [`Expander::expand`] adds to. Fingerprints lie apart, since most successors are not new and
 /// need nothing else read.
@@ -35,8 +38,11 @@ impl<const N: usize> Successors<N> {
     }
 }
 
-/// The closed forms of the actors and the monitor, and the term that closes.
-type Ending<const N: usize> = ([Id; N], Id, u32);
+/// How many endings of a term each thread remembers. Neighbouring states mostly share theirs.
+const ENDINGS: usize = 1024;
+
+/// An ending, and the canonical state that it leads to.
+type NextTerm<const N: usize> = (Ending<N>, [u8; N], State<N>, Fingerprint);
 
 pub struct Expander<'a, const N: usize> {
     pub cache: Cache<'a, N>,
@@ -44,9 +50,8 @@ pub struct Expander<'a, const N: usize> {
     sorter: Sorter<N>,
     symmetric: bool,
     drop_idle: bool,
-    /// Terms below this one close. It is 0 if none does.
-    last_term: u32,
-    next_terms: HashMap<Ending<N>, (State<N>, Fingerprint, [u8; N])>,
+    pub closer: Closer<'a>,
+    next_terms: Vec<Option<NextTerm<N>>>,
 }
 
 impl<'a, const N: usize> Expander<'a, N> {
@@ -58,12 +63,8 @@ impl<'a, const N: usize> Expander<'a, N> {
             sorter: Sorter::new(&rules.group),
             symmetric: !rules.group.swaps.is_empty(),
             drop_idle: rules.drop_idle,
-            last_term: if rules.close_terms {
-                rules.term_bound.map_or(u32::MAX, u32::from)
-            } else {
-                0
-            },
-            next_terms: HashMap::new(),
+            closer: Closer::new(oracle),
+            next_terms: vec![None; ENDINGS],
         }
     }
 
@@ -92,8 +93,8 @@ impl<'a, const N: usize> Expander<'a, N> {
         } else {
             self.steps::<false>(state, out)
         }
-        if state.open < self.last_term {
-            self.close(state, out);
+        if let Some(ending) = self.closer.ending(state) {
+            self.close(ending, out);
         }
     }
 
@@ -194,38 +195,18 @@ impl<'a, const N: usize> Expander<'a, N> {
         out(places, &state, sum);
     }
 
-    /// What closing the open term leaves, or `None` if nobody has entered it: a real run skips no term.
-    #[inline]
-    pub fn ending(&mut self, state: &State<N>) -> Option<Ending<N>> {
-        let (mut locals, mut entered) = (state.locals, false);
-        for local in &mut locals {
-            let (term, closed) = self.cache.closed_local(*local);
-            if u32::from(term) == state.open {
-                (*local, entered) = (closed, true);
-            }
-        }
-        entered.then(|| (locals, self.cache.closed_monitor(state.monitor), state.open))
-    }
-
     #[inline(never)]
-    fn close(&mut self, parent: &State<N>, out: &mut Successors<N>) {
-        let Some(ending) = self.ending(parent) else { return };
-        if let Some((state, sum, places)) = self.next_terms.get(&ending) {
-            return out.push(Via::Close, *places, state, *sum);
+    fn close(&mut self, ending: Ending<N>, out: &mut Successors<N>) {
+        let slot = FixedState::default().hash_one(ending) as usize % ENDINGS;
+        if self.next_terms[slot].as_ref().is_none_or(|(known, ..)| *known != ending) {
+            let state = self.closer.next_term(&ending);
+            let (draft, mut next) = (Draft::<N, true>::new(&mut self.cache, &state), None);
+            self.emit(&draft, |places, state, sum| next = Some((ending, places, *state, sum)));
+            self.next_terms[slot] = next;
         }
-        let closed = self.cache.oracle.next_term(&ending.0, ending.1, ending.2 as u16);
-        let mut state = State {
-            monitor: closed.monitor,
-            open: closed.kept_terms.len() as u32,
-            ..State::zeroed()
-        };
-        state.locals.copy_from_slice(&closed.locals);
-        let (draft, mut next) = (Draft::<N, true>::new(&mut self.cache, &state), None);
-        self.emit(&draft, |places, state, sum| {
-            out.push(Via::Close, places, state, sum);
-            next = Some((ending, (*state, sum, places)));
-        });
-        self.next_terms.extend(next);
+        self.next_terms[slot]
+            .iter()
+            .for_each(|(_, places, state, sum)| out.push(Via::Close, *places, state, *sum));
     }
 }
 

@@ -1,39 +1,74 @@
 //! States that wait for their turn, packed into blocks. A block is also a thread's unit of work.
+//!
+//! Neighbours in the queue differ in few ids. So each state is stored as a mask for every 16 ids,
+//! followed by those that differ from the state before.
 
 use bytemuck::Zeroable;
 
+use super::draft::bits;
 use super::state::State;
 
 /// Small enough to share out evenly, large enough that taking one costs nothing.
 const STATES_PER_BLOCK: usize = 512;
 
-/// Most searches meet fewer than 2^16 values of each kind, which halves the queue.
+const IDS_PER_MASK: usize = u16::BITS as usize;
+
+/// Most searches meet fewer than 2^16 values of each kind, which halves the queue again.
 pub enum Block {
     Narrow(Box<[u16]>),
     Wide(Box<[u32]>),
 }
 
 impl Block {
-    fn pack<const N: usize>(states: &[State<N>]) -> Self {
-        let ids: &[u32] = bytemuck::cast_slice(states);
-        if ids.iter().fold(0, |all, id| all | id) <= u32::from(u16::MAX) {
-            Self::Narrow(ids.iter().map(|&id| id as u16).collect())
+    fn pack<const N: usize>(states: &[State<N>], words: &mut Vec<u32>) -> Self {
+        words.resize(2 * size_of_val(states) / size_of::<u32>(), 0);
+        let (mut len, mut previous) = (0, &State::zeroed());
+        for state in states {
+            for (ids, old) in
+                state.ids().chunks(IDS_PER_MASK).zip(previous.ids().chunks(IDS_PER_MASK))
+            {
+                let (place, mut mask) = (len, 0);
+                len += 1;
+                for (bit, (&id, &old)) in ids.iter().zip(old).enumerate() {
+                    words[len] = id;
+                    len += usize::from(id != old);
+                    mask |= u32::from(id != old) << bit;
+                }
+                words[place] = mask;
+            }
+            previous = state;
+        }
+        let words = &words[..len];
+        if words.iter().fold(0, |all, word| all | word) <= u32::from(u16::MAX) {
+            Self::Narrow(words.iter().map(|&word| word as u16).collect())
         } else {
-            Self::Wide(ids.into())
+            Self::Wide(words.into())
         }
     }
 
     /// Replaces `states` with those of the block.
     pub fn unpack<const N: usize>(&self, states: &mut Vec<State<N>>) {
-        let width = size_of::<State<N>>() / size_of::<u32>();
         match self {
-            Self::Narrow(ids) => {
-                states.resize(ids.len() / width, State::zeroed());
-                let wide: &mut [u32] = bytemuck::cast_slice_mut(states);
-                wide.iter_mut().zip(ids).for_each(|(wide, &id)| *wide = u32::from(id));
-            }
-            Self::Wide(ids) => bytemuck::cast_slice(ids).clone_into(states),
+            Self::Narrow(words) => unpack(words.iter().map(|&word| word.into()), states),
+            Self::Wide(words) => unpack(words.iter().copied(), states),
         }
+    }
+}
+
+fn unpack<const N: usize>(
+    mut words: impl ExactSizeIterator<Item = u32>,
+    states: &mut Vec<State<N>>,
+) {
+    states.clear();
+    let mut state = State::zeroed();
+    while words.len() > 0 {
+        let mut next = || words.next().expect("a block ends after a whole state");
+        for ids in
+            bytemuck::cast_slice_mut(std::slice::from_mut(&mut state)).chunks_mut(IDS_PER_MASK)
+        {
+            bits(next() as u16).for_each(|bit| ids[bit] = next());
+        }
+        states.push(state);
     }
 }
 
@@ -42,6 +77,7 @@ impl Block {
 pub struct Packer<const N: usize> {
     blocks: Vec<Block>,
     open: Vec<State<N>>,
+    scratch: Vec<u32>,
 }
 
 impl<const N: usize> Packer<N> {
@@ -60,8 +96,9 @@ impl<const N: usize> Packer<N> {
         self.blocks
     }
 
+    #[inline(never)]
     fn seal(&mut self) {
-        self.blocks.push(Block::pack(&self.open));
+        self.blocks.push(Block::pack(&self.open, &mut self.scratch));
         self.open.clear();
     }
 }
@@ -72,9 +109,13 @@ mod tests {
 
     #[test]
     fn small_and_large_ids_come_back_whole() {
-        let state =
-            |id| State { locals: [id, 1], channels: [[0, id / 2], [3, 0]], monitor: 4, open: 5 };
-        let states: Vec<State<2>> = (64_000..67_000).map(state).collect();
+        let state = |id| State {
+            locals: [id, 1, 0, id % 3],
+            channels: [[0, id / 2, 3, id / 7]; 4],
+            monitor: 4,
+            open: id % 2,
+        };
+        let states: Vec<State<4>> = (64_000..67_000).map(state).collect();
         let mut packer = Packer::default();
         states.iter().for_each(|state| packer.push(state));
         let (mut unpacked, mut all) = (Vec::new(), Vec::new());

@@ -6,6 +6,7 @@
 mod bfs;
 mod cache;
 mod canonical;
+mod closing;
 mod dfs;
 mod draft;
 mod expand;

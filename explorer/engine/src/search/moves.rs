@@ -27,6 +27,7 @@ pub struct Move {
 
 pub const NO_EVENT: Id = Id::MAX;
 const NO_ECHO: u8 = u8::MAX;
+const MAX_LISTED: usize = 1 << 21;
 
 impl Move {
     /// Its places in [`Moves::sends`].
@@ -77,6 +78,7 @@ pub struct Moves<'a, const N: usize> {
     /// Recipients, each with a channel of messages.
     pub sends: Vec<(u8, Id)>,
     timers: Table<Menu>,
+    timer_moves: Table<Option<u32>>,
     /// By sender.
     inboxes: [Table<Menu>; N],
     fates: [Table<Fate>; N],
@@ -93,10 +95,21 @@ impl<'a, const N: usize> Moves<'a, N> {
             lists: Vec::new(),
             sends: Vec::new(),
             timers: Table::new(),
+            timer_moves: Table::new(),
             inboxes: std::array::from_fn(|_| Table::new()),
             fates: std::array::from_fn(|_| Table::new()),
             answers: Vec::new(),
             echo_marks: 0,
+        }
+    }
+
+    /// Forgets all menus if there are too many, so that a thread's memory does not grow with the
+    /// search. No menu may be in use.
+    pub fn trim(&mut self) {
+        if self.lists.len() > MAX_LISTED {
+            self.lists.clear();
+            self.timers.clear();
+            self.inboxes.iter_mut().for_each(Table::clear);
         }
     }
 
@@ -134,7 +147,11 @@ impl<'a, const N: usize> Moves<'a, N> {
         let timers = self.oracle.timers(local, open as u16);
         let first = self.lists.len();
         for &input in timers {
-            let step = self.add(local, input, None);
+            let known = self.timer_moves.get(pair(local, input));
+            let step = known.unwrap_or_else(|| {
+                let step = self.add(local, input, None);
+                self.timer_moves.insert(pair(local, input), step)
+            });
             self.lists.extend(step);
         }
         let menu = self.menu(first, 0);

@@ -50,15 +50,10 @@ impl<const N: usize> Expander<'_, N> {
         let hop = |(place, state): (usize, &State<N>)| {
             let target = states.get(place + 1).map(|next| self.fingerprint(next));
             let (via, places) = self.edge(state, target).expect("the search came this way");
-            let ending = matches!(via, Via::Close).then(|| self.ending(state)).flatten();
-            let closed = ending.map(|(locals, monitor, open)| {
-                self.cache.oracle.next_term(&locals, monitor, open as u16)
-            });
-            Hop {
-                via,
-                places,
-                kept_terms: closed.map(|closed| closed.kept_terms).unwrap_or_default(),
-            }
+            let ending = matches!(via, Via::Close).then(|| self.closer.ending(state)).flatten();
+            let kept_terms =
+                ending.map_or_else(Vec::new, |ending| self.closer.kept_terms(&ending).numbers());
+            Hop { via, places, kept_terms }
         };
         states.iter().enumerate().map(hop).collect()
     }

@@ -23,6 +23,13 @@ unsafe impl<const N: usize> Zeroable for State<N> {}
 #[allow(unsafe_code)]
 unsafe impl<const N: usize> Pod for State<N> {}
 
+impl<const N: usize> State<N> {
+    #[inline(always)]
+    pub fn ids(&self) -> &[u32] {
+        bytemuck::cast_slice(std::slice::from_ref(self))
+    }
+}
+
 /// A sum of the digests of a state's parts, in two lanes, so that a step updates it by the parts
 /// that it changed. A channel's digest is weighted by its position; the others name their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -61,6 +61,11 @@ impl<T: Copy + Default> Table<T> {
         self.insert(key, answer())
     }
 
+    pub fn clear(&mut self) {
+        self.slots.fill((0, T::default()));
+        self.len = 0;
+    }
+
     /// Adds a key that is not there yet.
     pub fn insert(&mut self, key: u64, value: T) -> T {
         if self.len * 2 >= self.slots.len() {

@@ -23,18 +23,8 @@ const FIRST_SLOTS: usize = 32;
 const FREE: u64 = 0;
 const RECENT: usize = 16;
 
-/// Below this many slots a table, 4 MiB in all, growing is not worth a thread.
-const SMALL: usize = 512;
-
-/// How many slots in a hundred may fill, and the size after that. A small set favours speed, and a
-/// large one memory.
-fn growth(slots: usize) -> (u64, usize) {
-    match slots {
-        ..SMALL => (50, slots * 4),
-        SMALL..32_768 => (70, slots * 2),
-        _ => (82, slots + slots * 3 / 8),
-    }
-}
+/// Below this many slots a table, 16 MiB in all, growth favours speed over memory.
+const SMALL: usize = 2048;
 
 pub struct Visited {
     tables: RwLock<Tables>,
@@ -126,7 +116,8 @@ impl Visited {
             }
             let (len, slots) = (self.len.fetch_add(added, Relaxed) + added, tables.slots());
             drop(tables);
-            let (percent_full, larger) = growth(slots);
+            let (percent_full, larger) =
+                if slots < SMALL { (50, slots * 4) } else { (82, slots + slots / 2) };
             if !pending.is_empty() || len * 100 > (percent_full * slots as u64) << TABLE_BITS {
                 let mut tables = self.tables.write();
                 if tables.slots() == slots {

@@ -36,6 +36,7 @@ impl<const N: usize> Worker<'_, N> {
         if self.context.census {
             self.census.extend(parents.iter().map(|parent| parent.locals));
         }
+        self.expander.cache.moves.trim();
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
             let ends = self.expand(batch);
             let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);

@@ -3,7 +3,7 @@
 use raftcheck_system::System;
 
 use super::pool::Memo;
-use super::{Id, Permutation, Store, digest};
+use super::{Id, Store, digest};
 
 /// The channel with no message. Its digest and shape are zero, so it adds nothing to a sum.
 pub const EMPTY: Id = 0;
@@ -58,9 +58,5 @@ impl<S: System> Store<'_, S> {
 
     pub fn map_channel(&self, channel: Id, map: impl Fn(Id) -> Id) -> Id {
         self.channel_of(self.channels.messages(channel).iter().copied().map(map))
-    }
-
-    pub(super) fn renamed_channel(&self, channel: Id, permutation: &Permutation) -> Id {
-        self.map_channel(channel, |message| self.messages.renamed(message, permutation))
     }
 }

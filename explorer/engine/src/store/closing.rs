@@ -1,9 +1,36 @@
 //! Closing a term: forgetting what no later term can see, and renumbering what is left.
 
-use itertools::Itertools;
 use raftcheck_system::{Renaming, System, Value, numbering};
 
-use super::{Closed, Id, Local, Store};
+use super::{Id, Local, Store};
+
+/// A set of terms, by their numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TermSet(u128);
+
+impl TermSet {
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn len(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    /// In order.
+    pub fn numbers(self) -> Vec<u16> {
+        (0..u128::BITS as u16).filter(|&number| self.0 >> number & 1 == 1).collect()
+    }
+}
+
+impl FromIterator<u16> for TermSet {
+    fn from_iter<I: IntoIterator<Item = u16>>(numbers: I) -> Self {
+        let bit = |number: u16| {
+            1u128.checked_shl(number.into()).expect("fewer than 128 terms are in use at once")
+        };
+        Self(numbers.into_iter().fold(0, |set, number| set | bit(number)))
+    }
+}
 
 impl<S: System> Store<'_, S> {
     pub fn closed_local(&self, local: Id) -> Id {
@@ -20,27 +47,6 @@ impl<S: System> Store<'_, S> {
             let close = || self.system.close_monitor(self.monitors.get(monitor));
             self.monitors.intern(&self.ask(|| "closing the monitor".to_owned(), close, |_| false))
         })
-    }
-
-    /// Opens the term after `open`, given closed forms. Under a bound nothing is renumbered, since
-    /// that would let a run pass the bound.
-    pub(super) fn open_next(&self, locals: &[Id], monitor: Id, open: u16) -> Closed {
-        if self.rules.term_bound.is_some() {
-            return Closed { locals: locals.to_vec(), monitor, kept_terms: (0..=open).collect() };
-        }
-        let monitor = self.monitors.get(monitor);
-        let in_locals =
-            locals.iter().flat_map(|&local| numbering::numbers_in(self.locals.get(local)));
-        let in_use = in_locals.chain(numbering::numbers_in(monitor)).chain([0]);
-        let kept_terms: Vec<u16> = in_use.sorted_unstable().dedup().collect();
-        let numbers = ranks(&kept_terms);
-        let renumber =
-            |&local: &Id| self.locals.intern(&self.renumbered(self.locals.get(local), &numbers));
-        Closed {
-            locals: locals.iter().map(renumber).collect(),
-            monitor: self.monitors.intern(&self.renumbered(monitor, &numbers)),
-            kept_terms,
-        }
     }
 
     /// `value` with its terms renumbered, noting it if `Rename` leaves one out.

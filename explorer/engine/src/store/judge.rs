@@ -1,6 +1,6 @@
 //! The monitor's judgements, each asked for once.
 
-use raftcheck_system::{Judgement, System};
+use raftcheck_system::{Judgement, MAX_ACTORS, System};
 
 use super::{Id, Local, Store};
 
@@ -12,6 +12,13 @@ pub enum Ruling {
     #[default]
     Violated,
     OverBudget(Id),
+}
+
+/// All that the invariant reads of a state.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Question {
+    pub monitor: Id,
+    pub facts: [Id; MAX_ACTORS],
 }
 
 impl<S: System> Store<'_, S> {
@@ -42,10 +49,20 @@ impl<S: System> Store<'_, S> {
     }
 
     pub fn invariant_holds(&self, monitor: Id, facts: &[Id]) -> bool {
-        *self.invariants.get_or((monitor, facts.into()), || {
-            let facts: Vec<&S::Facts> = facts.iter().map(|&id| &self.facts.get(id).1).collect();
-            let judge = || self.system.invariant(self.monitors.get(monitor), &facts).is_ok();
-            self.ask(|| "the invariant".to_owned(), judge, |holds| !holds)
+        let mut question = Question { monitor, facts: [0; MAX_ACTORS] };
+        question.facts[..facts.len()].copy_from_slice(facts);
+        *self.invariants.get_or(question, || {
+            self.ask(
+                || "the invariant".to_owned(),
+                || self.judge_invariant(&question),
+                |holds| !holds,
+            )
         })
+    }
+
+    pub fn judge_invariant(&self, Question { monitor, facts }: &Question) -> bool {
+        let facts: Vec<&S::Facts> =
+            facts[..self.rules.actors].iter().map(|&id| &self.facts.get(id).1).collect();
+        self.system.invariant(self.monitors.get(*monitor), &facts).is_ok()
     }
 }

@@ -21,11 +21,11 @@ use raftcheck_system::numbering::{self, Usage};
 use raftcheck_system::{InputOf, ServerId, System};
 
 pub use channels::{ChannelInfo, EMPTY};
-pub use closing::ranks;
+pub use closing::{TermSet, ranks};
 pub use digest::digest;
 pub use group::{Group, Permutation};
-pub use judge::Ruling;
-pub use oracle::{Closed, Oracle};
+pub use judge::{Question, Ruling};
+pub use oracle::{Kind, Oracle};
 pub use pool::{Info, Memo, Pool};
 pub use steps::{Act, Local, Response};
 
@@ -56,8 +56,8 @@ pub struct Store<'a, S: System> {
     pub closed_monitors: Memo<Id, Id>,
     /// By monitor and event.
     pub rulings: Memo<(Id, Id), Ruling>,
-    /// Whether the invariant holds, by monitor and each actor's facts.
-    pub invariants: Memo<(Id, Box<[Id]>), bool>,
+    /// Whether the invariant holds.
+    pub invariants: Memo<Question, bool>,
     /// Deliveries, by local state and input, that are idle now and matter later.
     pub keep: DashSet<(Id, Id), RandomState>,
     /// The first thing seen during the search that rules out closing terms.

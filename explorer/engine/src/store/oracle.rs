@@ -3,9 +3,11 @@
 //! The search caches each answer per thread, so these calls are rare, and going through a trait
 //! object lets its inner loop be compiled once for all systems.
 
-use raftcheck_system::{ServerId, System, start};
+use raftcheck_system::{ServerId, System, numbering, start};
 
-use super::{ChannelInfo, Id, Info, Local, Permutation, Response, Rules, Ruling, Store};
+use super::{
+    ChannelInfo, Id, Info, Local, Permutation, Response, Rules, Ruling, Store, TermSet, ranks,
+};
 
 /// The first state.
 pub struct Start {
@@ -15,12 +17,12 @@ pub struct Start {
     pub monitor: Id,
 }
 
-/// The state between two terms.
-pub struct Closed {
-    pub locals: Vec<Id>,
-    pub monitor: Id,
-    /// The old number of each term that is left. The new open term comes next.
-    pub kept_terms: Vec<u16>,
+/// Which pool an id belongs to.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Local,
+    Monitor,
+    Channel,
 }
 
 pub trait Oracle: Sync {
@@ -48,14 +50,14 @@ pub trait Oracle: Sync {
     fn facts(&self, local: Id) -> Id;
     fn holds(&self, monitor: Id, facts: &[Id]) -> bool;
 
-    fn rename_local(&self, local: Id, permutation: &Permutation) -> Id;
-    fn rename_monitor(&self, monitor: Id, permutation: &Permutation) -> Id;
-    fn rename_channel(&self, channel: Id, permutation: &Permutation) -> Id;
+    fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id;
 
     /// An actor's term and closed form.
     fn close_local(&self, local: Id) -> (u16, Id);
     fn close_monitor(&self, monitor: Id) -> Id;
-    fn next_term(&self, locals: &[Id], monitor: Id, open: u16) -> Closed;
+    fn terms_in(&self, kind: Kind, id: Id) -> TermSet;
+    /// The value with each term numbered by its rank among the `kept`.
+    fn renumber(&self, kind: Kind, id: Id, kept: TermSet) -> Id;
 }
 
 impl<S: System> Oracle for Store<'_, S> {
@@ -137,16 +139,14 @@ impl<S: System> Oracle for Store<'_, S> {
         self.invariant_holds(monitor, facts)
     }
 
-    fn rename_local(&self, local: Id, permutation: &Permutation) -> Id {
-        self.locals.renamed(local, permutation)
-    }
-
-    fn rename_monitor(&self, monitor: Id, permutation: &Permutation) -> Id {
-        self.monitors.renamed(monitor, permutation)
-    }
-
-    fn rename_channel(&self, channel: Id, permutation: &Permutation) -> Id {
-        self.renamed_channel(channel, permutation)
+    fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id {
+        match kind {
+            Kind::Local => self.locals.renamed(id, permutation),
+            Kind::Monitor => self.monitors.renamed(id, permutation),
+            Kind::Channel => {
+                self.map_channel(id, |message| self.messages.renamed(message, permutation))
+            }
+        }
     }
 
     fn close_local(&self, local: Id) -> (u16, Id) {
@@ -157,7 +157,22 @@ impl<S: System> Oracle for Store<'_, S> {
         self.closed_monitor(monitor)
     }
 
-    fn next_term(&self, locals: &[Id], monitor: Id, open: u16) -> Closed {
-        self.open_next(locals, monitor, open)
+    fn terms_in(&self, kind: Kind, id: Id) -> TermSet {
+        TermSet::from_iter(match kind {
+            Kind::Local => numbering::numbers_in(self.locals.get(id)),
+            Kind::Monitor => numbering::numbers_in(self.monitors.get(id)),
+            Kind::Channel => unreachable!("no message outlives its term"),
+        })
+    }
+
+    fn renumber(&self, kind: Kind, id: Id, kept: TermSet) -> Id {
+        let numbers = ranks(&kept.numbers());
+        match kind {
+            Kind::Local => self.locals.intern(&self.renumbered(self.locals.get(id), &numbers)),
+            Kind::Monitor => {
+                self.monitors.intern(&self.renumbered(self.monitors.get(id), &numbers))
+            }
+            Kind::Channel => unreachable!("no message outlives its term"),
+        }
     }
 }

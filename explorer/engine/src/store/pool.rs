@@ -183,12 +183,16 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
-        self.places.get(key).map(|place| &self.entry(*place).1)
+        self.place(key).map(|place| &self.entry(place).1)
+    }
+
+    pub fn place(&self, key: &K) -> Option<Id> {
+        self.places.get(key).map(|place| *place)
     }
 
     pub fn place_or(&self, key: K, answer: impl FnOnce() -> V) -> Id {
-        if let Some(place) = self.places.get(&key) {
-            return *place;
+        if let Some(place) = self.place(&key) {
+            return place;
         }
         let value = answer();
         *self.places.entry(key.clone()).or_insert_with(|| self.entries.push((key, value)) as Id)

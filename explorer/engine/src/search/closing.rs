@@ -1,0 +1,107 @@
+//! The step from one term to the next.
+
+use bytemuck::Zeroable;
+use hashbrown::HashMap;
+
+use super::state::State;
+use super::table::Dense;
+use crate::store::{Id, Kind, Oracle, TermSet};
+
+/// One thread's copies of the oracle's answers on closing.
+pub struct Closer<'a> {
+    oracle: &'a dyn Oracle,
+    /// Terms below this one close. It is 0 if none does.
+    last_term: u32,
+    /// Each local state's term and closed form.
+    locals: Dense<Option<(u16, Id)>>,
+    monitors: Dense<Option<Id>>,
+    terms: [Dense<Option<TermSet>>; 2],
+    renumbered: [HashMap<(Id, TermSet), Id>; 2],
+}
+
+/// The closed forms of the actors and the monitor, and the term that closes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ending<const N: usize> {
+    locals: [Id; N],
+    monitor: Id,
+    open: u32,
+}
+
+impl<'a> Closer<'a> {
+    pub fn new(oracle: &'a dyn Oracle) -> Self {
+        let rules = oracle.rules();
+        Self {
+            oracle,
+            last_term: if rules.close_terms {
+                rules.term_bound.map_or(u32::MAX, u32::from)
+            } else {
+                0
+            },
+            locals: Dense::new(),
+            monitors: Dense::new(),
+            terms: [Dense::new(), Dense::new()],
+            renumbered: Default::default(),
+        }
+    }
+
+    /// `None` if the open term is the last, or if nobody has entered it: a real run skips no term.
+    #[inline(always)]
+    pub fn ending<const N: usize>(&mut self, state: &State<N>) -> Option<Ending<N>> {
+        if state.open >= self.last_term {
+            return None;
+        }
+        let (mut locals, mut entered) = (state.locals, false);
+        for local in &mut locals {
+            let (term, closed) = *self
+                .locals
+                .get_or(*local, |_| None)
+                .get_or_insert_with(|| self.oracle.close_local(*local));
+            let inside = u32::from(term) == state.open;
+            *local = if inside { closed } else { *local };
+            entered |= inside;
+        }
+        let monitor = *self
+            .monitors
+            .get_or(state.monitor, |_| None)
+            .get_or_insert_with(|| self.oracle.close_monitor(state.monitor));
+        entered.then_some(Ending { locals, monitor, open: state.open })
+    }
+
+    /// The terms that outlive `ending`, which are then numbered 0, 1, 2 and so on. Under a bound all
+    /// of them do, since renumbering would let a run pass the bound.
+    pub fn kept_terms<const N: usize>(&mut self, ending: &Ending<N>) -> TermSet {
+        if self.oracle.rules().term_bound.is_some() {
+            return (0..=ending.open as u16).collect();
+        }
+        let values = ending
+            .locals
+            .iter()
+            .map(|&local| (Kind::Local, local))
+            .chain([(Kind::Monitor, ending.monitor)]);
+        values.fold(TermSet::from_iter([0]), |kept, (kind, id)| {
+            kept.union(
+                *self.terms[kind as usize]
+                    .get_or(id, |_| None)
+                    .get_or_insert_with(|| self.oracle.terms_in(kind, id)),
+            )
+        })
+    }
+
+    /// The state in which the next term opens.
+    pub fn next_term<const N: usize>(&mut self, ending: &Ending<N>) -> State<N> {
+        let kept = self.kept_terms(ending);
+        let mut renumbered = |kind: Kind, id: Id| match kept.len() == ending.open + 1 {
+            true => id,
+            false => *self.renumbered[kind as usize]
+                .entry((id, kept))
+                .or_insert_with(|| self.oracle.renumber(kind, id, kept)),
+        };
+        let monitor = renumbered(Kind::Monitor, ending.monitor);
+        State {
+            locals: ending.locals.map(|local| renumbered(Kind::Local, local)),
+            monitor,
+            open: kept.len(),
+            ..State::zeroed()
+        }
+    }
+}
