@@ -163,10 +163,10 @@ fn a_failed_audit_is_explained_and_the_search_goes_on() {
         .says("(candidate in term 2, voted for")
         .says("'s vote for term 1, acts on it.")
         .says("were both elected leader of term 2");
-    desk.run(&format!("{unbounded} --set cluster.servers=2"))
+    desk.run(&format!("{unbounded} --set cluster.servers=2 --set bounds.fallback-terms=2"))
         .exits(3)
         .says("incomplete  a.toml")
-        .says("It holds up to term 3.");
+        .says("It holds up to term 2.");
 }
 
 #[test]

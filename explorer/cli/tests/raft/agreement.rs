@@ -34,7 +34,7 @@ fn on_correct_raft() {
         raft(2, 2, 1, "protocol.stale-requests=reject bounds.values=2"),
         raft(3, 1, 2, "protocol.appends=whole-log bounds.tell-commit=false failures.crashes=false"),
     ];
-    insta::assert_debug_snapshot!(counts.map(assert_all_agree), @"");
+    assert_eq!(counts.map(assert_all_agree), [112, 11_885, 35_769, 4_513, 21_709, 22_549, 56_705]);
 }
 
 #[test]

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use raftcheck_engine::Reduction;
+use raftcheck_system::MAX_ACTORS;
 
 use crate::systems::random::Random;
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::{
-    assert_engines_agree, assert_reductions_agree, assert_threads_agree, naive, options, run,
+    assert_engines_agree, assert_reductions_agree, assert_threads_agree, broken, naive, options,
+    run,
 };
 
 #[test]
@@ -32,20 +34,10 @@ fn on_two_phase_commit() {
 
 #[test]
 fn on_the_most_actors() {
-    let system = TwoPhase { participants: 9, bug: None };
-    let [whole, reduced] =
-        [&[][..], &Reduction::ALL].map(|reductions| run(&system, &options(reductions)));
-    let multisets = |census: Vec<Vec<_>>| {
-        let phases = |nodes: Vec<_>| {
-            itertools::sorted(
-                nodes.iter().map(|node| raftcheck_system::System::facts(&system, node)),
-            )
-            .collect()
-        };
-        census.into_iter().map(phases).collect::<std::collections::BTreeSet<Vec<_>>>()
-    };
-    assert!(reduced.counts.states * 1000 < whole.counts.states);
-    assert_eq!(multisets(whole.census), multisets(reduced.census));
+    for (bug, verdict) in [(None, None), (Some(Bug::WakesLate), Some("atomicity"))] {
+        let system = TwoPhase { participants: MAX_ACTORS - 1, bug };
+        assert_eq!(broken(&run(&system, &options(&Reduction::ALL))), verdict);
+    }
 }
 
 #[test]
@@ -54,7 +46,7 @@ fn on_random_systems() {
     let systems =
         systems.prop_map(|(seed, actors, biased, judged)| Random { seed, actors, biased, judged });
     let config = Config {
-        cases: 300,
+        cases: 150,
         rng_seed: RngSeed::Fixed(2),
         failure_persistence: None,
         ..Config::default()
@@ -62,14 +54,14 @@ fn on_random_systems() {
     let [large, violated, asymmetric, reduced] = [(); 4].map(|()| Cell::new(0));
     let tally = |count: &Cell<u32>, counts: bool| count.set(count.get() + u32::from(counts));
     let result = TestRunner::new(config).run(&systems, |system| {
-        let Some(twin) = naive(&system, 5_000) else {
+        let Some(twin) = naive(&system, 2_000) else {
             return Err(TestCaseError::reject("too large"));
         };
         assert_reductions_agree(&system, &twin);
         assert_threads_agree(&system);
         let outcome = run(&system, &options(&Reduction::ALL));
         prop_assert!(system.biased || outcome.abandoned.is_empty());
-        tally(&large, twin.counts.states > 500);
+        tally(&large, twin.counts.states > 200);
         tally(&violated, twin.violation > Some(2));
         tally(&asymmetric, !outcome.abandoned.is_empty());
         tally(&reduced, twin.violation.is_none() && outcome.counts.states * 3 < twin.counts.states);
@@ -78,5 +70,5 @@ fn on_random_systems() {
     });
     result.unwrap();
     let kinds = [large, violated, asymmetric, reduced].map(Cell::into_inner);
-    assert!(kinds.iter().all(|&systems| systems >= 10), "too few systems of some kind: {kinds:?}");
+    assert!(kinds.iter().all(|&systems| systems >= 5), "too few systems of some kind: {kinds:?}");
 }

@@ -33,7 +33,7 @@ pub enum Flaw {
     CountsTerms,
     /// The invariant reads whether it is calling, which closing forgets.
     InvariantReadsRole,
-    /// It starts in term 1.
+    /// It starts by sending a message of term 1.
     StartsAhead,
     /// Renumbering leaves out the term that it last heard.
     RenameMissesTerm,
@@ -92,11 +92,19 @@ impl Actor for Ballot {
     type Storage = ();
     type Random = ();
 
-    fn on_start(&self, id: Id, _: &Option<()>, _: &mut Out<Self>) -> Voter {
-        let ahead = self.has(Flaw::StartsAhead) && usize::from(id) == 0;
-        let (term, renames_heard) =
-            (numbering::term(ahead.into()), !self.has(Flaw::RenameMissesTerm));
-        Voter { term, heard: Term::ZERO, calling: false, primed: ahead, bad: false, renames_heard }
+    fn on_start(&self, id: Id, _: &Option<()>, out: &mut Out<Self>) -> Voter {
+        if self.has(Flaw::StartsAhead) {
+            out.send(other(id), Signal { term: numbering::term(1), odd: true });
+        }
+        let renames_heard = !self.has(Flaw::RenameMissesTerm);
+        Voter {
+            term: Term::ZERO,
+            heard: Term::ZERO,
+            calling: false,
+            primed: false,
+            bad: false,
+            renames_heard,
+        }
     }
 
     fn on_msg(
@@ -112,7 +120,7 @@ impl Actor for Ballot {
             voter.bad |= self.has(Flaw::HeedsLower)
                 || self.has(Flaw::HeedsBetween) && Term::ZERO < voter.heard && voter.heard < term;
         } else if term == voter.term {
-            voter.bad |= odd;
+            voter.bad |= odd && voter.calling;
         } else if self.has(Flaw::StaysBehind) && voter.heard > Term::ZERO {
             voter.primed = true;
         } else {
@@ -137,7 +145,7 @@ impl Actor for Ballot {
             Some(Flaw::SendsOldTerm) if odd => {
                 out.send(other(id), Signal { term: voter.heard, odd })
             }
-            _ if odd => (voter.term, voter.bad) = (term, true),
+            _ if odd => (voter.term, voter.bad, voter.calling) = (term, true, true),
             _ => {
                 voter.bad |= self.has(Flaw::TimeoutRemembers) && voter.calling;
                 (voter.term, voter.calling) = (term, true);
@@ -159,15 +167,11 @@ impl System for Ballot {
 
     fn timers(&self, _: ServerId, voter: &Voter) -> Vec<Signal> {
         let offered = match self.flaw {
-            Some(Flaw::TermFalls) => {
-                voter.primed || Term::ZERO < voter.heard && voter.heard < voter.term
+            Some(Flaw::TermFalls) if voter.primed => voter.calling && voter.heard == voter.term,
+            Some(Flaw::TermFalls | Flaw::SendsOldTerm) => {
+                Term::ZERO < voter.heard && voter.heard < voter.term
             }
-            Some(Flaw::SendsOldTerm) => Term::ZERO < voter.heard && voter.heard < voter.term,
-            Some(Flaw::StaysBehind | Flaw::StartsAhead) => {
-                voter.primed
-                    && !voter.calling
-                    && (voter.heard == voter.term) == self.has(Flaw::StaysBehind)
-            }
+            Some(Flaw::StaysBehind) => voter.primed && !voter.calling && voter.heard == voter.term,
             _ => false,
         };
         offered.then_some(Signal { term: voter.term, odd: true }).into_iter().collect()
