@@ -54,9 +54,9 @@ fn on_random_systems() {
     let [large, violated, asymmetric, reduced] = [(); 4].map(|()| Cell::new(0));
     let tally = |count: &Cell<u32>, counts: bool| count.set(count.get() + u32::from(counts));
     let result = TestRunner::new(config).run(&systems, |system| {
-        let Some(twin) = naive(&system, 2_000) else {
-            return Err(TestCaseError::reject("too large"));
-        };
+        // Depth first, a search may wander through all that lies beside a shallow violation.
+        prop_assume!(naive(&Random { judged: false, ..system.clone() }, 2_000).is_some());
+        let twin = naive(&system, usize::MAX).unwrap();
         assert_reductions_agree(&system, &twin);
         assert_threads_agree(&system);
         let outcome = run(&system, &options(&Reduction::ALL));
