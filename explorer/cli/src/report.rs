@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use raftcheck_engine::{self as engine, Abandoned, Outcome, Reduction, Stop};
-use raftcheck_properties::{Coverage, Property, and_list};
+use raftcheck_properties::{Coverage, GOAL, Milestone, Property, and_list};
 use raftcheck_raft::Raft;
-use raftcheck_raft::spec::Spec;
+use raftcheck_raft::spec::{Spec, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Engine, Order};
@@ -42,6 +43,11 @@ pub struct Report {
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
     pub coverage: Coverage,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub goals: Vec<Goal>,
+    /// For each stage of the cluster, which losses of one zone leave a quorum.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<Stage>,
     pub engine: Engine,
     pub order: Order,
     pub protocol: Protocol,
@@ -66,6 +72,36 @@ pub struct Found {
     pub steps: usize,
     /// The path of the trace, if it could be written.
     pub trace: Option<String>,
+}
+
+/// The search for a run that passes some milestones in order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Goal {
+    pub milestones: Vec<Milestone>,
+    /// `None` if the search was stopped before it could tell.
+    pub reached: Option<bool>,
+    /// The path of the run, if it could be written.
+    pub trace: Option<String>,
+    #[serde(skip)]
+    pub run: Option<Trace>,
+}
+
+impl Goal {
+    /// The `outcome` of searching `raft`, which seeks the goal.
+    pub(crate) fn new(raft: &Raft, outcome: &Outcome<Raft>) -> Self {
+        let (reached, run) = match &outcome.verdict {
+            engine::Verdict::Violated(found) if found.violation.property == GOAL => {
+                (Some(true), Some(Trace::of(raft, &found.run)))
+            }
+            engine::Verdict::Holds => (Some(false), None),
+            _ => (None, None),
+        };
+        Self { milestones: raft.judge.goal.clone(), reached, trace: None, run }
+    }
+
+    pub fn in_words(&self) -> String {
+        self.milestones.iter().join(", then ")
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -109,7 +145,13 @@ pub(crate) struct Circumstances {
 }
 
 impl Report {
-    pub(crate) fn new(name: &str, raft: &Raft, outcome: Outcome<Raft>, how: Circumstances) -> Self {
+    pub(crate) fn new(
+        name: &str,
+        raft: &Raft,
+        outcome: Outcome<Raft>,
+        goals: Vec<Goal>,
+        how: Circumstances,
+    ) -> Self {
         let mut report = Self {
             spec: name.to_owned(),
             verdict: Verdict::Holds,
@@ -130,6 +172,8 @@ impl Report {
             reductions: outcome.reductions,
             abandoned: outcome.abandoned,
             coverage: outcome.counts.marks.into(),
+            goals,
+            zones: raft.zone_losses(),
             engine: how.engine,
             order: how.order,
             protocol: Protocol::current(),
@@ -180,15 +224,33 @@ impl Report {
             self.unmet
                 .push(format!("The spec requires {}, which no run reached.", and_list(missed)));
         }
-        self.ok =
-            self.verdict != Verdict::Incomplete && broken == expected && self.unmet.is_empty();
+        let forbidden: Vec<_> = expect.avoids.intersection(&self.coverage.milestones).collect();
+        if !forbidden.is_empty() {
+            self.unmet.push(format!(
+                "The spec forbids {}, which a run reached. Make it a goal to see that run.",
+                and_list(forbidden)
+            ));
+        }
+        for goal in self.goals.iter().filter(|goal| goal.reached == Some(false)) {
+            self.unmet.push(format!("No run passes the goal: {}.", goal.in_words()));
+        }
+        self.ok = !self.is_unfinished() && broken == expected && self.unmet.is_empty();
+    }
+
+    /// Whether the search, or that for a goal, was stopped.
+    pub fn is_unfinished(&self) -> bool {
+        self.verdict == Verdict::Incomplete || self.goals.iter().any(|goal| goal.reached.is_none())
     }
 
     pub(crate) fn exit(&self) -> Exit {
-        match &self.incomplete {
-            _ if self.ok => Exit::Ok,
-            Some(incomplete) if !incomplete.met_violation => Exit::Incomplete,
-            _ => Exit::Failed,
+        let met_violation =
+            self.incomplete.as_ref().is_some_and(|incomplete| incomplete.met_violation);
+        if self.ok {
+            Exit::Ok
+        } else if self.is_unfinished() && self.unmet.is_empty() && !met_violation {
+            Exit::Incomplete
+        } else {
+            Exit::Failed
         }
     }
 }

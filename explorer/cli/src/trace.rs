@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, View};
+use raftcheck_properties::{Cause, Cluster, GOAL, Milestone, View};
 use raftcheck_raft::Raft;
 use raftcheck_raft::spec::Spec;
 use raftcheck_system::{Action, ActionOf, ServerId, Step, Violation};
@@ -24,7 +24,10 @@ pub struct Trace {
     pub protocol: Protocol,
     pub spec: Spec,
     pub violation: Option<Violation>,
-    /// Each server before the first step.
+    /// The milestones that the run passes, if it was sought for that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub goal: Vec<Milestone>,
+    /// Each actor before the first step: the servers, then any clients, worker and service.
     pub start: Vec<View>,
     pub steps: Vec<TraceStep>,
 }
@@ -68,7 +71,8 @@ impl Trace {
             format: FORMAT,
             protocol: Protocol::current(),
             spec: raft.spec.clone(),
-            violation: run.violation(raft),
+            violation: run.violation(raft).filter(|found| found.property != GOAL),
+            goal: raft.judge.goal.clone(),
             start: run.start.actors.iter().map(|server| raft.view(server)).collect(),
             steps: steps.collect(),
         }
@@ -93,14 +97,18 @@ impl Trace {
         trace.spec.validate().map_err(|invalid| {
             bad(format!("its spec is not valid: {}: {}", invalid.key, invalid.cause))
         })?;
-        let servers = trace.spec.cluster.servers.0.len();
-        match trace.steps.iter().position(|step| step.server.index() >= servers) {
+        let actors = trace.cluster().names.len();
+        match trace.steps.iter().position(|step| step.server.index() >= actors) {
             Some(place) => Err(bad(format!(
-                "it is damaged: step {} is of a server that its spec lacks",
+                "it is damaged: step {} is of an actor that its spec lacks",
                 place + 1
             ))),
             None => Ok(trace),
         }
+    }
+
+    pub fn cluster(&self) -> Cluster {
+        Raft::new(self.spec.clone()).judge.cluster
     }
 
     pub fn write(&self, path: &Path) -> Result<(), BadInput> {
@@ -118,7 +126,7 @@ impl Trace {
         self.steps.iter().map_while(action).collect()
     }
 
-    /// Each server after `steps` steps.
+    /// Each actor after `steps` steps.
     pub fn views_after(&self, steps: usize) -> Vec<&View> {
         let mut views: Vec<&View> = self.start.iter().collect();
         for step in &self.steps[..steps] {

@@ -47,6 +47,7 @@ impl Default for Options {
 
 /// Explores every state of `system` within its bounds.
 pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Outcome<S> {
+    control.set_violated(false);
     let mut reductions = options.reductions.clone();
     reductions.retain(|reduction| match reduction {
         Reduction::IdleMessages => true,

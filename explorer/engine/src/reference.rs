@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use raftcheck_system::{ActionOf, Status, System, World};
+use raftcheck_system::{ActionOf, Marks, Status, System, World};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
 use crate::trace::{self, Run};
@@ -27,7 +27,7 @@ pub fn check_with_stateright<S: System>(
     let model = Reference {
         system: system.clone(),
         control: control.clone(),
-        marks: AtomicU64::new(0),
+        marks: Default::default(),
         cut_short: AtomicBool::new(false),
     };
     let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
@@ -78,13 +78,20 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
     } else {
         Verdict::Holds
     };
-    (verdict, counts(&sizes, marks.load(Relaxed)))
+    (
+        verdict,
+        counts(
+            &sizes,
+            marks.iter().rev().fold(0, |high, half| high << 64 | Marks::from(half.load(Relaxed))),
+        ),
+    )
 }
 
 struct Reference<S: System> {
     system: Arc<S>,
     control: Arc<Control>,
-    marks: AtomicU64,
+    /// The low half and the high half.
+    marks: [AtomicU64; 2],
     /// Whether a state was left unexpanded. stateright's `is_done` is true even then.
     cut_short: AtomicBool,
 }
@@ -113,8 +120,12 @@ impl<S: System> Model for Reference<S> {
             Status::Violated(_) => Some(None),
             Status::OverBudget => None,
             Status::Fine => {
-                if step.marks & !self.marks.load(Relaxed) != 0 {
-                    self.marks.fetch_or(step.marks, Relaxed);
+                for (known, half) in
+                    self.marks.iter().zip([step.marks as u64, (step.marks >> 64) as u64])
+                {
+                    if half & !known.load(Relaxed) != 0 {
+                        known.fetch_or(half, Relaxed);
+                    }
                 }
                 (step.world != *world).then_some(Some(step.world))
             }

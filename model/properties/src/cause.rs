@@ -1,11 +1,23 @@
-//! Why a server took a step, in the words of the Raft paper.
+//! Why an actor took a step, in the words of the Raft paper.
 
 use raftcheck_system::{ServerId, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::Index;
+use crate::{Index, Outcome, Request, RequestId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    /// The sender, if it is a message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<ServerId>,
+    /// The sender's term, if it is a message between servers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub term: Option<Term>,
+    #[serde(flatten)]
+    pub what: What,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[strum_discriminants(
     name(StepKind),
@@ -13,51 +25,104 @@ use crate::Index;
     serde(rename_all = "kebab-case"),
     strum(serialize_all = "kebab-case")
 )]
-pub enum Cause {
+pub enum What {
+    // Elections.
     ElectionTimeout,
-    Heartbeat,
-    Propose,
-    StepDown,
-    Restart,
-    VoteRequest {
-        from: ServerId,
-        term: Term,
-    },
+    VoteRequest,
     VoteReply {
-        from: ServerId,
-        term: Term,
         granted: bool,
     },
-    /// It covers the log from just after `after` up to `last`.
+    PreVoteRequest,
+    PreVoteReply {
+        granted: bool,
+    },
+    ForgetLeader,
+    StepDown,
+    Transfer {
+        to: ServerId,
+    },
+    TimeoutNow,
+
+    // Replication.
+    Propose,
+    Heartbeat,
+    /// It covers the log from just past `after` up to `last`.
     Append {
-        from: ServerId,
-        term: Term,
         after: Index,
         last: Index,
         commit: Index,
     },
     AppendAccepted {
-        from: ServerId,
-        term: Term,
         last: Index,
     },
     AppendRejected {
-        from: ServerId,
-        term: Term,
         after: Index,
     },
-}
+    Apply,
+    ChangeMembership,
+    Compact,
+    InstallSnapshot {
+        last: Index,
+    },
 
-impl Cause {
-    /// The sender and term, if it is a message.
-    pub fn origin(&self) -> Option<(ServerId, Term)> {
-        match *self {
-            Self::VoteRequest { from, term }
-            | Self::VoteReply { from, term, .. }
-            | Self::Append { from, term, .. }
-            | Self::AppendAccepted { from, term, .. }
-            | Self::AppendRejected { from, term, .. } => Some((from, term)),
-            _ => None,
-        }
-    }
+    // Disks and failures.
+    Flush,
+    Restart,
+    Wipe,
+    ForceShrink,
+
+    // Clients.
+    Invoke {
+        request: Request,
+    },
+    Retry,
+    GiveUp {
+        request: Request,
+    },
+    Request {
+        request: Request,
+    },
+    Answer {
+        request: Request,
+        outcome: Outcome,
+    },
+
+    // Reads.
+    ConfirmRequest {
+        read: RequestId,
+    },
+    ConfirmReply {
+        read: RequestId,
+    },
+    ReadIndexRequest {
+        read: RequestId,
+    },
+    ReadIndexReply {
+        read: RequestId,
+        index: Index,
+    },
+    ServeRead {
+        read: RequestId,
+    },
+    AskLease,
+    LeaseRequest,
+    LeaseReply,
+    LeaseEnd,
+    PromiseEnd,
+
+    // Outside effects.
+    Intent {
+        effect: RequestId,
+    },
+    Call {
+        effect: RequestId,
+        generation: u8,
+    },
+    Lookup {
+        effect: RequestId,
+    },
+    ServiceReply {
+        effect: RequestId,
+        done: bool,
+    },
 }

@@ -1,15 +1,37 @@
-//! What the properties know of a cluster, and how they name things in it.
+//! What the properties know of a cluster.
 
-use itertools::Itertools;
 use raftcheck_system::ServerId;
 
-use crate::{Entry, Payload};
+use crate::{Config, ServerSet};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
+    /// Of the servers, then of the other actors.
     pub names: Vec<String>,
+    pub servers: usize,
+    /// The configuration before any entry.
+    pub initial: Config,
+    /// How many changes of it are planned.
+    pub changes: usize,
+    /// Whether a configuration takes effect when it is applied, not when it is appended.
+    pub on_apply: bool,
     /// How many votes elect a leader, if not a majority.
     pub election_quorum: Option<usize>,
+    /// How many copies commit an entry, if not a majority.
+    pub commit_quorum: Option<usize>,
+    /// Whether logs are compacted.
+    pub snapshots: bool,
+    pub shrink: Option<Shrink>,
+    /// Whether a leader's lease is assumed to run out before any promise that it rests on.
+    pub clocks_are_bounded: bool,
+}
+
+/// An operator may force the `survivors` to be the whole cluster.
+#[derive(Clone, Copy, Debug)]
+pub struct Shrink {
+    pub survivors: ServerSet,
+    /// Whether the operator first stops every other server for good.
+    pub stops_others: bool,
 }
 
 impl Cluster {
@@ -17,31 +39,26 @@ impl Cluster {
         &self.names[id.index()]
     }
 
-    /// "A", "A and B", or "A, B and C".
-    pub fn list(&self, ids: impl IntoIterator<Item = ServerId>) -> String {
-        and_list(ids.into_iter().map(|id| self.name(id)))
+    pub fn all(&self) -> ServerSet {
+        ServerId::all(self.servers).collect()
     }
 
-    /// "term 2", with what the entry carries if that matters.
-    pub fn entry(&self, entry: &Entry) -> String {
-        match entry.payload {
-            Payload::Blank => format!("term {}", entry.term),
-            Payload::Value(value) => format!("term {}, value {value}", entry.term),
-        }
+    /// Whether these servers' votes would elect a leader under `config`.
+    pub fn can_elect(&self, config: &Config, servers: ServerSet) -> bool {
+        is_enough(config, servers, self.election_quorum)
     }
 
-    /// Whether these servers' votes would elect a leader.
-    pub(crate) fn can_elect(&self, servers: &[ServerId]) -> bool {
-        self.election_quorum
-            .map_or(2 * servers.len() > self.names.len(), |size| servers.len() >= size)
+    /// Whether these servers' copies would commit an entry under `config`.
+    pub fn can_commit(&self, config: &Config, servers: ServerSet) -> bool {
+        is_enough(config, servers, self.commit_quorum)
     }
 }
 
-/// "a", "a and b", or "a, b and c".
-pub fn and_list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items = items.into_iter().map(|item| item.to_string()).collect_vec();
-    match &items[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => items.concat(),
-    }
+fn is_enough(config: &Config, servers: ServerSet, size: Option<usize>) -> bool {
+    let of = |voters: ServerSet| {
+        size.map_or((voters & servers).len() > (voters - servers).len(), |size| {
+            (voters & servers).len() >= size
+        })
+    };
+    of(config.voters) && (!config.is_joint() || of(config.incoming))
 }

@@ -1,22 +1,13 @@
 //! What a step means to the properties.
 
-use raftcheck_system::{Rename, Renaming, ServerId, Term, rename_fields};
-use serde::{Deserialize, Serialize};
+use raftcheck_system::{Marks, Rename, Renaming, ServerId, Term, rename_fields};
 
-use crate::{Cause, Entry, Index, Role, View, common_prefix};
+use crate::{
+    Change, Cluster, Config, Index, LeaseId, Ledger, Machine, Outcome, Request, RequestId, Role,
+    ServerSet, Snapshot, What, safety,
+};
 
-/// One step of one server, as seen from outside.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
-    pub server: ServerId,
-    pub cause: Cause,
-    pub before: View,
-    pub after: View,
-    /// Each message that it sent, as its recipient will see it.
-    pub sent: Vec<(ServerId, Cause)>,
-}
-
-/// Something that a server did in a term.
+/// Something that an actor did in a term.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
     pub server: ServerId,
@@ -32,13 +23,22 @@ pub enum Deed {
     Stood,
     /// It became leader with this log, or as leader was left with no more than this log.
     Leads {
-        log: Vec<Entry>,
+        log: Ledger,
+        wipes: u8,
     },
     /// It takes its log up to `commit` to be committed. The log may fall short of that.
     Committed {
         commit: Index,
-        entries: Vec<Entry>,
+        log: Ledger,
+        config: Config,
+        by_old_leader: bool,
     },
+    /// Its state machine holds this, as of `index`.
+    Applied {
+        index: Index,
+        machine: Machine,
+    },
+    Snapshotted(Snapshot),
     /// As leader, it removed or replaced its entry at this index.
     Rewrote {
         index: Index,
@@ -50,59 +50,157 @@ pub enum Deed {
         from: Index,
         to: Index,
     },
+    /// It counted the vote or the copy of servers that are no voters in its own configuration.
+    CountedOutsiders(ServerSet),
+    Wiped,
+
+    /// It took a step, and no forced shrink has made it a survivor.
+    RanInOldCluster,
+    Forced,
+    /// It changed its log for a server on the other side of a forced shrink.
+    Mixed(ServerId),
+
+    Invoked(Request),
+    Returned(Request, Outcome),
+    GaveUp(Request),
+    TookEffect(RequestId),
+
+    LeaseBegan(LeaseId),
+    LeaseEnded(LeaseId),
+    PromiseEnded(LeaseId),
+
+    /// It reached these milestones of a goal.
+    Reached(Marks),
 }
 
 impl Rename for Deed {
     fn rename(&mut self, to: Renaming<'_>) {
         match self {
-            Self::Leads { log: entries } | Self::Committed { entries, .. } => entries.rename(to),
+            Self::Leads { log, .. } => log.rename(to),
+            Self::Committed { log, config, .. } => {
+                log.rename(to);
+                config.rename(to);
+            }
+            Self::Snapshotted(snapshot) => snapshot.rename(to),
             Self::TermFell { from } => from.rename(to),
-            Self::Stood | Self::Rewrote { .. } | Self::CommitFell { .. } => {}
+            Self::CountedOutsiders(servers) => servers.rename(to),
+            Self::Mixed(server) => server.rename(to),
+            Self::LeaseBegan(lease) | Self::LeaseEnded(lease) | Self::PromiseEnded(lease) => {
+                lease.rename(to)
+            }
+            _ => {}
         }
     }
 }
 
 impl Change {
-    /// Whether it leads the same term before and after.
-    pub fn keeps_leading(&self) -> bool {
-        self.before.leads() && self.after.leads() && self.before.term == self.after.term
-    }
-
-    pub fn is_elected(&self) -> bool {
-        self.after.leads() && !self.keeps_leading()
-    }
-
-    /// The first index whose entry it removed or replaced.
-    pub fn truncated_from(&self) -> Option<Index> {
-        let kept = common_prefix(&self.before.log, &self.after.log);
-        (kept.count() < self.before.log.len()).then_some(kept + 1)
-    }
-
-    pub fn events(&self) -> Vec<Event> {
-        let Self { before, after, .. } = self;
-        let running = self.cause != Cause::Restart;
-        let rewrote = self.truncated_from().filter(|_| self.keeps_leading());
-        let commits =
-            after.commit > before.commit || !before.committed().starts_with(after.committed());
-        let lost_committed =
-            after.commit.count() > after.log.len() && after.log.len() < before.log.len();
-        let deeds = [
-            (running && after.term < before.term).then_some(Deed::TermFell { from: before.term }),
-            (running && after.commit < before.commit)
-                .then_some(Deed::CommitFell { from: before.commit, to: after.commit }),
-            rewrote.map(|index| Deed::Rewrote { index }),
-            (self.is_elected() || rewrote.is_some())
-                .then(|| Deed::Leads { log: after.log.clone() }),
-            (commits || lost_committed).then(|| Deed::Committed {
-                commit: after.commit,
-                entries: after.committed().to_vec(),
-            }),
-            (after.role != Role::Follower && after.term > before.term).then_some(Deed::Stood),
-        ];
+    pub(crate) fn deeds(&self, cluster: &Cluster) -> Vec<Deed> {
+        if self.after.role == Role::Outsider {
+            return self.outside_deed().into_iter().collect();
+        }
+        let mut deeds = Vec::new();
+        self.office_deeds(cluster, &mut deeds);
+        self.log_deeds(cluster, &mut deeds);
+        self.shrink_deeds(cluster, &mut deeds);
+        self.lease_deeds(&mut deeds);
         deeds
-            .into_iter()
-            .flatten()
-            .map(|deed| Event { server: self.server, term: after.term, deed })
-            .collect()
+    }
+
+    fn outside_deed(&self) -> Option<Deed> {
+        match self.cause.what {
+            What::Invoke { request } => Some(Deed::Invoked(request)),
+            What::Answer { request, outcome } => Some(Deed::Returned(request, outcome)),
+            What::GiveUp { request } => Some(Deed::GaveUp(request)),
+            What::Call { effect, .. } if self.took_effect => Some(Deed::TookEffect(effect)),
+            _ => None,
+        }
+    }
+
+    fn office_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+        let Self { before, after, .. } = self;
+        let rewrote = self.dropped().next().filter(|_| self.keeps_leading());
+        deeds.extend(
+            (!self.restarts() && after.term < before.term)
+                .then_some(Deed::TermFell { from: before.term }),
+        );
+        deeds.extend(rewrote.map(|(index, _)| Deed::Rewrote { index }));
+        deeds.extend(
+            safety::only_voters_count::outsiders_counted(cluster, self).map(Deed::CountedOutsiders),
+        );
+        deeds.extend(
+            (self.is_elected() || rewrote.is_some())
+                .then(|| Deed::Leads { log: after.log.clone(), wipes: after.wipes }),
+        );
+        deeds.extend(
+            (after.role != Role::Follower && after.term > before.term).then_some(Deed::Stood),
+        );
+        deeds.extend((after.wipes > before.wipes).then_some(Deed::Wiped));
+    }
+
+    fn log_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+        let Self { before, after, .. } = self;
+        if !self.restarts() && after.commit < before.commit {
+            deeds.push(Deed::CommitFell { from: before.commit, to: after.commit });
+        }
+        let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
+        if after.commit > before.commit || touched || self.installs_snapshot() {
+            let (log, config) = (after.log.up_to(after.commit), self.committing_config(cluster));
+            let by_old_leader = cluster.shrink.is_some() && self.acts_as_leader() && !after.forced;
+            deeds.push(Deed::Committed { commit: after.commit, log, config, by_old_leader });
+        }
+        if let Some(snapshot) =
+            after.log.snapshot.as_ref().filter(|_| before.log.snapshot != after.log.snapshot)
+        {
+            deeds.push(Deed::Snapshotted((**snapshot).clone()));
+        }
+        let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
+        if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
+            deeds.push(Deed::Applied { index: after.applied, machine: after.machine.clone() });
+        }
+    }
+
+    /// The configuration under which it counted copies. One that takes effect on apply does so only
+    /// after the count.
+    pub(crate) fn committing_config(&self, cluster: &Cluster) -> Config {
+        if cluster.on_apply { self.before.config } else { self.after.config }
+    }
+
+    fn shrink_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+        let Self { before, after, .. } = self;
+        deeds.extend(
+            (cluster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
+                .then_some(Deed::RanInOldCluster),
+        );
+        deeds.extend((after.forced && !before.forced).then_some(Deed::Forced));
+        deeds.extend(
+            self.cause
+                .from
+                .filter(|_| self.across_shrink && before.log != after.log)
+                .map(Deed::Mixed),
+        );
+    }
+
+    fn lease_deeds(&self, deeds: &mut Vec<Deed>) {
+        let Self { before, after, .. } = self;
+        if before.lease != after.lease {
+            deeds.extend(
+                before
+                    .lease
+                    .map(Deed::LeaseEnded)
+                    .into_iter()
+                    .chain(after.lease.map(Deed::LeaseBegan)),
+            );
+        }
+        // A promise that goes in any other way is broken, not run out, and no clock forbids that.
+        if self.cause.what == What::PromiseEnd {
+            deeds.extend(
+                before
+                    .promises
+                    .iter()
+                    .filter(|lease| !after.promises.contains(lease))
+                    .copied()
+                    .map(Deed::PromiseEnded),
+            );
+        }
     }
 }

@@ -1,22 +1,34 @@
 //! What must hold of any Raft.
 //!
 //! Everything here is judged on a [`View`] of each server and on the [`Cause`] of each step. It
-//! shares no code with a protocol's own rules, so a mistake there cannot excuse itself here.
+//! shares data types with a protocol and none of its rules, so a mistake there cannot excuse itself
+//! here.
 
+mod assumptions;
 mod cause;
+mod change;
 mod cluster;
 mod coverage;
+mod data;
 mod event;
+mod judge;
+mod milestone;
 mod monitor;
 mod property;
 mod safety;
 mod story;
 mod view;
 
-pub use cause::{Cause, StepKind};
-pub use cluster::{Cluster, and_list};
-pub use coverage::{Coverage, Milestone};
-pub use event::{Change, Event};
-pub use monitor::{Facts, Judge, Monitor};
+pub use cause::{Cause, StepKind, What};
+pub use change::Change;
+pub use cluster::{Cluster, Shrink};
+pub use coverage::Coverage;
+pub use data::*;
+pub use event::{Deed, Event};
+pub use judge::{Budgets, GOAL, Judge};
+pub use milestone::Milestone;
+pub use monitor::{Facts, Monitor};
 pub use property::Property;
-pub use view::{Entry, Index, Payload, Role, View, common_prefix, indexed};
+pub use safety::linearizability::History;
+pub use story::and_list;
+pub use view::{LeaseId, ReadView, Role, View};

@@ -28,6 +28,15 @@ pub enum Property {
     LeaderAppendOnly,
     CommittedOnQuorum,
     Monotonicity,
+    OneChangeAtATime,
+    OnlyVotersCount,
+    SnapshotIntegrity,
+    OneClusterDecides,
+    HistoriesStayApart,
+    Linearizability,
+    CommittedReads,
+    AtMostOnce,
+    Validity,
     /// No handler panics. The engine always checks it.
     NoPanic,
 }
@@ -36,16 +45,17 @@ impl Property {
     /// Whether it survives exploring one term at a time: it neither depends on the real-time order
     /// of steps in different terms, nor reads a role, vote, term or progress of a closed term.
     pub fn allows_closing(self) -> bool {
+        use Property::*;
         match self {
             // These judge one step, or the steps of one term.
-            Self::ElectionSafety | Self::LeaderAppendOnly | Self::Monotonicity | Self::NoPanic => {
-                true
-            }
+            ElectionSafety | LeaderAppendOnly | Monotonicity | OnlyVotersCount
+            | HistoriesStayApart | NoPanic => true,
             // These judge sets of events and logs, whatever their order.
-            Self::LeaderCompleteness
-            | Self::StateMachineSafety
-            | Self::LogMatching
-            | Self::CommittedOnQuorum => true,
+            LeaderCompleteness | StateMachineSafety | LogMatching | CommittedOnQuorum
+            | OneChangeAtATime => true,
+            // These compare a step with the steps that caused it, which come first in any order.
+            SnapshotIntegrity | CommittedReads | AtMostOnce | Validity => true,
+            OneClusterDecides | Linearizability => false,
         }
     }
 

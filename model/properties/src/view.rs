@@ -1,113 +1,85 @@
 //! What any Raft server looks like from outside.
 
-use std::fmt;
-use std::ops::{Add, Sub};
-
 use raftcheck_system::{ServerId, Term, rename_fields};
 use serde::{Deserialize, Serialize};
 
-/// A place in a log. The first entry has index 1, and 0 is the place before it.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct Index(pub u8);
+use crate::{Config, Index, Ledger, Machine, Request, ServerSet};
 
-impl Index {
-    pub const ZERO: Self = Self(0);
-
-    /// The index of the last of `entries` entries.
-    pub fn of(entries: usize) -> Self {
-        Self(u8::try_from(entries).expect("a log has fewer than 256 entries"))
-    }
-
-    /// How many entries lie at or below this index.
-    pub fn count(self) -> usize {
-        usize::from(self.0)
-    }
-}
-
-impl Add<usize> for Index {
-    type Output = Self;
-
-    fn add(self, entries: usize) -> Self {
-        Self::of(self.count() + entries)
-    }
-}
-
-impl Sub<usize> for Index {
-    type Output = Self;
-
-    fn sub(self, entries: usize) -> Self {
-        Self::of(self.count() - entries)
-    }
-}
-
-impl fmt::Display for Index {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-rename_fields!(Index);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Entry {
-    pub term: Term,
-    pub payload: Payload,
-}
-
-rename_fields!(Entry: term, payload);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Payload {
-    /// A no-op, or a proposal whose content does not matter.
-    Blank,
-    /// A proposal that can be told from another of the same term.
-    Value(u8),
-}
-
-rename_fields!(Payload);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Role {
     Follower,
+    PreCandidate,
     Candidate,
     Leader,
+    /// A client, a worker or an outside service. The rest of its view is blank.
+    #[default]
+    Outsider,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct View {
     pub role: Role,
     pub term: Term,
     pub voted_for: Option<ServerId>,
-    pub log: Vec<Entry>,
+    pub log: Ledger,
+    /// The log that a crash would leave, if writes are waiting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flushed: Option<Ledger>,
     pub commit: Index,
+    pub applied: Index,
+    pub machine: Machine,
+    /// The configuration that it goes by.
+    pub config: Config,
+    /// As a candidate, the votes that it has counted.
+    pub votes: ServerSet,
+    /// As leader, how far each follower is known to have its log.
+    pub matched: Vec<(ServerId, Index)>,
+    /// How often it has lost its disk.
+    pub wipes: u8,
+    /// Whether an operator has forced it into a new cluster.
+    pub forced: bool,
+    /// The reads that wait in it.
+    pub reads: Vec<ReadView>,
+    /// As leader, the lease whose time is running.
+    pub lease: Option<LeaseId>,
+    /// The leases for whose sake it withholds its vote.
+    pub promises: Vec<LeaseId>,
 }
 
-impl View {
-    /// The entries that the server holds and takes to be committed.
-    pub fn committed(&self) -> &[Entry] {
-        &self.log[..self.commit.count().min(self.log.len())]
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReadView {
+    pub request: Request,
+    /// Its read index, once that is confirmed.
+    pub confirmed: Option<Index>,
+}
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LeaseId {
+    pub term: Term,
+    /// From 1 in each term.
+    pub round: u8,
+}
+
+rename_fields!(LeaseId: term);
+
+impl View {
     pub fn leads(&self) -> bool {
         self.role == Role::Leader
     }
-}
 
-/// The entries of a log with their indexes.
-pub fn indexed(log: &[Entry]) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
-    log.iter().enumerate().map(|(place, entry)| (Index::of(place + 1), entry))
-}
+    pub fn durable_log(&self) -> &Ledger {
+        self.flushed.as_ref().unwrap_or(&self.log)
+    }
 
-pub fn holds(log: &[Entry], index: Index, entry: &Entry) -> bool {
-    log.get(index.count() - 1) == Some(entry)
-}
-
-/// The highest index up to which two logs are the same.
-pub fn common_prefix(a: &[Entry], b: &[Entry]) -> Index {
-    Index::of(a.iter().zip(b).take_while(|(a, b)| a == b).count())
+    /// The newest configuration in its log, with its index, unless the log has none but the first.
+    pub fn latest_config(&self) -> Option<(Index, Config)> {
+        let in_entries =
+            self.log.indexed().rev().find_map(|(index, entry)| Some((index, entry.config()?)));
+        let in_snapshot =
+            || self.log.snapshot.as_ref().map(|snapshot| (snapshot.index, snapshot.config));
+        in_entries.or_else(in_snapshot).filter(|(_, config)| config.changes != 0)
+    }
 }

@@ -1,16 +1,20 @@
 //! Raft as stateright actors.
 //!
 //! - [`protocol`] is correct Raft, as in the paper. Start there.
+//! - [`outside`] has its clients, and the worker and service behind outside effects.
 //! - [`faults`] are known mistakes, each of which replaces one of its rules.
 //! - [`spec`] says which cluster, bounds and options to check.
 //! - [`Raft`] ties them to the properties and hands them to the engine.
 
+mod actor;
 pub mod faults;
 mod observe;
+pub mod outside;
 pub mod protocol;
 pub mod spec;
 mod system;
 
+pub use actor::{Node, Packet, Tamper, Tick};
 pub use system::Raft;
 
 /// A digest of this crate's source.

@@ -1,38 +1,51 @@
 //! Raft as a system that the engine can search.
 
-use raftcheck_properties::{Cluster, Event, Facts, Judge, Monitor};
+use raftcheck_properties::{Budgets, Event, Facts, Judge, Milestone, Monitor};
 use raftcheck_system::{InputOf, Judgement, Report, ServerId, Step, System, Term, Violation};
 
-use crate::protocol::{Message, Role, Rules, Server, Timer};
-use crate::spec::{Spec, Terms};
+use crate::protocol::{Role, Rules, Timer};
+use crate::spec::{Plan, Spec, Terms};
+use crate::{Node, Packet, Tamper, Tick};
 
-/// The cluster that a spec describes. It is the actor of every server in it.
+/// The cluster that a spec describes. It is the actor of every node in it.
 #[derive(Clone, Debug)]
 pub struct Raft {
     pub spec: Spec,
+    pub plan: Plan,
     pub rules: Rules,
+    pub tampers: Vec<Tamper>,
     pub judge: Judge,
 }
 
 impl Raft {
     /// `spec` must have passed [`Spec::validate`].
     pub fn new(spec: Spec) -> Self {
-        let mut rules = Rules::CORRECT;
-        spec.protocol.faults.iter().for_each(|fault| fault.inject(&mut rules));
-        let cluster = Cluster {
-            names: spec.cluster.servers.0.clone(),
-            election_quorum: spec.cluster.election_quorum.map(usize::from),
-        };
+        let (plan, bounds) = (Plan::of(&spec).expect("a valid spec"), &spec.bounds);
         let judge = Judge {
-            cluster,
+            cluster: plan.cluster(&spec),
             properties: spec.checked_properties(),
-            candidates: spec.bounds.candidates,
+            budgets: Budgets {
+                candidates: bounds.candidates,
+                wipes: bounds.wipes,
+                writes: bounds.writes,
+                reads: bounds.reads,
+            },
+            apply: Rules::CORRECT.apply,
+            goal: Vec::new(),
         };
-        Self { spec, rules, judge }
+        let faults = spec.protocol.faults.clone();
+        let mut raft = Self { spec, plan, rules: Rules::CORRECT, tampers: Vec::new(), judge };
+        faults.into_iter().for_each(|fault| fault.inject(&mut raft));
+        raft.judge.apply = raft.rules.apply;
+        raft
     }
 
-    pub fn servers(&self) -> impl Iterator<Item = ServerId> + use<> {
-        ServerId::all(self.spec.cluster.servers.0.len())
+    /// The same cluster, in which the only violation is to reach these milestones in this order.
+    pub fn seeking(&self, goal: &[Milestone]) -> Self {
+        Self {
+            judge: Judge { properties: [].into(), goal: goal.to_vec(), ..self.judge.clone() },
+            ..self.clone()
+        }
     }
 }
 
@@ -42,15 +55,28 @@ impl System for Raft {
     type Facts = Facts;
 
     fn actors(&self) -> usize {
-        self.servers().count()
+        self.judge.cluster.names.len()
     }
 
-    fn timers(&self, _: ServerId, server: &Server) -> Vec<Timer> {
-        self.timers_within_term(server)
+    fn timers(&self, id: ServerId, node: &Node) -> Vec<Tick> {
+        match node {
+            Node::Server(server) => {
+                self.timers_within_term(id, server).into_iter().map(Tick::Server).collect()
+            }
+            Node::Client(client) => client.timers(self, id).into_iter().map(Tick::Client).collect(),
+            Node::Worker(worker)
+                if self.spec.failures.crashes
+                    && worker.crashes < self.spec.bounds.worker_crashes =>
+            {
+                vec![Tick::WorkerCrash]
+            }
+            Node::Worker(_) | Node::Service(_) => Vec::new(),
+        }
     }
 
-    fn term_timers(&self, _: ServerId, server: &Server, new: Term) -> Vec<Timer> {
-        self.election_timers(server, new)
+    fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Tick> {
+        let server = node.server().filter(|server| self.may_time_out(id, server));
+        server.map(|_| Tick::Server(Timer::Election(new))).into_iter().collect()
     }
 
     fn initial_monitor(&self) -> Monitor {
@@ -58,19 +84,15 @@ impl System for Raft {
     }
 
     fn report(&self, step: &Step<'_, Self>) -> Report<Vec<Event>> {
-        let change = self.change(step);
-        Report {
-            event: Some(change.events()).filter(|events| !events.is_empty()),
-            marks: change.marks(),
-        }
+        self.judge.report(&self.change(step))
     }
 
     fn observe(&self, monitor: &Monitor, events: &Vec<Event>) -> Judgement<Monitor> {
         self.judge.observe(monitor, events)
     }
 
-    fn facts(&self, server: &Server) -> Facts {
-        self.judge.facts(self.view(server))
+    fn facts(&self, node: &Node) -> Facts {
+        self.judge.facts(self.view(node))
     }
 
     fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
@@ -78,14 +100,14 @@ impl System for Raft {
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
-        vec![self.servers().collect()]
+        self.plan.classes()
     }
 
-    fn prominence(&self, server: &Server) -> u8 {
-        match server.role {
-            Role::Follower => 0,
-            Role::Candidate { .. } => 1,
-            Role::Leader { .. } => 2,
+    fn prominence(&self, node: &Node) -> u8 {
+        match node.server().map(|server| &server.role) {
+            Some(Role::Leader(_)) => 2,
+            Some(Role::Candidate { .. }) => 1,
+            _ => 0,
         }
     }
 
@@ -96,27 +118,27 @@ impl System for Raft {
         }
     }
 
-    fn term(&self, server: &Server) -> Term {
-        server.term
+    fn term(&self, node: &Node) -> Term {
+        node.server().map_or(Term::ZERO, |server| server.term)
     }
 
-    fn message_term(&self, message: &Message) -> Term {
-        message.term
+    fn message_term(&self, packet: &Packet) -> Term {
+        if let Packet::Peer(message) = packet { message.term } else { Term::ZERO }
     }
 
     fn closes_terms(&self) -> bool {
-        self.spec.crosses_terms().is_none()
+        // Whether milestones come in a given order depends on real time.
+        self.spec.crosses_terms().is_none() && self.judge.goal.len() <= 1
     }
 
-    /// A later term sees the log and the commit index. The server's own term falls to the lowest
-    /// that its log allows.
-    fn close(&self, server: &Server) -> Server {
-        Server {
-            term: server.log.last().term,
-            voted_for: None,
-            role: Role::Follower,
-            ..server.clone()
+    /// A later term sees what entering it leaves. The server's own term falls to the lowest that its
+    /// log allows.
+    fn close(&self, node: &Node) -> Node {
+        let mut node = node.clone();
+        if let Node::Server(server) = &mut node {
+            server.enter_term(server.log.last().term);
         }
+        node
     }
 
     fn close_monitor(&self, monitor: &Monitor) -> Monitor {
@@ -127,8 +149,8 @@ impl System for Raft {
         self.judge.cluster.name(id).to_owned()
     }
 
-    fn describe_state(&self, id: ServerId, server: &Server) -> String {
-        self.judge.cluster.describe(id, &self.view(server))
+    fn describe_state(&self, id: ServerId, node: &Node) -> String {
+        self.judge.cluster.describe(id, &self.view(node))
     }
 
     fn describe_input(&self, input: &InputOf<Self>) -> String {

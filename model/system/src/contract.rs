@@ -122,7 +122,7 @@ pub struct Step<'a, S: System> {
 }
 
 /// Bits of the system's choosing, which a search gathers from every step that it takes.
-pub type Marks = u64;
+pub type Marks = u128;
 
 pub struct Report<Event> {
     /// `None` if the step means nothing to the monitor.

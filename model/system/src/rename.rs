@@ -73,6 +73,12 @@ impl<T: Rename> Rename for Option<T> {
     }
 }
 
+impl<T: Rename> Rename for Box<T> {
+    fn rename(&mut self, to: Renaming<'_>) {
+        T::rename(self, to);
+    }
+}
+
 impl<T: Rename> Rename for Vec<T> {
     fn rename(&mut self, to: Renaming<'_>) {
         self.iter_mut().for_each(|value| value.rename(to));

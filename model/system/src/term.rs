@@ -17,7 +17,7 @@ use crate::numbering;
 /// ```compile_fail
 /// let next = raftcheck_system::Term::ZERO + 1;
 /// ```
-#[derive(Clone, Copy, Eq)]
+#[derive(Clone, Copy, Default, Eq)]
 pub struct Term(pub(crate) u16);
 
 impl Term {

@@ -11,7 +11,7 @@ use raftcheck_raft::spec::{Spec, Terms};
 use crate::args::{CheckArgs, Engine, Order};
 use crate::exit::Exit;
 use crate::input::{self, BadInput, Overrides, Source};
-use crate::report::{Circumstances, Report};
+use crate::report::{Circumstances, Goal, Report};
 use crate::terminal::{self, Meter};
 use crate::watch::{self, Limits};
 
@@ -36,10 +36,14 @@ pub fn run(args: &CheckArgs) -> Result<Exit, BadInput> {
     let (mut reports, mut trace_names) = (Vec::new(), HashSet::new());
     for (spec, name) in specs {
         let mut report = search(&name, spec, args, limits);
-        if let (Some(trace), Some(found)) = (&report.trace, &mut report.violation) {
-            let path = trace_path(&args.out, &name, &mut trace_names);
+        let found = report.violation.iter_mut().map(|found| ("", &report.trace, &mut found.trace));
+        for (ending, trace, written) in
+            found.chain(report.goals.iter_mut().map(|goal| ("-goal", &goal.run, &mut goal.trace)))
+        {
+            let Some(trace) = trace else { continue };
+            let path = trace_path(&args.out, &name, ending, &mut trace_names);
             match trace.write(&path) {
-                Ok(()) => found.trace = Some(path.display().to_string()),
+                Ok(()) => *written = Some(path.display().to_string()),
                 Err(error) => exit = terminal::complain(&error),
             }
         }
@@ -88,23 +92,44 @@ fn search(name: &str, spec: Spec, args: &CheckArgs, limits: Limits) -> Report {
     };
     let (raft, control) = (Arc::new(Raft::new(spec)), Arc::new(Control::default()));
     let mut meter = Meter::new(name);
-    let search = || match args.engine {
-        Engine::Fast => engine::check(&*raft, &options, &control),
-        Engine::Stateright => engine::check_with_stateright(&raft, &options, &control),
+    let explore = |raft: &Arc<Raft>| match args.engine {
+        Engine::Fast => engine::check(&**raft, &options, &control),
+        Engine::Stateright => engine::check_with_stateright(raft, &options, &control),
     };
-    let (outcome, usage) = watch::watch(&control, limits, |sample| meter.show(sample), search);
-    let met_violation = control.progress().violated;
+    let search = || {
+        let outcome = explore(&raft);
+        let met_violation = control.progress().violated;
+        let is_as_expected = match &outcome.verdict {
+            engine::Verdict::Violated(_) => raft.spec.expect.violates.is_some(),
+            verdict => matches!(verdict, engine::Verdict::Holds),
+        };
+        let seekers = raft
+            .spec
+            .expect
+            .goals
+            .iter()
+            .filter(|_| is_as_expected)
+            .map(|goal| Arc::new(raft.seeking(goal)));
+        (
+            outcome,
+            seekers.map(|seeker| Goal::new(&seeker, &explore(&seeker))).collect(),
+            met_violation,
+        )
+    };
+    let ((outcome, goals, met_violation), usage) =
+        watch::watch(&control, limits, |sample| meter.show(sample), search);
     Report::new(
         name,
         &raft,
         outcome,
+        goals,
         Circumstances { engine: args.engine, order: args.order, usage, met_violation },
     )
 }
 
 /// A path under `out` that no other trace of this run has, even where letter case is ignored.
-fn trace_path(out: &Path, spec: &str, taken: &mut HashSet<String>) -> PathBuf {
-    let stem = Path::new(spec).file_stem().unwrap_or_default().to_string_lossy();
+fn trace_path(out: &Path, spec: &str, ending: &str, taken: &mut HashSet<String>) -> PathBuf {
+    let stem = Path::new(spec).file_stem().unwrap_or_default().to_string_lossy() + ending;
     let mut names =
         std::iter::once(stem.to_string()).chain((2..).map(|number| format!("{stem}-{number}")));
     let name = names.find(|name| taken.insert(name.to_lowercase())).expect("some number is free");

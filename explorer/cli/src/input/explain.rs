@@ -12,7 +12,7 @@ pub fn explain(key: &str, complaint: &str) -> String {
         let (one, many) = match key {
             "protocol.faults" => ("fault", "faults"),
             "properties" | "expect.violates" => ("property", "properties"),
-            "expect.reaches" => ("milestone", "milestones"),
+            "expect.reaches" | "expect.avoids" | "expect.goals" => ("milestone", "milestones"),
             _ => ("value", "values"),
         };
         return format!("unknown {one} `{wrong}` in {key}. {}", suggest(wrong, &valid, many));
@@ -21,9 +21,13 @@ pub fn explain(key: &str, complaint: &str) -> String {
         complaint.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'))
     {
         let missing = [key, missing].into_iter().filter(|part| !part.is_empty()).join(".");
-        return format!(
-            "`{missing}` is missing: a spec needs cluster.servers, bounds.terms and bounds.entries"
-        );
+        let is_basic = matches!(key, "" | "cluster" | "bounds");
+        let hint = if is_basic {
+            ": a spec needs cluster.servers, bounds.terms and bounds.entries"
+        } else {
+            ""
+        };
+        return format!("`{missing}` is missing{hint}");
     }
     let plain = complaint
         .replace("expected u8", "expected a small whole number")
@@ -39,7 +43,7 @@ fn unknown<'a>(complaint: &'a str, kind: &str) -> Option<(&'a str, Vec<&'a str>)
     Some((wrong, valid.split('`').skip(1).step_by(2).collect()))
 }
 
-pub fn suggest(wrong: &str, valid: &[&str], what: &str) -> String {
+fn suggest(wrong: &str, valid: &[&str], what: &str) -> String {
     let likeness =
         |name: &str| strsim::jaro_winkler(wrong, name) + strsim::sorensen_dice(wrong, name);
     let nearest = valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");

@@ -10,7 +10,18 @@ use super::explain::explain;
 use super::{BadInput, Source};
 
 /// Keys whose values are the user's own words, and so keep their letter case.
-const VERBATIM: [&str; 2] = ["title", "cluster.servers"];
+const VERBATIM: [&str; 7] = [
+    "title",
+    "cluster.servers",
+    "cluster.voters",
+    "cluster.learners",
+    "cluster.changes",
+    ZONES,
+    "failures.forced-shrink.survivors",
+];
+
+/// The table whose keys are the user's own words too.
+const ZONES: &str = "cluster.zones";
 
 /// What `--set` and `--fault` change in every spec.
 #[derive(Default)]
@@ -86,7 +97,7 @@ pub fn load(source: &Source, overrides: &Overrides) -> Result<Spec, BadInput> {
     })?;
     spec.protocol.faults.extend(&overrides.faults);
     spec.validate().map_err(|invalid| {
-        blame(source, overrides, invalid.key, format!("{}: {}", invalid.key, invalid.cause))
+        blame(source, overrides, &invalid.key, format!("{}: {}", invalid.key, invalid.cause))
     })?;
     Ok(spec)
 }
@@ -99,14 +110,16 @@ fn spelling(word: &str) -> String {
 /// Gives every key and fixed name under `key` its one spelling. Fails with a key that then repeats.
 fn respell(key: &str, value: Value) -> Result<Value, String> {
     Ok(match value {
-        Value::String(word) if !VERBATIM.contains(&key) => Value::String(spelling(&word)),
+        Value::String(word) if !VERBATIM.iter().any(|verbatim| key.starts_with(verbatim)) => {
+            Value::String(spelling(&word))
+        }
         Value::Array(items) => Value::Array(
             items.into_iter().map(|item| respell(key, item)).collect::<Result<_, _>>()?,
         ),
         Value::Table(table) => {
             let mut respelled = Table::new();
             for (name, value) in table {
-                let name = spelling(&name);
+                let name = if key == ZONES { name } else { spelling(&name) };
                 let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
                 if respelled.insert(name, respell(&key, value)?).is_some() {
                     return Err(key);
@@ -149,7 +162,8 @@ fn locate(text: &str, key: &str) -> (usize, Option<usize>) {
     for part in parts(key) {
         let child = match value {
             DeValue::Table(table) => {
-                let named = table.iter().filter(|(name, _)| spelling(name.get_ref()) == part);
+                let named =
+                    table.iter().filter(|(name, _)| spelling(name.get_ref()) == spelling(part));
                 named
                     .map(|(name, child)| (name.span().start, child))
                     .max_by_key(|(offset, _)| *offset)

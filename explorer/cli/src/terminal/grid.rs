@@ -1,53 +1,82 @@
 //! The logs at the end of a trace, side by side as in the Raft paper's figures.
 
 use itertools::Itertools;
-use raftcheck_properties::{Entry, Index, Payload, View};
+use raftcheck_properties::{Cluster, Index, View};
 use raftcheck_system::{Blame, ServerId};
 
 use super::{BAD, DIM};
 use crate::trace::Trace;
 
-pub fn grid(trace: &Trace) -> String {
-    let views = trace.views_after(trace.steps.len());
-    let names = &trace.spec.cluster.servers.0;
+pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
+    let views = &trace.views_after(trace.steps.len())[..cluster.servers];
     let blame: &[Blame] = trace.violation.as_ref().map_or(&[], |violation| &violation.blame);
-    let blamed_indexes = blame.iter().filter_map(|blame| blame.index).map(usize::from);
-    let columns = views.iter().map(|view| view.log.len()).chain(blamed_indexes).max().unwrap_or(0);
-    let indexes = || (1..=columns).map(Index::of);
+    let blamed_indexes = blame.iter().filter_map(|blame| blame.index).map(Index);
+    let last = views
+        .iter()
+        .map(|view| view.log.last_index())
+        .chain(blamed_indexes)
+        .max()
+        .unwrap_or_default();
+    let indexes = || (1..=last.0).map(Index);
+    let shows_config =
+        views.iter().any(|view| view.config.voters != cluster.all() || view.config.is_joint());
 
     let header = ["", "role", "term", "vote"]
         .map(String::from)
         .into_iter()
         .chain(indexes().map(|index| format!("index {index}")));
-    let mut rows = vec![header.map(|title| (title, false)).collect_vec()];
+    let mut rows = vec![
+        header
+            .chain(shows_config.then(|| "goes by".to_owned()))
+            .map(|title| (title, false))
+            .collect_vec(),
+    ];
     for (server, view) in ServerId::all(views.len()).zip(views) {
         let is_blamed = |index: Option<Index>| {
             blame.contains(&Blame { server, index: index.map(|index| index.0) })
         };
-        let vote = view.voted_for.map_or("-", |chosen| &names[chosen.index()]);
-        let mut row = vec![(names[server.index()].clone(), is_blamed(None))];
+        let vote = view.voted_for.map_or("-", |chosen| cluster.name(chosen));
+        let mut row = vec![(cluster.name(server).to_owned(), is_blamed(None))];
         row.extend(
             [view.role.to_string(), view.term.to_string(), vote.to_owned()]
                 .map(|text| (text, false)),
         );
-        row.extend(indexes().map(|index| (cell(view, index), is_blamed(Some(index)))));
+        row.extend(indexes().map(|index| (cell(cluster, view, index), is_blamed(Some(index)))));
+        row.extend(shows_config.then(|| (cluster.config(&view.config), false)));
         rows.push(row);
     }
-    let legend = if columns == 0 {
-        "Every log is empty. ! marks what broke."
-    } else {
-        "[n] is an entry of term n, * that its server has it as committed, ! what broke."
-    };
+    let legend = [
+        (last > Index::ZERO, "[n] an entry of term n"),
+        (views.iter().any(|view| view.commit > Index::ZERO), "* committed, as that server sees it"),
+        (views.iter().any(|view| view.log.snapshot.is_some()), "(s) in a snapshot"),
+        (
+            views.iter().any(|view| view.log.missing_from(view.durable_log()).next().is_some()),
+            "~ not on disk",
+        ),
+        (blame.iter().any(|blame| blame.server.index() < cluster.servers), "! what broke"),
+    ];
+    let legend =
+        legend.iter().filter(|(is_used, _)| *is_used).map(|(_, meaning)| meaning).join("    ");
     format!("{}  {DIM}{legend}{DIM:#}\n", aligned(&rows))
 }
 
-fn cell(view: &View, index: Index) -> String {
-    let entry = match view.log.get(index.count() - 1) {
-        Some(Entry { term, payload: Payload::Blank }) => format!("[{term}]"),
-        Some(Entry { term, payload: Payload::Value(value) }) => format!("[{term} v{value}]"),
+fn cell(cluster: &Cluster, view: &View, index: Index) -> String {
+    let entry = match view.log.get(index) {
+        Some(entry) => format!(
+            "[{}{}]",
+            entry.term,
+            cluster.content(entry).map(|content| format!(" {content}")).unwrap_or_default()
+        ),
+        None if index <= view.log.compacted() => "(s)".to_owned(),
         None => " . ".to_owned(),
     };
-    if index <= view.commit { entry + "*" } else { entry }
+    let is_unflushed =
+        view.log.missing_from(view.durable_log()).any(|(unflushed, _)| unflushed == index);
+    format!(
+        "{entry}{}{}",
+        if index <= view.commit { "*" } else { "" },
+        if is_unflushed { "~" } else { "" }
+    )
 }
 
 /// Rows of cells in even columns. A cell that is blamed gets a mark as well as a colour.

@@ -3,6 +3,7 @@
 mod grid;
 mod meter;
 mod story;
+mod timeline;
 mod verdict;
 
 use std::io::Write;

@@ -1,6 +1,7 @@
 //! A trace as numbered sentences.
 
 use super::grid::grid;
+use super::timeline::timeline;
 use super::{BAD, GOOD, WARN, inert};
 use crate::trace::Trace;
 
@@ -12,7 +13,11 @@ pub fn story(trace: &Trace) -> String {
         .violation
         .iter()
         .map(|wrong| format!("\n  {BAD}{}{BAD:#}: {}\n", wrong.property, inert(&wrong.detail)));
-    steps.chain(["\n".to_owned(), grid(trace)]).chain(wrong).collect()
+    let cluster = trace.cluster();
+    steps
+        .chain(["\n".to_owned(), grid(trace, &cluster), timeline(trace, &cluster)])
+        .chain(wrong)
+        .collect()
 }
 
 /// The story of `replayed`, and how it compares with what was `saved`.

@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use raftcheck_engine::Reduction;
-use raftcheck_properties::{Milestone, and_list};
-use strum::VariantArray;
+use raftcheck_properties::and_list;
+
+use raftcheck_raft::spec::Stage;
 
 use super::story::story;
 use super::{BAD, DIM, GOOD, WARN, count, inert};
-use crate::report::{Incomplete, Reason, Report, Verdict};
+use crate::report::{Goal, Incomplete, Reason, Report, Verdict};
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
@@ -32,6 +33,7 @@ pub fn verdict(report: &Report, alone: bool) -> String {
         "  {states}, in {:.2} s. Chance that a fingerprint collision hid a state: {:.0e}.",
         report.seconds, report.collision_chance
     ));
+    lines.extend(report.zones.iter().map(zone_line));
     if alone || !report.ok {
         lines.extend(details(report).into_iter().map(|line| format!("  {DIM}{line}{DIM:#}")));
         lines.extend(report.trace.iter().map(|trace| format!("\n{}", story(trace))));
@@ -39,15 +41,40 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     if let Some(path) = report.violation.as_ref().and_then(|found| found.trace.as_ref()) {
         lines.push(format!("  Trace: {}", inert(path)));
     }
+    lines.extend(report.goals.iter().flat_map(|goal| goal_lines(goal, alone)));
     lines.push(String::new());
     lines.join("\n")
 }
 
+fn goal_lines(goal: &Goal, with_story: bool) -> Vec<String> {
+    let Some(run) = &goal.run else {
+        let stopped =
+            format!("  {WARN}The search for a goal was stopped{WARN:#}: {}.", goal.in_words());
+        return goal.reached.is_none().then_some(stopped).into_iter().collect();
+    };
+    let mut lines =
+        vec![format!("  Goal reached in {} steps: {}.", run.steps.len(), goal.in_words())];
+    lines.extend(with_story.then(|| format!("\n{}", story(run))));
+    lines.extend(goal.trace.iter().map(|path| format!("  Trace: {}", inert(path))));
+    lines
+}
+
+fn zone_line(Stage { stage, survives, needs }: &Stage) -> String {
+    let losses = [(survives, "a quorum is left without"), (needs, "none is left without")];
+    let losses = losses
+        .iter()
+        .filter(|(zones, _)| !zones.is_empty())
+        .map(|(zones, what)| format!("{what} {}", zones.join(" or ")));
+    format!("  With {stage}, {}.", losses.format("; "))
+}
+
 fn headline(report: &Report) -> String {
-    let style = match report.verdict {
-        _ if report.ok => GOOD,
-        Verdict::Incomplete => WARN,
-        _ => BAD,
+    let style = if report.ok {
+        GOOD
+    } else if report.is_unfinished() {
+        WARN
+    } else {
+        BAD
     };
     let what = match &report.violation {
         Some(found) if report.ok => format!("violated, as expected: {}", found.property),
@@ -89,16 +116,12 @@ fn details(report: &Report) -> Vec<String> {
         format!("Reductions: {}.", or_none(and_list(reductions))),
     ];
     if report.verdict != Verdict::Violated {
-        let missed = Milestone::VARIANTS
-            .iter()
-            .filter(|milestone| !report.coverage.milestones.contains(milestone));
         lines.extend([
             format!("Steps fired: {}.", or_none(report.coverage.steps.iter().join(", "))),
             format!(
                 "Milestones reached: {}.",
                 or_none(report.coverage.milestones.iter().join(", "))
             ),
-            format!("Not reached: {}.", or_none(missed.format(", ").to_string())),
         ]);
     }
     lines
@@ -115,7 +138,7 @@ fn reduction_name(reduction: Reduction) -> &'static str {
 /// One line on all the `given` specs, of which those with bad input have no report.
 pub fn summary(reports: &[Report], given: usize) -> String {
     let ok = reports.iter().filter(|report| report.ok).count();
-    let incomplete = reports.iter().filter(|report| report.verdict == Verdict::Incomplete).count();
+    let incomplete = reports.iter().filter(|report| report.is_unfinished()).count();
     let others = [
         (reports.len() - ok - incomplete, "failed"),
         (incomplete, "incomplete"),

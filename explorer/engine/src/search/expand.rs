@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use bytemuck::Zeroable;
 use foldhash::fast::FixedState;
-use raftcheck_system::Marks;
 
 use super::cache::Cache;
 use super::canonical::{Sorter, identity, renamed};
@@ -46,7 +45,6 @@ type NextTerm<const N: usize> = (Ending<N>, [u8; N], State<N>, Fingerprint);
 
 pub struct Expander<'a, const N: usize> {
     pub cache: Cache<'a, N>,
-    marks: Marks,
     sorter: Sorter<N>,
     symmetric: bool,
     drop_idle: bool,
@@ -59,7 +57,6 @@ impl<'a, const N: usize> Expander<'a, N> {
         let rules = oracle.rules();
         Self {
             cache: Cache::new(oracle),
-            marks: 0,
             sorter: Sorter::new(&rules.group),
             symmetric: !rules.group.swaps.is_empty(),
             drop_idle: rules.drop_idle,
@@ -76,11 +73,6 @@ impl<'a, const N: usize> Expander<'a, N> {
             state.channels[to][from] = self.cache.moves.inbox(state.locals[to], from, channel).left;
         }
         state
-    }
-
-    /// The marks of every step taken so far.
-    pub fn marks(&self) -> Marks {
-        self.marks | self.cache.moves.echo_marks
     }
 
     pub fn fingerprint(&mut self, state: &State<N>) -> Fingerprint {
@@ -142,7 +134,7 @@ impl<'a, const N: usize> Expander<'a, N> {
                 Ruling::Violated => return out.violations.push(via),
             }
         }
-        self.marks |= step.marks;
+        cache.moves.note_taken(&step);
         if self.drop_idle && moved {
             for from in bits(parent.senders[actor]) {
                 let left =

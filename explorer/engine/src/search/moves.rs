@@ -3,6 +3,8 @@
 //! Most deliveries are *echoes*: they change nothing and only answer the sender again. The first 64
 //! distinct answers each get a bit, so that one test on a mask skips all that would add nothing.
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use raftcheck_system::Marks;
 
 use super::state::State;
@@ -22,7 +24,8 @@ pub struct Move {
     echo: u8,
     pub panics: bool,
     pub changes_facts: bool,
-    pub marks: Marks,
+    /// Its place in `Moves::marks`.
+    marks: u32,
 }
 
 pub const NO_EVENT: Id = Id::MAX;
@@ -83,8 +86,8 @@ pub struct Moves<'a, const N: usize> {
     inboxes: [Table<Menu>; N],
     fates: [Table<Fate>; N],
     answers: Vec<Id>,
-    /// The marks of every echo on offer. An echo can always be taken, so these count as fired.
-    pub echo_marks: Marks,
+    /// Each distinct set of marks, and whether a step with it has been taken.
+    marks: IndexMap<Marks, bool, RandomState>,
 }
 
 impl<'a, const N: usize> Moves<'a, N> {
@@ -99,7 +102,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             inboxes: std::array::from_fn(|_| Table::new()),
             fates: std::array::from_fn(|_| Table::new()),
             answers: Vec::new(),
-            echo_marks: 0,
+            marks: IndexMap::default(),
         }
     }
 
@@ -111,6 +114,16 @@ impl<'a, const N: usize> Moves<'a, N> {
             self.timers.clear();
             self.inboxes.iter_mut().for_each(Table::clear);
         }
+    }
+
+    #[inline(always)]
+    pub fn note_taken(&mut self, step: &Move) {
+        self.marks[step.marks as usize] = true;
+    }
+
+    /// The marks of every step taken so far.
+    pub fn marks(&self) -> Marks {
+        self.marks.iter().filter(|(_, taken)| **taken).fold(0, |all, (marks, _)| all | marks)
     }
 
     #[inline(always)]
@@ -194,7 +207,8 @@ impl<'a, const N: usize> Moves<'a, N> {
         {
             menu.echoes |= step.echo();
             menu.echo_count += 1;
-            self.echo_marks |= step.marks;
+            // An echo can always be taken.
+            self.marks[step.marks as usize] = true;
         }
         menu.changes = narrow(self.lists.len()) - menu.first - menu.echo_count;
         menu
@@ -235,7 +249,9 @@ impl<'a, const N: usize> Moves<'a, N> {
                 step.send_count = act.sends.len() as u8;
                 step.changes_facts =
                     act.next != local && self.oracle.facts(act.next) != self.oracle.facts(local);
-                step.marks = act.marks;
+                let known = self.marks.entry(act.marks);
+                step.marks = known.index() as u32;
+                known.or_insert(false);
                 if let [(to, answer)] = *act.sends
                     && (Some(to), act.next, act.event) == (sender, local, None)
                 {

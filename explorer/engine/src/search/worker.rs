@@ -125,7 +125,7 @@ impl<'a, const N: usize> Crew<'a, N> {
         for worker in &self.workers {
             let worker = worker.lock();
             counts.transitions += worker.transitions;
-            counts.marks |= worker.expander.marks();
+            counts.marks |= worker.expander.cache.moves.marks();
         }
         counts
     }

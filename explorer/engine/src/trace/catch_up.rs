@@ -1,7 +1,8 @@
 //! Bringing a server up to the term before the one that it is about to enter.
 //!
 //! With terms closed, any server may time out straight into the open term. A real server gets there
-//! one term at a time, by hearing of each or by timing out unheard.
+//! one term at a time, by hearing of each or by timing out unheard. It may also have to stop leading,
+//! or to forget its leader, before it heeds a new term.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -10,8 +11,8 @@ use raftcheck_system::{ActionOf, Input, Status, System, World, numbering};
 use super::Run;
 
 impl<S: System> Run<S> {
-    /// Takes `action`. If it is a timer that enters a term out of the actor's reach, first takes the
-    /// fewest steps of that actor that bring it in reach and change nothing that a later term sees.
+    /// Takes `action`. If it enters a term that the actor is not ready for, first takes the fewest steps
+    /// of that actor that make it ready and change nothing that a later term sees.
     pub(super) fn take_catching_up(&mut self, system: &S, action: &ActionOf<S>) -> bool {
         if self.take(system, action) {
             return true;
@@ -21,8 +22,12 @@ impl<S: System> Run<S> {
     }
 
     fn way_to(&self, system: &S, goal: &ActionOf<S>) -> Option<Vec<ActionOf<S>>> {
-        let Input::Timer(timer) = &goal.input else { return None };
-        let last_term = numbering::numbers_in(timer).into_iter().max()?.checked_sub(1)?;
+        let term = match &goal.input {
+            Input::Timer(timer) => numbering::numbers_in(timer).into_iter().max()?,
+            Input::Deliver { .. } if !self.world().network.contains(goal) => return None,
+            Input::Deliver { message, .. } => numbering::number(system.message_term(message)),
+        };
+        let last_term = term.checked_sub(1)?;
         let state = |world: &World<S>| world.actors[goal.actor.index()].clone();
         let closed = system.close(&state(self.world()));
         let mut seen = HashSet::from([state(self.world())]);
@@ -43,7 +48,9 @@ impl<S: System> Run<S> {
                     continue;
                 }
                 let steps = [&steps[..], &[action]].concat();
-                if next.world.offers(system, goal, self.term_bound) {
+                if next.world.offers(system, goal, self.term_bound)
+                    && next.world.take(system, goal).is_some()
+                {
                     return Some(steps);
                 }
                 queue.push_back((next.world, steps));

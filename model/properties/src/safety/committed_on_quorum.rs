@@ -1,23 +1,34 @@
-//! Committed on a quorum: every election quorum includes a server that durably holds each committed
-//! entry. This fails at the step that loses an entry, before any election shows the loss.
+//! Committed on a quorum: every election quorum of the configuration that committed an entry includes
+//! a server that holds it durably. This fails at the step that loses an entry, before any election
+//! shows the loss.
 
 use raftcheck_system::{ServerId, Violation};
 
-use crate::view::holds;
-use crate::{Cluster, Facts, Monitor, Property};
+use crate::{Cluster, Entry, Facts, Monitor, Property, ServerSet, holds};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
-    for &(index, entry) in monitor.committed.keys() {
-        let lacks = |server: &ServerId| !holds(&facts[server.index()].log, index, &entry);
-        let without: Vec<ServerId> = ServerId::all(facts.len()).filter(lacks).collect();
-        if cluster.can_elect(&without) {
+pub fn check(
+    cluster: &Cluster,
+    monitor: &Monitor,
+    facts: &[&Facts],
+    logs: &[Vec<Entry>],
+) -> Result<(), Violation> {
+    for (&(index, entry), commit) in &monitor.committed {
+        let lacks = |server: &ServerId| {
+            let Facts { flushed, wipes, .. } = facts[server.index()];
+            let flushed = flushed.as_ref().map(|flushed| monitor.see_through(flushed));
+            // A member that lost its disk votes no more, so no quorum can do without the entry through it.
+            let is_gone = *wipes > commit.config.generations.of(*server);
+            !is_gone && !holds(flushed.as_ref().unwrap_or(&logs[server.index()]), index, &entry)
+        };
+        let without: ServerSet = commit.config.all_voters().iter().filter(lacks).collect();
+        if cluster.can_elect(&commit.config, without) {
             let detail = format!(
-                "The entry at index {index} ({}) is committed, but a quorum that can elect a leader lacks it: {}.",
+                "The entry at index {index} ({}) is committed, but a quorum that can elect a leader does not have it on disk: {}.",
                 cluster.entry(&entry),
-                cluster.list(without.iter().copied())
+                cluster.list(without.iter())
             );
             return Err(Property::CommittedOnQuorum
-                .broken(detail, without.into_iter().map(|server| (server, Some(index)))));
+                .broken(detail, without.iter().map(|server| (server, Some(index)))));
         }
     }
     Ok(())

@@ -2,17 +2,24 @@
 
 use raftcheck_system::Violation;
 
-use crate::event::Deed;
-use crate::{Cluster, Event, Monitor, Property};
+use crate::monitor::Leader;
+use crate::{Cluster, Deed, Event, Monitor, Property};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: Deed::Leads { .. } } = *event else { return Ok(()) };
-    let Some(&(_, rival)) =
-        monitor.leaders.keys().find(|&&(led, leader)| led == term && leader != server)
+    let Event { server, term, deed: Deed::Leads { wipes, .. } } = *event else { return Ok(()) };
+    let elected = Leader { term, server, wipes };
+    let Some(rival) =
+        monitor.leaders.keys().find(|&&leader| leader.term == term && leader != elected)
     else {
         return Ok(());
     };
-    let detail =
-        format!("{} were both elected leader of term {term}.", cluster.list([rival, server]));
-    Err(Property::ElectionSafety.broken(detail, [(rival, None), (server, None)]))
+    let detail = if rival.server == server {
+        format!(
+            "{} was elected leader of term {term} both before and after it lost its disk.",
+            cluster.name(server)
+        )
+    } else {
+        format!("{} were both elected leader of term {term}.", cluster.list([rival.server, server]))
+    };
+    Err(Property::ElectionSafety.broken(detail, [(rival.server, None), (server, None)]))
 }

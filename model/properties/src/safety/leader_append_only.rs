@@ -2,8 +2,7 @@
 
 use raftcheck_system::Violation;
 
-use crate::event::Deed;
-use crate::{Cluster, Event, Property};
+use crate::{Cluster, Deed, Event, Property};
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
     let Event { server, term, deed: Deed::Rewrote { index } } = *event else { return Ok(()) };

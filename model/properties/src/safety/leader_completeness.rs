@@ -3,9 +3,7 @@
 
 use raftcheck_system::{ServerId, Term, Violation};
 
-use crate::event::Deed;
-use crate::view::holds;
-use crate::{Cluster, Entry, Event, Index, Monitor, Property, indexed};
+use crate::{Cluster, Deed, Entry, Event, Index, Monitor, Property, holds, indexed};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let lacks = |leader: ServerId, term: Term, index: Index, entry: &Entry| {
@@ -16,21 +14,23 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
         Err(Property::LeaderCompleteness.broken(detail, [(leader, Some(index))]))
     };
     match &event.deed {
-        Deed::Leads { log } => {
-            for (&(index, entry), &committed_in) in &monitor.committed {
-                if committed_in < event.term && !holds(log, index, &entry) {
+        Deed::Leads { log, .. } => {
+            let log = monitor.see_through(log);
+            for (&(index, entry), commit) in &monitor.committed {
+                if commit.term < event.term && !holds(&log, index, &entry) {
                     return lacks(event.server, event.term, index, &entry);
                 }
             }
         }
-        Deed::Committed { entries, .. } => {
-            for (&(term, leader), log) in
-                monitor.leaders.iter().filter(|((term, _), _)| *term > event.term)
+        Deed::Committed { log, .. } => {
+            let committed = monitor.see_through(log);
+            for (leader, log) in
+                monitor.leaders.iter().filter(|(leader, _)| leader.term > event.term)
             {
                 if let Some((index, entry)) =
-                    indexed(entries).find(|&(index, entry)| !holds(log, index, entry))
+                    indexed(&committed).find(|&(index, entry)| !holds(log, index, entry))
                 {
-                    return lacks(leader, term, index, entry);
+                    return lacks(leader.server, leader.term, index, entry);
                 }
             }
         }

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Facts, Property, common_prefix, indexed};
+use crate::{Cluster, Entry, Property, common_prefix, indexed};
 
-pub fn check(cluster: &Cluster, facts: &[&Facts]) -> Result<(), Violation> {
-    for [a, b] in ServerId::all(facts.len()).array_combinations() {
-        let (first, second) = (&facts[a.index()].log, &facts[b.index()].log);
+pub fn check(cluster: &Cluster, logs: &[Vec<Entry>]) -> Result<(), Violation> {
+    for [a, b] in ServerId::all(logs.len()).array_combinations() {
+        let (first, second) = (&logs[a.index()], &logs[b.index()]);
         let same_to = common_prefix(first, second);
         let mut beyond = indexed(first).zip(second).skip(same_to.count());
         if let Some(((index, entry), _)) = beyond.find(|((_, own), other)| own.term == other.term) {

@@ -1,33 +1,64 @@
-//! State machine safety: no two entries are ever committed at one index, and a server holds all
-//! that it takes to be committed.
+//! State machine safety: no two entries are ever committed at one index, a server holds all that it
+//! takes to be committed, and replicas that have applied as far hold the same values.
 
 use raftcheck_system::Violation;
 
-use crate::event::Deed;
-use crate::view::holds;
-use crate::{Cluster, Event, Index, Monitor, Property};
+use crate::{Deed, Entry, Event, Index, Judge, Machine, Monitor, Property, holds};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Deed::Committed { commit, entries } = &event.deed else { return Ok(()) };
-    let (name, end) = (cluster.name(event.server), Index::of(entries.len()));
-    let differs = |(index, earlier): &&_| *index <= end && !holds(entries, *index, earlier);
-    let (index, detail) = if let Some((index, earlier)) = monitor.committed.keys().find(differs) {
-        let (own, earlier) = (cluster.entry(&entries[index.count() - 1]), cluster.entry(earlier));
-        (
+pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let wrong = match &event.deed {
+        Deed::Committed { commit, log, .. } => {
+            wrong_commit(judge, monitor, *commit, &monitor.see_through(log))
+        }
+        Deed::Applied { index, machine } => wrong_values(judge, monitor, *index, machine),
+        _ => None,
+    };
+    wrong.map_or(Ok(()), |(index, what)| {
+        let detail = format!("{} {what}.", judge.cluster.name(event.server));
+        Err(Property::StateMachineSafety.broken(detail, [(event.server, Some(index))]))
+    })
+}
+
+fn wrong_commit(
+    judge: &Judge,
+    monitor: &Monitor,
+    commit: Index,
+    log: &[Entry],
+) -> Option<(Index, String)> {
+    let end = Index::of(log.len());
+    if let Some((index, earlier)) = monitor
+        .committed
+        .keys()
+        .find(|(index, earlier)| *index <= end && !holds(log, *index, earlier))
+    {
+        let (own, earlier) =
+            (judge.cluster.entry(&log[index.count() - 1]), judge.cluster.entry(earlier));
+        return Some((
             *index,
             format!(
-                "{name} commits its entry at index {index} ({own}), where another ({earlier}) was already committed."
+                "commits its entry at index {index} ({own}), where another ({earlier}) was already committed"
             ),
-        )
-    } else if *commit > end {
-        (
-            *commit,
-            format!(
-                "{name} takes index {commit} to be committed, but its log ends at index {end}."
+        ));
+    }
+    (commit > end).then(|| {
+        (commit, format!("takes index {commit} to be committed, but its log ends at index {end}"))
+    })
+}
+
+fn wrong_values(
+    judge: &Judge,
+    monitor: &Monitor,
+    index: Index,
+    machine: &Machine,
+) -> Option<(Index, String)> {
+    let what =
+        match monitor.committed_log().get(..index.count()).map(|entries| judge.replay(entries)) {
+            None => format!("has applied index {index}, which is not committed"),
+            Some(due) if due == *machine => return None,
+            Some(due) => format!(
+                "has applied up to index {index} and {}",
+                judge.cluster.difference(machine, &due)
             ),
-        )
-    } else {
-        return Ok(());
-    };
-    Err(Property::StateMachineSafety.broken(detail, [(event.server, Some(index))]))
+        };
+    Some((index, what))
 }

@@ -1,6 +1,6 @@
 //! Deciding which entries are committed (§5.3, §5.4.2).
 
-use raftcheck_properties::Index;
+use raftcheck_properties::{Index, ServerSet};
 
 use super::{Append, Position, Server, Turn};
 
@@ -16,23 +16,43 @@ pub fn commit_learned(_follower: &Server, append: &Append) -> Index {
     append.commit.min(append.last())
 }
 
-impl Turn<'_, '_> {
+impl Server {
+    /// Until then, a new leader does not know how much of its log is committed.
+    pub fn has_committed_in_own_term(&self) -> bool {
+        self.log.position(self.commit).is_some_and(|entry| entry.term == self.term)
+    }
+}
+
+impl Turn<'_> {
     pub(super) fn advance_commit(&mut self) {
         let uncommitted = (self.commit.0 + 1..=self.log.last_index().0)
             .filter_map(|index| self.log.position(Index(index)));
-        let mut on_quorum = uncommitted.filter(|entry| self.is_on_quorum(entry.index));
-        if let Some(entry) =
-            on_quorum.rfind(|&entry| (self.raft.rules.commits_by_count)(self, entry))
-        {
-            self.commit = entry.index;
+        let mut on_quorum =
+            uncommitted.filter(|entry| self.is_commit_quorum(self.holders(entry.index)));
+        if let Some(entry) = on_quorum.rfind(|&entry| (self.rules.commits_by_count)(self, entry)) {
+            self.commit_up_to(entry.index);
         }
     }
 
-    fn is_on_quorum(&self, index: Index) -> bool {
-        let holds = |&server: &_| {
-            server == self.id || self.progress(server).is_some_and(|known| known.matched >= index)
-        };
-        self.raft.servers().filter(holds).count() >= self.raft.spec.cluster.commit_quorum_size()
+    /// Those that have the log up to `index` on disk. The leader may not be among them yet.
+    fn holders(&self, index: Index) -> ServerSet {
+        let followers = self
+            .office()
+            .iter()
+            .flat_map(|office| &office.followers)
+            .filter(|(_, known)| known.matched >= index)
+            .map(|(&id, _)| id)
+            .collect::<ServerSet>();
+        if self.flushed_index() >= index { followers | ServerSet::of(self.id) } else { followers }
+    }
+
+    /// Whether these servers overlap every election quorum.
+    pub(super) fn is_commit_quorum(&self, servers: ServerSet) -> bool {
+        (self.rules.is_quorum)(
+            &self.config(),
+            self.raft.spec.cluster.commit_quorum,
+            &servers.iter().map(|id| (id, 1)).collect(),
+        )
     }
 
     pub(super) fn commit_to_tell(&self) -> Index {
@@ -40,6 +60,6 @@ impl Turn<'_, '_> {
     }
 
     pub(super) fn learn_commit(&mut self, append: &Append) {
-        self.commit = self.commit.max((self.raft.rules.commit_learned)(self, append));
+        self.commit_up_to(self.commit.max((self.rules.commit_learned)(self, append)));
     }
 }

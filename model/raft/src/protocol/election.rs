@@ -1,13 +1,15 @@
 //! Leader election (§5.2), and the restriction on who may win (§5.4.1).
 
-use raftcheck_properties::Index;
 use raftcheck_system::{ServerId, Term};
 
-use super::{Body, Message, Position, Progress, Role, Server, Tally, Turn};
+use super::{Body, Message, Office, Position, Role, Server, Tally, Turn};
+use crate::Raft;
 
 /// A message of an earlier term speaks of a vote or a leader that may since have been replaced.
+/// A pre-vote is about a term to come, and may be given from any earlier one.
 pub fn is_stale(server: &Server, message: &Message) -> bool {
     message.term < server.term
+        && !matches!(message.body, Body::RequestPreVote { .. } | Body::PreVote { .. })
 }
 
 /// One vote a term: any two quorums share a voter, so at most one candidate wins.
@@ -26,20 +28,44 @@ pub fn count_vote(votes: &mut Tally, voter: ServerId) {
     votes.insert(voter, 1);
 }
 
-impl Turn<'_, '_> {
+impl Raft {
+    pub(crate) fn may_time_out(&self, id: ServerId, server: &Server) -> bool {
+        !server.is_leader()
+            && (server.promises.is_empty() || server.urged)
+            && self.may_stand(id, server)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn on_election_timeout(&mut self, term: Term) {
+        if self.options.pre_vote && !self.urged {
+            self.ask_pre_votes(term)
+        } else {
+            self.campaign(term)
+        }
+    }
+
     pub(super) fn campaign(&mut self, term: Term) {
+        let urged = self.urged && self.options.voters_stand_by_leader();
         self.enter_term(term);
         self.voted_for = Some(self.id);
         self.role = Role::Candidate { votes: Tally::new() };
-        for peer in self.peers() {
-            self.send(peer, Body::RequestVote { last: self.log.last() });
+        self.ask_voters(&Body::RequestVote { last: self.log.last(), urged });
+        self.count_own_vote();
+    }
+
+    /// Like any other vote, it counts only once it is on disk.
+    pub(super) fn count_own_vote(&mut self) {
+        let is_counted =
+            matches!(&self.role, Role::Candidate { votes } if votes.contains_key(&self.id));
+        if !is_counted && self.on_disk.as_ref().is_none_or(|disk| disk.term == self.term) {
+            self.on_vote(self.id, true);
         }
-        self.on_vote(self.id, true);
     }
 
     pub(super) fn on_request_vote(&mut self, candidate: ServerId, last: Position) {
-        let rules = &self.raft.rules;
-        let granted = (rules.vote_is_free)(self, candidate) && (rules.is_up_to_date)(self, last);
+        let granted =
+            (self.rules.vote_is_free)(self, candidate) && (self.rules.is_up_to_date)(self, last);
         if granted {
             self.voted_for = Some(candidate);
         }
@@ -48,22 +74,25 @@ impl Turn<'_, '_> {
 
     pub(super) fn on_vote(&mut self, voter: ServerId, granted: bool) {
         let (Role::Candidate { votes }, true) = (&self.role, granted) else { return };
-        let mut votes = votes.clone();
-        (self.raft.rules.count_vote)(&mut votes, voter);
-        if usize::from(votes.values().sum::<u8>()) >= self.raft.spec.cluster.election_quorum_size()
-        {
-            self.become_leader();
-        } else {
-            self.role = Role::Candidate { votes };
+        match self.tally(votes, voter) {
+            Some(votes) => self.role = Role::Candidate { votes },
+            None => self.become_leader(),
         }
     }
 
+    /// The `votes` with one more, or `None` if that wins.
+    pub(super) fn tally(&self, votes: &Tally, voter: ServerId) -> Option<Tally> {
+        let (config, mut votes) = (self.config(), votes.clone());
+        if config.all_voters().contains(voter) {
+            (self.rules.count_vote)(&mut votes, voter);
+        }
+        let wins = (self.rules.is_quorum)(&config, self.raft.spec.cluster.election_quorum, &votes);
+        (!wins).then_some(votes)
+    }
+
     fn become_leader(&mut self) {
-        let unknown = Progress { next: self.first_to_send(), matched: Index::ZERO };
-        self.role = Role::Leader {
-            followers: self.peers().into_iter().map(|peer| (peer, unknown)).collect(),
-        };
-        self.advance_commit();
-        self.replicate();
+        self.role = Role::Leader(Office::default());
+        self.track_members();
+        self.lead();
     }
 }

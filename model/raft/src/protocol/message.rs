@@ -1,6 +1,6 @@
-//! What servers send each other (Figure 2).
+//! What servers send each other.
 
-use raftcheck_properties::{Entry, Index};
+use raftcheck_properties::{Entry, Index, Request, RequestId, Snapshot};
 use raftcheck_system::{Rename, Renaming, Term, rename_fields};
 use serde::{Deserialize, Serialize};
 
@@ -10,16 +10,37 @@ use super::Position;
 pub struct Message {
     /// The sender's term.
     pub term: Term,
+    #[serde(default, skip_serializing_if = "Postmark::is_plain")]
+    pub postmark: Postmark,
     pub body: Body,
 }
 
 rename_fields!(Message: term, body);
 
+/// Which life of the sender wrote a message, for which life of the recipient.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Postmark {
+    pub from_generation: u8,
+    pub to_generation: u8,
+    /// Whether the sender belongs to the cluster that a forced shrink made.
+    pub forced: bool,
+}
+
+impl Postmark {
+    fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Body {
+    /// `urged` if the leader asked for this election, so that voters need not stand by it.
     RequestVote {
         last: Position,
+        urged: bool,
     },
     Vote {
         granted: bool,
@@ -34,14 +55,54 @@ pub enum Body {
         prev: Index,
         hint: Option<Index>,
     },
+    Snapshot(Box<Snapshot>),
+
+    /// Would the recipient vote for the sender in `term`?
+    RequestPreVote {
+        term: Term,
+        last: Position,
+    },
+    PreVote {
+        term: Term,
+        granted: bool,
+    },
+    TimeoutNow,
+
+    /// Does the sender still lead, now that `read` has arrived?
+    Confirm {
+        read: RequestId,
+    },
+    Confirmed {
+        read: RequestId,
+    },
+    AskReadIndex {
+        read: Request,
+    },
+    ReadIndex {
+        read: Request,
+        index: Index,
+    },
+    /// Will the recipient withhold its vote while the lease of this `round` lasts?
+    AskPromise {
+        round: u8,
+    },
+    Promise {
+        round: u8,
+    },
 }
 
 impl Rename for Body {
     fn rename(&mut self, to: Renaming<'_>) {
         match self {
-            Self::RequestVote { last } => last.rename(to),
+            Self::RequestVote { last, .. } => last.rename(to),
             Self::Append(append) => append.rename(to),
-            Self::Vote { .. } | Self::Accepted { .. } | Self::Rejected { .. } => {}
+            Self::Snapshot(snapshot) => snapshot.rename(to),
+            Self::RequestPreVote { term, last } => {
+                term.rename(to);
+                last.rename(to);
+            }
+            Self::PreVote { term, .. } => term.rename(to),
+            _ => {}
         }
     }
 }

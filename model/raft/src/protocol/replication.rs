@@ -3,13 +3,14 @@
 use raftcheck_properties::{Entry, Index, Payload};
 use raftcheck_system::ServerId;
 
-use super::{Append, Body, Log, Position, Progress, Role, Turn};
+use super::{Append, Body, Log, Position, Progress, Server, Turn};
+use crate::Raft;
 use crate::spec::{Appends, BackOff};
 
 /// The consistency check. If the entry before the new ones matches, then by induction so does the
-/// whole log up to it.
+/// whole log up to it. A compacted entry is committed, so every later leader has the same one.
 pub fn follows_on(log: &Log, prev: Position) -> bool {
-    log.contains(prev)
+    prev.index < log.start().index || log.contains(prev)
 }
 
 /// Entries go only from the first conflict on. A late copy of a short append must not remove what a
@@ -17,29 +18,77 @@ pub fn follows_on(log: &Log, prev: Position) -> bool {
 pub fn store_entries(log: &mut Log, append: &Append) {
     for (before, entry) in append.entries.iter().enumerate() {
         let before = append.prev.index + before;
-        if !log.contains(Position { term: entry.term, index: before + 1 }) {
+        if before >= log.start().index
+            && !log.contains(Position { term: entry.term, index: before + 1 })
+        {
             log.truncate(before);
-            log.push(*entry);
+            log.entries.push(*entry);
+        }
+    }
+}
+
+impl Raft {
+    /// Whether a leader may append one more entry. Configurations come on top of the bound.
+    pub(super) fn has_room(&self, server: &Server) -> bool {
+        let in_snapshot = server.log.snapshot.as_ref().map_or(0, |snapshot| {
+            snapshot.index.count().saturating_sub(self.plan.entries_behind(&snapshot.config))
+        });
+        let entries = server.log.entries.iter().filter(|entry| entry.config().is_none()).count();
+        server.takes_entries() && in_snapshot + entries < self.spec.bounds.entries.into()
+    }
+
+    /// What a leader may append unasked: any value if there are no clients, or else only a no-op to
+    /// open its term and the expiry of records.
+    pub(super) fn proposals(&self, server: &Server) -> Vec<Payload> {
+        match self.spec.bounds.values {
+            _ if !self.has_room(server) => Vec::new(),
+            _ if self.plan.clients > 0 => {
+                let no_op = (server.log.last().term < server.term).then_some(Payload::Blank);
+                let has_requests = !server.machine.records.is_empty()
+                    || server
+                        .log
+                        .after(server.applied)
+                        .iter()
+                        .any(|entry| entry.request().is_some());
+                no_op
+                    .into_iter()
+                    .chain((self.spec.clients.expiry && has_requests).then_some(Payload::Expiry))
+                    .collect()
+            }
+            1 => vec![Payload::Blank],
+            values => (1..=values).map(Payload::Value).collect(),
         }
     }
 }
 
 // The leader's side.
-impl Turn<'_, '_> {
-    pub(super) fn propose(&mut self, payload: Payload) {
+impl Turn<'_> {
+    pub(super) fn append(&mut self, payload: Payload) {
         let entry = Entry { term: self.term, payload };
-        self.log.push(entry);
-        self.advance_commit();
-        self.replicate();
+        self.log.entries.push(entry);
+        self.track_members();
+        self.lead();
     }
 
-    /// A new leader hopes that each follower has its whole log.
-    pub(super) fn first_to_send(&self) -> Index {
-        self.log.last_index() + 1
+    /// What a leader does whenever its log, or what it knows of others', has changed.
+    pub(super) fn lead(&mut self) {
+        self.advance_commit();
+        self.replicate();
+        self.retire_if_removed();
+    }
+
+    /// A leader hopes that a follower it knows nothing of has its whole log.
+    pub(super) fn unknown_follower(&self) -> Progress {
+        let hoped = if self.options.appends == Appends::WholeLog {
+            Index::ZERO
+        } else {
+            self.log.last_index()
+        };
+        Progress { next: hoped + 1, matched: Index::ZERO }
     }
 
     pub(super) fn replicate(&mut self) {
-        for follower in self.peers() {
+        for follower in self.config().members().iter() {
             self.replicate_to(follower);
         }
     }
@@ -47,12 +96,15 @@ impl Turn<'_, '_> {
     /// Sends each append that the mode allows. A heartbeat is among them even while entries wait.
     fn replicate_to(&mut self, follower: ServerId) {
         let Some(Progress { next, .. }) = self.progress(follower) else { return };
+        if next <= self.log.start().index {
+            self.send_snapshot(follower);
+        }
         let waiting = self.log.after(next - 1).len();
-        let (prev, lengths) = match self.raft.spec.protocol.appends {
+        let (prev, lengths) = match self.options.appends {
             Appends::One => (next - 1, 0..=waiting.min(1)),
             Appends::Any => (next - 1, 0..=waiting),
             Appends::WholeLog => {
-                (Index::ZERO, self.log.last_index().count()..=self.log.last_index().count())
+                (self.log.start().index, self.log.entries.len()..=self.log.entries.len())
             }
         };
         let Some(prev) = self.log.position(prev) else { return };
@@ -66,12 +118,12 @@ impl Turn<'_, '_> {
     }
 
     pub(super) fn on_accepted(&mut self, follower: ServerId, last: Index) {
-        if self.progress(follower).is_none_or(|known| last <= known.matched) {
-            return;
+        if self.progress(follower).is_some_and(|known| last > known.matched) {
+            self.office_mut()
+                .followers
+                .insert(follower, Progress { next: last + 1, matched: last });
+            self.lead();
         }
-        self.set_progress(follower, Progress { next: last + 1, matched: last });
-        self.advance_commit();
-        self.replicate();
     }
 
     /// Only a rejection of the entry now being tried counts, so a repeated one cannot back off twice.
@@ -82,31 +134,25 @@ impl Turn<'_, '_> {
             return;
         };
         let next = hint.unwrap_or(prev).clamp(known.matched + 1, prev);
-        self.set_progress(follower, Progress { next, ..known });
+        self.office_mut().followers.insert(follower, Progress { next, ..known });
         self.replicate_to(follower);
     }
 }
 
 // The follower's side.
-impl Turn<'_, '_> {
+impl Turn<'_> {
     pub(super) fn on_append(&mut self, leader: ServerId, append: &Append) {
-        if self.is_leader() {
-            return;
+        if !(self.rules.follows_on)(&self.log, append.prev) {
+            return self.reject(leader, append.prev.index);
         }
-        self.role = Role::Follower;
-        let rules = &self.raft.rules;
-        if !(rules.follows_on)(&self.log, append.prev) {
-            return self.reject(leader, append.prev);
-        }
-        (rules.store_entries)(&mut self.log, append);
+        (self.rules.store_entries)(&mut self.log, append);
         self.learn_commit(append);
         self.send(leader, Body::Accepted { last: append.last() });
     }
 
-    pub(super) fn reject(&mut self, leader: ServerId, prev: Position) {
-        let hint = (self.raft.spec.protocol.back_off == BackOff::Hint)
-            .then(|| self.first_suspect(prev.index));
-        self.send(leader, Body::Rejected { prev: prev.index, hint });
+    pub(super) fn reject(&mut self, leader: ServerId, prev: Index) {
+        let hint = (self.options.back_off == BackOff::Hint).then(|| self.first_suspect(prev));
+        self.send(leader, Body::Rejected { prev, hint });
     }
 
     /// Just past the end of the log, or the start of the term that conflicts at `index`.

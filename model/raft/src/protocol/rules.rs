@@ -1,36 +1,49 @@
 //! The safety rules by name, so that a fault or a variant can replace one and leave the rest.
 
-use raftcheck_properties::Index;
+use std::collections::BTreeSet;
+
+use raftcheck_properties::{Config, Index, LeaseId, Machine, Outcome, Payload, Snapshot};
 use raftcheck_system::ServerId;
 
-use super::{
-    Append, Disk, Log, Message, Position, Server, Tally, commit, disk, election, replication,
-};
+use super::{Append, Body, Disk, Log, Message, Position, Server, Tally};
+use crate::Raft;
 
-/// Each is explained where it is defined.
-#[derive(Clone, Copy, Debug)]
-pub struct Rules {
-    pub is_stale: fn(&Server, &Message) -> bool,
-    pub vote_is_free: fn(&Server, ServerId) -> bool,
-    pub is_up_to_date: fn(&Server, Position) -> bool,
-    pub count_vote: fn(&mut Tally, ServerId),
-    pub follows_on: fn(&Log, Position) -> bool,
-    pub store_entries: fn(&mut Log, &Append),
-    pub commits_by_count: fn(&Server, Position) -> bool,
-    pub commit_learned: fn(&Server, &Append) -> Index,
-    pub durable: fn(&Server) -> Disk,
+macro_rules! rules {
+    ($($file:ident::$rule:ident: $type:ty,)*) => {
+        /// Each is the function of the same name, which explains why it must hold.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Rules {
+            $(pub $rule: $type,)*
+        }
+
+        impl Rules {
+            pub const CORRECT: Self = Self { $($rule: super::$file::$rule,)* };
+        }
+    };
 }
 
-impl Rules {
-    pub const CORRECT: Self = Self {
-        is_stale: election::is_stale,
-        vote_is_free: election::vote_is_free,
-        is_up_to_date: election::is_up_to_date,
-        count_vote: election::count_vote,
-        follows_on: replication::follows_on,
-        store_entries: replication::store_entries,
-        commits_by_count: commit::commits_by_count,
-        commit_learned: commit::commit_learned,
-        durable: disk::durable,
-    };
+rules! {
+    election::is_stale: fn(&Server, &Message) -> bool,
+    election::vote_is_free: fn(&Server, ServerId) -> bool,
+    election::is_up_to_date: fn(&Server, Position) -> bool,
+    election::count_vote: fn(&mut Tally, ServerId),
+    replication::follows_on: fn(&Log, Position) -> bool,
+    replication::store_entries: fn(&mut Log, &Append),
+    commit::commits_by_count: fn(&Server, Position) -> bool,
+    commit::commit_learned: fn(&Server, &Append) -> Index,
+    disk::durable: fn(&Server) -> Disk,
+    disk::waits_for_disk: fn(&Body) -> bool,
+    membership::is_quorum: fn(&Config, Option<u8>, &Tally) -> bool,
+    membership::first_stage: fn(&Config, Config) -> Config,
+    membership::last_change_is_over: fn(Index, Index) -> bool,
+    membership::may_change_one_server: fn(&Server) -> bool,
+    identity::generation: fn(&Server) -> u8,
+    snapshot::snapshot_at: fn(&Raft, &Server, Position) -> Snapshot,
+    snapshot::install_snapshot: fn(&mut Server, Snapshot),
+    machine::apply: fn(&mut Machine, &Payload) -> Option<Outcome>,
+    read::may_give_read_index: fn(&Server) -> bool,
+    read::is_confirmed: fn(bool) -> bool,
+    read::has_reached: fn(&Server, Index) -> bool,
+    lease::promises_after_restart: fn(&Server) -> BTreeSet<LeaseId>,
+    lease::trusts_lease: fn(&Server) -> bool,
 }

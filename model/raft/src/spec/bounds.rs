@@ -23,6 +23,27 @@ pub struct Bounds {
     /// If terms are unbounded and an audit forbids closing them, the highest bound to try instead.
     #[serde(default = "number::<3>")]
     pub fallback_terms: u8,
+    /// How often, in all, a server may lose its disk.
+    #[serde(default)]
+    pub wipes: u8,
+    /// How many writes a queued disk may have waiting.
+    #[serde(default = "number::<2>")]
+    pub unflushed: u8,
+    /// Of all clients together.
+    #[serde(default)]
+    pub writes: u8,
+    /// Of all clients together.
+    #[serde(default)]
+    pub reads: u8,
+    #[serde(default = "number::<1>")]
+    pub clients: u8,
+    #[serde(default = "number::<1>")]
+    pub keys: u8,
+    /// How many leases a leader may ask for in one term.
+    #[serde(default = "number::<1>")]
+    pub leases: u8,
+    #[serde(default = "number::<1>")]
+    pub worker_crashes: u8,
 }
 
 fn number<const N: u8>() -> u8 {

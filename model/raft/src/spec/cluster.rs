@@ -1,17 +1,32 @@
-//! The `[cluster]` table: the servers and their quorums.
+//! The `[cluster]` table: the servers, their quorums, and the changes to come.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
+use raftcheck_properties::{MAX_SERVERS, ServerSet};
+use raftcheck_system::ServerId;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub const MAX_SERVERS: u8 = 7;
+use super::validate::{Invalid, require};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Cluster {
     pub servers: Servers,
+    /// `None` for all but the learners.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voters: Option<Vec<String>>,
+    #[serde(default)]
+    pub learners: Vec<String>,
+    #[serde(default)]
+    pub changes: Vec<Change>,
+    #[serde(default)]
+    pub change_order: ChangeOrder,
+    /// The servers in each zone.
+    #[serde(default)]
+    pub zones: BTreeMap<String, Vec<String>>,
     /// How many votes elect a leader, if not a majority.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub election_quorum: Option<u8>,
@@ -20,13 +35,55 @@ pub struct Cluster {
     pub commit_quorum: Option<u8>,
 }
 
-impl Cluster {
-    pub fn election_quorum_size(&self) -> usize {
-        self.election_quorum.map_or(self.servers.0.len() / 2 + 1, usize::from)
-    }
+/// What a change leaves out stays as it was.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub struct Change {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voters: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learners: Option<Vec<String>>,
+    /// A server to make a voter, by the single-server procedure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub add: Option<String>,
+    /// A server to remove, by the single-server procedure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remove: Option<String>,
+    /// Those that join under their next generation, having lost their disks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wiped: Vec<String>,
+}
 
-    pub fn commit_quorum_size(&self) -> usize {
-        self.commit_quorum.map_or(self.servers.0.len() / 2 + 1, usize::from)
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeOrder {
+    #[default]
+    Listed,
+    /// Each leader may begin any change that its log lacks, so two leaders can begin rival ones.
+    Any,
+}
+
+impl Cluster {
+    /// The servers of these `names`, in any letter case, which the spec lists under `key`.
+    pub(super) fn resolve(&self, key: &str, names: &[String]) -> Result<ServerSet, Invalid> {
+        let (servers, mut set) = (&self.servers.0, ServerSet::EMPTY);
+        for name in names {
+            let Some(place) =
+                servers.iter().position(|server| server.to_lowercase() == name.to_lowercase())
+            else {
+                let nearest = servers.iter().max_by_key(|server| {
+                    std::cmp::Reverse(strsim::damerau_levenshtein(server, name))
+                });
+                let (nearest, all) = (nearest.map_or("", String::as_str), servers.join(", "));
+                let cause = format!(
+                    "there is no server named {name:?}. Did you mean `{nearest}`? The servers are: {all}"
+                );
+                return Err(Invalid { key: key.to_owned(), cause });
+            };
+            require(!set.contains(ServerId::at(place)), key, || format!("it names {name} twice"))?;
+            set = set | ServerSet::of(ServerId::at(place));
+        }
+        Ok(set)
     }
 }
 
@@ -44,7 +101,7 @@ struct ServersVisitor;
 
 impl ServersVisitor {
     fn check<E: de::Error>(count: i128) -> Result<usize, E> {
-        if (1..=i128::from(MAX_SERVERS)).contains(&count) {
+        if (1..=MAX_SERVERS as i128).contains(&count) {
             return Ok(count as usize);
         }
         Err(E::custom(format!("a cluster has 1 to {MAX_SERVERS} servers, not {count}")))

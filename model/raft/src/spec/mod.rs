@@ -3,8 +3,11 @@
 
 mod bounds;
 mod cluster;
+mod options;
+mod plan;
 mod validate;
 mod words;
+mod zones;
 
 use std::collections::BTreeSet;
 
@@ -13,10 +16,11 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 pub use bounds::{Bounds, Terms};
-pub use cluster::{Cluster, Servers};
+pub use cluster::{Change, ChangeOrder, Cluster, Servers};
+pub use options::*;
+pub use plan::Plan;
 pub use validate::Invalid;
-
-use crate::faults::Fault;
+pub use zones::Stage;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
@@ -31,61 +35,13 @@ pub struct Spec {
     #[serde(default)]
     pub protocol: Protocol,
     #[serde(default)]
+    pub clients: Clients,
+    #[serde(default)]
+    pub effects: Effects,
+    #[serde(default)]
     pub failures: Failures,
     #[serde(default)]
     pub expect: Expect,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
-pub struct Protocol {
-    pub appends: Appends,
-    pub back_off: BackOff,
-    pub stale_requests: StaleRequests,
-    pub faults: BTreeSet<Fault>,
-}
-
-/// Which entries an append carries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Appends {
-    /// The follower's next entry.
-    #[default]
-    One,
-    /// Any number, from the follower's next entry on.
-    Any,
-    /// Always the whole log, so that none is ever rejected.
-    WholeLog,
-}
-
-/// How far a leader backs off after a rejection.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum BackOff {
-    #[default]
-    One,
-    Hint,
-}
-
-/// What a server does with a request of an earlier term.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum StaleRequests {
-    #[default]
-    Ignore,
-    Reject,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
-pub struct Failures {
-    pub crashes: bool,
-}
-
-impl Default for Failures {
-    fn default() -> Self {
-        Self { crashes: true }
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,29 +52,106 @@ pub struct Expect {
     pub violates: Option<Property>,
     /// Milestones without which a pass would be empty.
     pub reaches: BTreeSet<Milestone>,
+    /// Milestones that no run may reach.
+    pub avoids: BTreeSet<Milestone>,
+    /// Sequences of milestones, each of which some run must pass in order.
+    pub goals: Vec<Vec<Milestone>>,
 }
 
 impl Spec {
+    pub fn has_clients(&self) -> bool {
+        self.bounds.writes > 0 || self.bounds.reads > 0
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.bounds.writes > 0 && self.clients.commands.contains(&Write::Order)
+    }
+
     pub fn checked_properties(&self) -> BTreeSet<Property> {
+        // Stale reads do not claim to be linearizable, so that is checked only on request.
+        let is_claimed =
+            |property| property != Property::Linearizability || !self.has_stale_reads();
+        let by_default =
+            |&property: &Property| self.missing_for(property).is_none() && is_claimed(property);
         let mut checked = match (self.expect.violates, &self.properties) {
             (Some(only), _) => [only].into(),
             (None, Some(listed)) => listed.clone(),
-            (None, None) => Property::VARIANTS.iter().copied().collect(),
+            (None, None) => Property::VARIANTS.iter().copied().filter(by_default).collect(),
         };
         checked.insert(Property::NoPanic);
         checked
     }
 
+    fn has_stale_reads(&self) -> bool {
+        self.bounds.reads > 0 && self.protocol.reads == Reads::Stale
+    }
+
+    /// The setting without which `property` has nothing to judge, if the spec lacks it.
+    fn missing_for(&self, property: Property) -> Option<&'static str> {
+        use Property::*;
+        let has_outsiders = !self.cluster.changes.is_empty()
+            || self.cluster.voters.is_some()
+            || !self.cluster.learners.is_empty();
+        let (is_on, setting) = match property {
+            OneChangeAtATime => (!self.cluster.changes.is_empty(), "cluster.changes"),
+            OnlyVotersCount => {
+                (has_outsiders, "cluster.voters, cluster.learners or cluster.changes")
+            }
+            SnapshotIntegrity => (self.protocol.snapshots, "protocol.snapshots = true"),
+            OneClusterDecides | HistoriesStayApart => {
+                (self.failures.forced_shrink.is_some(), "failures.forced-shrink")
+            }
+            Linearizability => (self.has_clients(), "bounds.writes or bounds.reads"),
+            CommittedReads => (self.bounds.reads > 0, "bounds.reads"),
+            AtMostOnce | Validity => (self.bounds.writes > 0, "bounds.writes"),
+            _ => (true, ""),
+        };
+        (!is_on).then_some(setting)
+    }
+
     /// What keeps terms from being explored one at a time, and how to do without it.
     pub fn crosses_terms(&self) -> Option<(String, String)> {
-        if self.protocol.stale_requests == StaleRequests::Reject {
-            return Some((
-                "rejecting stale requests".into(),
-                "set protocol.stale-requests = \"ignore\"".into(),
-            ));
-        }
+        let Self { bounds, protocol, failures, expect, .. } = self;
+        let features = [
+            (
+                self.has_clients(),
+                "checking clients in real time",
+                "set bounds.writes and bounds.reads to 0",
+            ),
+            (
+                protocol.stale_requests == StaleRequests::Reject,
+                "rejecting stale requests",
+                "set protocol.stale-requests = \"ignore\"",
+            ),
+            (protocol.pre_vote, "pre-vote", "set protocol.pre-vote = false"),
+            (
+                protocol.transfer && protocol.sticky_leader,
+                "a transfer that overrides stickiness",
+                "set protocol.transfer = false",
+            ),
+            (
+                protocol.disk == DiskMode::Queued,
+                "a disk that may lose a term",
+                "set protocol.disk = \"instant\"",
+            ),
+            (bounds.wipes > 0, "losing a disk", "set bounds.wipes = 0"),
+            (failures.forced_shrink.is_some(), "a forced shrink", "remove failures.forced-shrink"),
+        ];
+        let feature = features
+            .into_iter()
+            .find(|(is_on, ..)| *is_on)
+            .map(|(_, feature, remedy)| (feature.to_owned(), remedy.to_owned()));
         let property =
-            self.checked_properties().into_iter().find(|property| !property.allows_closing())?;
-        Some((property.to_string(), format!("leave {property} out of `properties`")))
+            self.checked_properties().into_iter().find(|property| !property.allows_closing());
+        let mut named =
+            expect.reaches.iter().chain(&expect.avoids).chain(expect.goals.iter().flatten());
+        let milestone = named.find(|milestone| !milestone.allows_closing());
+        feature
+            .or(property.map(|property| {
+                (property.to_string(), format!("leave {property} out of `properties`"))
+            }))
+            .or(milestone.map(|milestone| {
+                (format!("looking for {milestone}"), "leave it out of [expect]".to_owned())
+            }))
     }
 }

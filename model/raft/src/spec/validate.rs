@@ -3,65 +3,99 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
+use raftcheck_properties::{ServerSet, Values};
+use raftcheck_system::MAX_ACTORS;
 
-use super::{Spec, Terms};
-use crate::faults::Fault;
+use super::{Membership, Plan, Reads, Spec, TakeEffect, Terms};
 
 const MAX_TERMS: u16 = 20;
 const MAX_ENTRIES: u16 = 20;
-const MAX_VALUES: u16 = 9;
+const MAX_FEW: u16 = 9;
 const MAX_NAME: usize = 16;
 
 /// What is wrong with a spec, and under which key.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Invalid {
-    pub key: &'static str,
+    pub key: String,
     pub cause: String,
 }
 
-fn require(holds: bool, key: &'static str, cause: impl FnOnce() -> String) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid { key, cause: cause() }) }
+pub(super) fn require(
+    holds: bool,
+    key: &str,
+    cause: impl FnOnce() -> String,
+) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid { key: key.to_owned(), cause: cause() }) }
 }
 
-fn within(
-    key: &'static str,
-    value: Option<impl Into<u16>>,
-    range: RangeInclusive<u16>,
-) -> Result<(), Invalid> {
-    require(value.is_none_or(|value| range.contains(&value.into())), key, || {
+fn within(key: &str, value: Option<u8>, range: RangeInclusive<u16>) -> Result<(), Invalid> {
+    require(value.is_none_or(|value| range.contains(&u16::from(value))), key, || {
         format!("it must be from {} to {}", range.start(), range.end())
+    })
+}
+
+fn check_name(key: &str, name: &str) -> Result<(), Invalid> {
+    let plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+    require(plain && (1..=MAX_NAME).contains(&name.chars().count()), key, || {
+        format!(
+            "{name:?} is not a name: use 1 to {MAX_NAME} letters, digits, dots, dashes or underscores"
+        )
     })
 }
 
 impl Spec {
     pub fn validate(&self) -> Result<(), Invalid> {
-        self.validate_cluster()?;
+        self.validate_names()?;
         self.validate_bounds()?;
+        let plan = Plan::of(self)?;
+        self.validate_cluster(&plan)?;
+        self.validate_options()?;
         self.validate_faults()?;
         self.validate_expectations()
     }
 
-    fn validate_cluster(&self) -> Result<(), Invalid> {
+    fn validate_names(&self) -> Result<(), Invalid> {
         let names = &self.cluster.servers.0;
-        for name in names {
-            let plain =
-                name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
-            require(
-                plain && (1..=MAX_NAME).contains(&name.chars().count()),
-                "cluster.servers",
-                || {
-                    format!(
-                        "{name:?} is not a name: use 1 to {MAX_NAME} letters, digits, dots, dashes or underscores"
-                    )
-                },
-            )?;
-        }
+        names.iter().try_for_each(|name| check_name("cluster.servers", name))?;
         let repeated = names.iter().duplicates_by(|name| name.to_lowercase()).next();
         require(repeated.is_none(), "cluster.servers", || {
             format!("two servers are named {}", repeated.iter().join(""))
         })?;
-        within("cluster.election-quorum", self.cluster.election_quorum, 1..=names.len() as u16)?;
-        within("cluster.commit-quorum", self.cluster.commit_quorum, 1..=names.len() as u16)
+        let mut placed = ServerSet::EMPTY;
+        for (zone, names) in &self.cluster.zones {
+            check_name("cluster.zones", zone)?;
+            let servers = self.cluster.resolve("cluster.zones", names)?;
+            require((placed & servers).is_empty(), "cluster.zones", || {
+                "a server cannot be in two zones".into()
+            })?;
+            placed = placed | servers;
+        }
+        require(
+            self.cluster.zones.is_empty() || placed.len() == names.len(),
+            "cluster.zones",
+            || "every server must be in a zone".into(),
+        )
+    }
+
+    fn validate_cluster(&self, plan: &Plan) -> Result<(), Invalid> {
+        for (key, size) in [
+            ("cluster.election-quorum", self.cluster.election_quorum),
+            ("cluster.commit-quorum", self.cluster.commit_quorum),
+        ] {
+            within(key, size, 1..=plan.initial.voters.len() as u16)?;
+            let is_fixed = self.cluster.changes.is_empty() && self.failures.forced_shrink.is_none();
+            require(size.is_none() || is_fixed, key, || {
+                "a fixed size fits only voters that never change".into()
+            })?;
+        }
+        let has_survivors = self.failures.forced_shrink.is_none() || !plan.survivors.is_empty();
+        require(has_survivors, "failures.forced-shrink.survivors", || "it names no server".into())?;
+        let actors = plan.cluster(self).names.len();
+        require(actors <= MAX_ACTORS, "bounds.clients", || {
+            format!(
+                "servers, clients, worker and service come to {actors}, and the limit is {MAX_ACTORS}"
+            )
+        })
     }
 
     fn validate_bounds(&self) -> Result<(), Invalid> {
@@ -77,47 +111,123 @@ impl Spec {
                     "{feature} rules out unbounded terms: set bounds.terms to a number, or {remedy}"
                 )
             })?,
-            (Terms::Unbounded, None) => {}
+            (Terms::Unbounded, None) => require(
+                self.expect.goals.iter().all(|goal| goal.len() <= 1),
+                "bounds.terms",
+                || {
+                    "a goal of several milestones rules out unbounded terms: set bounds.terms to a number".into()
+                },
+            )?,
         }
-        within("bounds.entries", Some(bounds.entries), 0..=MAX_ENTRIES)?;
-        within("bounds.values", Some(bounds.values), 1..=MAX_VALUES)?;
         within("bounds.candidates", bounds.candidates, 1..=self.cluster.servers.0.len() as u16)?;
-        within("bounds.fallback-terms", Some(bounds.fallback_terms), 1..=MAX_TERMS)
+        let counts = [
+            ("entries", bounds.entries, 0..=MAX_ENTRIES),
+            ("values", bounds.values, 1..=MAX_FEW),
+            ("fallback-terms", bounds.fallback_terms, 1..=MAX_TERMS),
+            ("wipes", bounds.wipes, 0..=MAX_FEW),
+            ("unflushed", bounds.unflushed, 1..=MAX_FEW),
+            ("writes", bounds.writes, 0..=MAX_FEW),
+            ("reads", bounds.reads, 0..=MAX_FEW),
+            ("clients", bounds.clients, 1..=MAX_FEW),
+            ("keys", bounds.keys, 1..=Values::KEYS as u16),
+            ("leases", bounds.leases, 1..=MAX_FEW),
+            ("worker-crashes", bounds.worker_crashes, 0..=MAX_FEW),
+        ];
+        counts.into_iter().try_for_each(|(key, value, range)| {
+            within(&format!("bounds.{key}"), Some(value), range)
+        })
     }
 
-    /// A fault in a feature that is off could never show, and its spec would seem to hold.
+    /// Settings under which something that the spec asks for could never happen.
+    fn validate_options(&self) -> Result<(), Invalid> {
+        let Self { cluster, bounds, protocol, clients, .. } = self;
+        let has_lease = protocol.reads == Reads::Lease;
+        let by_one = !cluster.changes.is_empty() && protocol.membership == Membership::SingleServer;
+        let needs_entry =
+            bounds.writes > 0 || by_one || bounds.reads > 0 && protocol.reads != Reads::Stale;
+        let nonsense = [
+            (
+                has_lease && protocol.clocks.is_none(),
+                "protocol.reads",
+                "leases rest on an assumption, which the spec must state: set protocol.clocks = \"bounded-drift\"",
+            ),
+            (
+                !has_lease && protocol.clocks.is_some(),
+                "protocol.clocks",
+                "only protocol.reads = \"lease\" uses clocks",
+            ),
+            (
+                protocol.take_effect == TakeEffect::OnApply && !bounds.tell_commit,
+                "protocol.take-effect",
+                "followers must learn what is committed: set bounds.tell-commit = true",
+            ),
+            (
+                needs_entry && bounds.entries == 0,
+                "bounds.entries",
+                "writes, reads and single-server changes need a committed entry: set it to 1 or more",
+            ),
+            (
+                self.has_clients() && bounds.values > 1,
+                "bounds.values",
+                "with clients, it is they who choose the values",
+            ),
+            (clients.commands.is_empty(), "clients.commands", "it lists no kind of write"),
+        ];
+        nonsense
+            .into_iter()
+            .try_for_each(|(is_so, key, cause)| require(!is_so, key, || cause.into()))
+    }
+
+    /// A fault that could never show would make its spec seem to hold.
     fn validate_faults(&self) -> Result<(), Invalid> {
-        for fault in &self.protocol.faults {
-            let (is_on, setting) = match fault {
-                Fault::VoteNotDurable => (self.failures.crashes, "failures.crashes = true"),
-                Fault::FollowerCommitPastVerifiedPrefix => {
-                    (self.bounds.tell_commit, "bounds.tell-commit = true")
-                }
-                _ => continue,
-            };
-            require(is_on, "protocol.faults", || format!("the fault {fault} needs {setting}"))?;
+        let faults = &self.protocol.faults;
+        for fault in faults {
+            if let Some(setting) = fault.missing_feature(self) {
+                return require(false, "protocol.faults", || {
+                    format!("the fault {fault} needs {setting}")
+                });
+            }
+            if let Some(rival) = fault.rival().filter(|rival| faults.contains(rival)) {
+                return require(false, "protocol.faults", || {
+                    format!("{fault} and {rival} replace the same rule: check them one at a time")
+                });
+            }
         }
         Ok(())
     }
 
     fn validate_expectations(&self) -> Result<(), Invalid> {
+        let expect = &self.expect;
         if let Some(listed) = &self.properties {
             require(!listed.is_empty(), "properties", || {
                 "it lists nothing to check: leave it out to check all".into()
             })?;
-            if let Some(expected) = self.expect.violates {
+            if let Some(expected) = expect.violates {
                 require(listed.contains(&expected), "expect.violates", || {
                     format!("{expected} is not among `properties`")
                 })?;
             }
         }
+        for property in self.checked_properties() {
+            if let Some(setting) = self.missing_for(property) {
+                let key = if expect.violates.is_some() { "expect.violates" } else { "properties" };
+                return require(false, key, || {
+                    format!("{property} has nothing to judge without {setting}")
+                });
+            }
+        }
         require(
-            self.expect.violates.is_none() || self.expect.reaches.is_empty(),
-            "expect.reaches",
-            || {
-                "a search ends at its violation, so it cannot also be required to reach milestones"
-                    .into()
-            },
-        )
+            expect.goals.iter().all(|goal| (1..=MAX_FEW.into()).contains(&goal.len())),
+            "expect.goals",
+            || format!("a goal has 1 to {MAX_FEW} milestones"),
+        )?;
+        require(expect.reaches.is_disjoint(&expect.avoids), "expect.avoids", || {
+            "a milestone cannot be both required and forbidden".into()
+        })?;
+        let has_milestones = !expect.reaches.is_empty() || !expect.avoids.is_empty();
+        require(expect.violates.is_none() || !has_milestones, "expect.violates", || {
+            "a search ends at its violation, so it cannot also say which milestones are reached"
+                .into()
+        })
     }
 }

@@ -127,6 +127,7 @@ impl Actor for Ballot {
             voter.bad |= self.has(Flaw::RemembersCalling) && voter.calling;
             voter.bad |= self.has(Flaw::CountsTerms) && numbering::number(term) == 5;
             (voter.term, voter.heard, voter.calling) = (term, term, false);
+            voter.primed &= !self.has(Flaw::ClosedFormDoesMore);
         }
     }
 
@@ -149,6 +150,7 @@ impl Actor for Ballot {
             _ => {
                 voter.bad |= self.has(Flaw::TimeoutRemembers) && voter.calling;
                 (voter.term, voter.calling) = (term, true);
+                voter.primed &= !self.has(Flaw::ClosedFormDoesMore);
                 out.send(other(id), Signal { term, odd });
             }
         }

@@ -1,0 +1,66 @@
+//! One step of one actor, as seen from outside.
+
+use raftcheck_system::ServerId;
+
+use crate::{Cause, Entry, Index, View, What};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub server: ServerId,
+    pub cause: Cause,
+    pub before: View,
+    pub after: View,
+    /// Each message that it sent, as its recipient will see it.
+    pub sent: Vec<(ServerId, Cause)>,
+    /// Whether the message came from the other side of a forced shrink.
+    pub across_shrink: bool,
+    /// Whether an outside service carried out the call.
+    pub took_effect: bool,
+}
+
+impl Change {
+    /// Whether it leads the same term before and after.
+    pub fn keeps_leading(&self) -> bool {
+        self.before.leads() && self.after.leads() && self.before.term == self.after.term
+    }
+
+    pub fn is_elected(&self) -> bool {
+        self.after.leads() && !self.keeps_leading()
+    }
+
+    /// Whether it acted as leader, even if it stepped down at the end.
+    pub fn acts_as_leader(&self) -> bool {
+        self.after.leads()
+            || self.before.leads() && self.before.term == self.after.term && !self.restarts()
+    }
+
+    pub fn restarts(&self) -> bool {
+        matches!(self.cause.what, What::Restart | What::Wipe | What::ForceShrink)
+    }
+
+    pub fn sends(&self, test: impl Fn(What) -> bool) -> bool {
+        self.sent.iter().any(|(_, message)| test(message.what))
+    }
+
+    /// The entries that it removed, other than by compacting them.
+    pub fn dropped(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
+        self.before.log.missing_from(&self.after.log)
+    }
+
+    pub fn stored(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
+        self.after.log.missing_from(&self.before.log)
+    }
+
+    pub fn newly_committed(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
+        self.after.log.between(self.before.commit, self.after.commit)
+    }
+
+    pub fn newly_applied(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
+        self.after.log.between(self.before.applied, self.after.applied)
+    }
+
+    pub fn installs_snapshot(&self) -> bool {
+        matches!(self.cause.what, What::InstallSnapshot { .. })
+            && self.before.log.snapshot != self.after.log.snapshot
+    }
+}

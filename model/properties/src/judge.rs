@@ -1,0 +1,211 @@
+//! Judging a run: first the assumptions, then the properties, then the budgets, so that a budget
+//! never hides a violation.
+
+use std::collections::BTreeSet;
+
+use raftcheck_system::{Judgement, Marks, Report, Term, Violation};
+
+use crate::Property::*;
+use crate::monitor::{Commit, Leader};
+use crate::safety::*;
+use crate::{
+    Change, Cluster, Config, Deed, Entry, Event, Facts, Machine, Milestone, Monitor, Outcome,
+    Payload, Property, View, assumptions, common_prefix, indexed,
+};
+
+/// The "property" that a run breaks by reaching a goal.
+pub const GOAL: &str = "goal";
+
+/// Limits on the whole cluster, which no one actor can keep.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budgets {
+    /// In one term.
+    pub candidates: Option<u8>,
+    pub wipes: u8,
+    pub writes: u8,
+    pub reads: u8,
+}
+
+#[derive(Clone, Debug)]
+pub struct Judge {
+    pub cluster: Cluster,
+    pub properties: BTreeSet<Property>,
+    pub budgets: Budgets,
+    /// The application that is replicated. Only its determinism is relied on.
+    pub apply: fn(&mut Machine, &Payload) -> Option<Outcome>,
+    /// Milestones to reach in this order, if a run that does so is what is sought.
+    pub goal: Vec<Milestone>,
+}
+
+impl Judge {
+    pub fn report(&self, change: &Change) -> Report<Vec<Event>> {
+        let marks = change.marks(&self.cluster);
+        let sought: Marks = self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
+        let reached = (marks & sought != 0).then_some(Deed::Reached(marks & sought));
+        let deeds = change.deeds(&self.cluster).into_iter().chain(reached);
+        let events: Vec<Event> = deeds
+            .map(|deed| Event { server: change.server, term: change.after.term, deed })
+            .collect();
+        Report { event: (!events.is_empty()).then_some(events), marks }
+    }
+
+    pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
+        if events.iter().any(|event| assumptions::rule_out(&self.cluster, monitor, &event.deed)) {
+            return Judgement::Vetoed;
+        }
+        let mut next = monitor.clone();
+        for event in events {
+            if let Err(violation) =
+                self.properties.iter().try_for_each(|&property| self.judge(property, &next, event))
+            {
+                return Judgement::Violated(violation);
+            }
+            self.record(&mut next, event);
+        }
+        if self.is_over_budget(&next) {
+            return Judgement::OverBudget(next);
+        }
+        if !self.goal.is_empty() && usize::from(next.reached) == self.goal.len() {
+            return Judgement::Violated(Violation {
+                property: GOAL.to_owned(),
+                detail: String::new(),
+                blame: Vec::new(),
+            });
+        }
+        Judgement::Allowed(next)
+    }
+
+    pub fn facts(&self, view: View) -> Facts {
+        if !self.checks(&[LogMatching, CommittedOnQuorum, OneChangeAtATime]) {
+            return Facts::default();
+        }
+        Facts {
+            flushed: view.flushed.filter(|flushed| *flushed != view.log),
+            log: view.log,
+            wipes: view.wipes,
+        }
+    }
+
+    pub fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
+        let (cluster, facts) = (&self.cluster, &facts[..self.cluster.servers]);
+        let logs: Vec<Vec<Entry>> =
+            facts.iter().map(|facts| monitor.see_through(&facts.log)).collect();
+        self.properties.iter().try_for_each(|property| match property {
+            LogMatching => log_matching::check(cluster, &logs),
+            CommittedOnQuorum => committed_on_quorum::check(cluster, monitor, facts, &logs),
+            OneChangeAtATime => one_change_at_a_time::check(cluster, monitor, &logs),
+            _ => Ok(()),
+        })
+    }
+
+    /// The state machine after `entries`.
+    pub(crate) fn replay(&self, entries: &[Entry]) -> Machine {
+        let mut machine = Machine::default();
+        for entry in entries {
+            (self.apply)(&mut machine, &entry.payload);
+        }
+        machine
+    }
+
+    fn judge(&self, property: Property, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+        let cluster = &self.cluster;
+        match property {
+            ElectionSafety => election_safety::check(cluster, monitor, event),
+            LeaderCompleteness => leader_completeness::check(cluster, monitor, event),
+            StateMachineSafety => state_machine_safety::check(self, monitor, event),
+            LeaderAppendOnly => leader_append_only::check(cluster, event),
+            Monotonicity => monotonicity::check(cluster, event),
+            OnlyVotersCount => only_voters_count::check(cluster, event),
+            SnapshotIntegrity => snapshot_integrity::check(self, monitor, event),
+            OneClusterDecides => forced_shrink::one_cluster_decides(cluster, monitor, event),
+            HistoriesStayApart => forced_shrink::histories_stay_apart(cluster, event),
+            Linearizability => linearizability::check(cluster, monitor, event),
+            CommittedReads => committed_reads::check(self, monitor, event),
+            AtMostOnce => at_most_once::check(cluster, monitor, event),
+            Validity => validity::check(cluster, monitor, event),
+            LogMatching | CommittedOnQuorum | OneChangeAtATime | NoPanic => Ok(()),
+        }
+    }
+
+    fn record(&self, monitor: &mut Monitor, &Event { server, term, ref deed }: &Event) {
+        if self.checks(&[Linearizability]) {
+            monitor.history.record(deed);
+        }
+        match *deed {
+            Deed::Stood if self.budgets.candidates.is_some() => {
+                *monitor.candidates.entry(term).or_default() += 1
+            }
+            Deed::Leads { ref log, wipes }
+                if self.checks(&[ElectionSafety, LeaderCompleteness]) =>
+            {
+                let log = if self.checks(&[LeaderCompleteness]) {
+                    monitor.see_through(log)
+                } else {
+                    Vec::new()
+                };
+                let held = monitor
+                    .leaders
+                    .entry(Leader { term, server, wipes })
+                    .or_insert_with(|| log.clone());
+                held.truncate(common_prefix(held, &log).count());
+            }
+            Deed::Committed { ref log, config, .. } if self.reads_commits() => {
+                let commit = Commit {
+                    term: if self.checks(&[LeaderCompleteness, CommittedOnQuorum]) {
+                        term
+                    } else {
+                        Term::ZERO
+                    },
+                    config: if self.checks(&[CommittedOnQuorum]) {
+                        config
+                    } else {
+                        Config::default()
+                    },
+                };
+                for (index, entry) in indexed(&monitor.see_through(log)) {
+                    let first = monitor.committed.entry((index, *entry)).or_insert(commit);
+                    if commit.term < first.term {
+                        *first = commit;
+                    }
+                }
+            }
+            Deed::Wiped => monitor.wipes += 1,
+            Deed::Forced => monitor.forced = true,
+            Deed::Invoked(request) => drop(monitor.invoked.insert(request)),
+            Deed::TookEffect(effect) => drop(monitor.effects.insert(effect)),
+            Deed::LeaseBegan(lease) => drop(monitor.leases.insert(lease)),
+            Deed::LeaseEnded(lease) => drop(monitor.leases.remove(&lease)),
+            Deed::Reached(marks) => {
+                let next = self.goal.get(usize::from(monitor.reached));
+                monitor.reached +=
+                    u8::from(next.is_some_and(|milestone| marks & milestone.mark() != 0));
+            }
+            _ => {}
+        }
+    }
+
+    fn reads_commits(&self) -> bool {
+        let always = [
+            LeaderCompleteness,
+            StateMachineSafety,
+            CommittedOnQuorum,
+            OneChangeAtATime,
+            SnapshotIntegrity,
+        ];
+        self.checks(&always)
+            || self.checks(&[OneClusterDecides, CommittedReads])
+            || self.cluster.snapshots && self.checks(&[LogMatching])
+    }
+
+    fn is_over_budget(&self, monitor: &Monitor) -> bool {
+        let reads = monitor.invoked.iter().filter(|request| request.command.is_read()).count();
+        monitor.candidates.values().any(|&stood| Some(stood) > self.budgets.candidates)
+            || monitor.wipes > self.budgets.wipes
+            || reads > self.budgets.reads.into()
+            || monitor.invoked.len() - reads > self.budgets.writes.into()
+    }
+
+    fn checks(&self, any: &[Property]) -> bool {
+        any.iter().any(|property| self.properties.contains(property))
+    }
+}

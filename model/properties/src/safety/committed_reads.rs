@@ -1,0 +1,23 @@
+//! Committed reads, the contract of a stale read: it returns the value that some prefix of the
+//! committed log gives.
+
+use raftcheck_system::Violation;
+
+use crate::{Command, Deed, Event, Judge, Monitor, Outcome, Property, Request};
+
+pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let Deed::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
+        event.deed
+    else {
+        return Ok(());
+    };
+    let log = monitor.committed_log();
+    if (0..=log.len()).any(|prefix| judge.replay(&log[..prefix]).values[key] == value) {
+        return Ok(());
+    }
+    let detail = format!(
+        "{} read {key} = {value}, which no prefix of the committed log gives.",
+        judge.cluster.name(event.server)
+    );
+    Err(Property::CommittedReads.broken(detail, [(event.server, None)]))
+}

@@ -1,0 +1,38 @@
+//! What an operator hopes for after forcing a few survivors to be the whole cluster.
+
+use raftcheck_system::Violation;
+
+use crate::{Cluster, Deed, Event, Monitor, Property};
+
+/// From then on, the old cluster commits nothing new.
+pub fn one_cluster_decides(
+    cluster: &Cluster,
+    monitor: &Monitor,
+    event: &Event,
+) -> Result<(), Violation> {
+    let (Deed::Committed { log, by_old_leader: true, .. }, true) = (&event.deed, monitor.forced)
+    else {
+        return Ok(());
+    };
+    let Some((index, entry)) =
+        log.indexed().find(|&(index, entry)| !monitor.committed.contains_key(&(index, *entry)))
+    else {
+        return Ok(());
+    };
+    let (name, entry) = (cluster.name(event.server), cluster.entry(entry));
+    let detail = format!(
+        "The shrink has made a new cluster, yet {name} commits index {index} ({entry}) in the old one."
+    );
+    Err(Property::OneClusterDecides.broken(detail, [(event.server, Some(index))]))
+}
+
+/// No server takes entries from the other cluster.
+pub fn histories_stay_apart(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+    let Deed::Mixed(sender) = event.deed else { return Ok(()) };
+    let detail = format!(
+        "{} changed its log for {}, on the other side of the forced shrink.",
+        cluster.name(event.server),
+        cluster.name(sender)
+    );
+    Err(Property::HistoriesStayApart.broken(detail, [(event.server, None), (sender, None)]))
+}

@@ -1,0 +1,23 @@
+//! One change at a time: no log has two configurations that no server has yet committed.
+
+use itertools::Itertools;
+use raftcheck_system::{ServerId, Violation};
+
+use crate::{Cluster, Entry, Monitor, Property, indexed};
+
+pub fn check(cluster: &Cluster, monitor: &Monitor, logs: &[Vec<Entry>]) -> Result<(), Violation> {
+    for (server, log) in ServerId::all(logs.len()).zip(logs) {
+        let mut open = indexed(log).filter(|&(index, entry)| {
+            entry.config().is_some() && !monitor.committed.contains_key(&(index, *entry))
+        });
+        if let Some([(first, _), (second, _)]) = open.next_array() {
+            let detail = format!(
+                "{} holds two configurations that are not committed, at indexes {first} and {second}.",
+                cluster.name(server)
+            );
+            return Err(Property::OneChangeAtATime
+                .broken(detail, [(server, Some(first)), (server, Some(second))]));
+        }
+    }
+    Ok(())
+}

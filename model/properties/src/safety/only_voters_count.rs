@@ -1,0 +1,45 @@
+//! Only voters count: no server wins or commits by the vote or the copy of a server, itself included,
+//! that is no voter in its own configuration.
+
+use raftcheck_system::Violation;
+
+use crate::{Change, Cluster, Deed, Event, Property, Role, ServerSet, What};
+
+/// The non-voters that are in a candidate's tally, or without which it would not have won or committed.
+pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet> {
+    let Change { server, cause, before, after, .. } = change;
+    let itself = ServerSet::of(*server);
+    let (config, counted) = if after.role == Role::Candidate {
+        (after.config, after.votes)
+    } else if change.is_elected() {
+        let earlier = if before.term == after.term { before.votes } else { ServerSet::EMPTY };
+        let votes = earlier | itself | cause.from.into_iter().collect();
+        (before.config, (!cluster.can_elect(&before.config, votes)).then_some(votes)?)
+    } else if change.acts_as_leader() && after.commit > before.commit {
+        let just_now = cause.from.filter(
+            |_| matches!(cause.what, What::AppendAccepted { last } if last >= after.commit),
+        );
+        let earlier = before
+            .matched
+            .iter()
+            .filter(|(_, matched)| *matched >= after.commit)
+            .map(|(follower, _)| *follower);
+        let (config, copies) =
+            (change.committing_config(cluster), itself | earlier.chain(just_now).collect());
+        (config, (!cluster.can_commit(&config, copies)).then_some(copies)?)
+    } else {
+        return None;
+    };
+    Some(counted - config.all_voters()).filter(|outsiders| !outsiders.is_empty())
+}
+
+pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+    let Deed::CountedOutsiders(outsiders) = event.deed else { return Ok(()) };
+    let (name, counted) = (cluster.name(event.server), cluster.list(outsiders.iter()));
+    let detail = format!(
+        "{name} counted {counted} towards a quorum in term {}, though its own configuration gives {counted} no vote.",
+        event.term
+    );
+    Err(Property::OnlyVotersCount
+        .broken(detail, outsiders.iter().chain([event.server]).map(|server| (server, None))))
+}

@@ -1,0 +1,44 @@
+//! Snapshot integrity: a snapshot has the last term, the configuration and the state machine that the
+//! committed entries up to its index give.
+
+use raftcheck_system::Violation;
+
+use crate::{Deed, Entry, Event, Judge, Monitor, Property, Snapshot};
+
+pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let Deed::Snapshotted(snapshot) = &event.deed else { return Ok(()) };
+    let wrong = match monitor.committed_log().get(..snapshot.index.count()) {
+        Some(entries) => difference(judge, snapshot, entries),
+        None => Some("covers entries that are not committed".to_owned()),
+    };
+    wrong.map_or(Ok(()), |what| {
+        let detail = format!(
+            "{}'s snapshot up to index {} {what}.",
+            judge.cluster.name(event.server),
+            snapshot.index
+        );
+        Err(Property::SnapshotIntegrity.broken(detail, [(event.server, Some(snapshot.index))]))
+    })
+}
+
+fn difference(judge: &Judge, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
+    let cluster = &judge.cluster;
+    let (config, machine) = (
+        entries.iter().rev().find_map(Entry::config).unwrap_or(cluster.initial),
+        judge.replay(entries),
+    );
+    if let Some(last) = entries.last().filter(|last| last.term != snapshot.term) {
+        Some(format!(
+            "ends in term {}, but the committed entry there is of term {}",
+            snapshot.term, last.term
+        ))
+    } else if snapshot.config != config {
+        Some(format!(
+            "has {}, but the committed entries give {}",
+            cluster.config(&snapshot.config),
+            cluster.config(&config)
+        ))
+    } else {
+        (snapshot.machine != machine).then(|| cluster.difference(&snapshot.machine, &machine))
+    }
+}

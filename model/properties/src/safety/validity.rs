@@ -1,0 +1,27 @@
+//! Validity: every command that is committed, and so every one that is applied, was sent by a client.
+
+use raftcheck_system::Violation;
+
+use crate::{Cluster, Command, Deed, Event, Monitor, Property, Request};
+
+pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let Deed::Committed { log, .. } = &event.deed else { return Ok(()) };
+    let was_sent = |request: &Request| match request.command {
+        // A worker's commands stand for the order that they carry out.
+        Command::Claim(id) | Command::Settle { intent: id, .. } => {
+            monitor.invoked.contains(&Request { id, command: Command::Order })
+        }
+        _ => monitor.invoked.contains(request),
+    };
+    let Some((index, entry)) =
+        log.indexed().find(|(_, entry)| entry.request().is_some_and(|request| !was_sent(&request)))
+    else {
+        return Ok(());
+    };
+    let detail = format!(
+        "{} commits index {index} ({}), which no client sent.",
+        cluster.name(event.server),
+        cluster.entry(entry)
+    );
+    Err(Property::Validity.broken(detail, [(event.server, Some(index))]))
+}

@@ -1,0 +1,39 @@
+//! Leadership transfer (thesis §3.10).
+
+use raftcheck_system::ServerId;
+
+use super::{Body, Server, Timer, Turn};
+use crate::Raft;
+
+impl Raft {
+    /// A leader may hand over to any voter that has its whole log, and then appends no more.
+    pub(super) fn transfer_timers(&self, server: &Server) -> Vec<Timer> {
+        if !self.spec.protocol.transfer || !server.takes_entries() {
+            return Vec::new();
+        }
+        self.config(server)
+            .all_voters()
+            .iter()
+            .filter(|&voter| server.has_caught_up(voter))
+            .map(Timer::Transfer)
+            .collect()
+    }
+}
+
+impl Server {
+    pub fn takes_entries(&self) -> bool {
+        self.office().is_some_and(|office| !office.handing_over)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn transfer(&mut self, target: ServerId) {
+        self.office_mut().handing_over = true;
+        self.send(target, Body::TimeoutNow);
+    }
+
+    /// Its election timeout, which may come at once, then skips the pre-vote and overrides stickiness.
+    pub(super) fn on_timeout_now(&mut self) {
+        self.urged = true;
+    }
+}

@@ -1,0 +1,178 @@
+//! One step of one server: which handler gets which input.
+
+use std::borrow::Cow;
+use std::ops::{Deref, DerefMut};
+
+use raftcheck_properties::Config;
+use raftcheck_system::ServerId;
+use stateright::actor::Out;
+
+use super::{Body, Disk, Message, Role, Rules, Server, Timer};
+use crate::spec::{Protocol, StaleRequests};
+use crate::{Packet, Raft};
+
+/// It dereferences to the server's state.
+pub struct Turn<'t> {
+    pub(super) raft: &'t Raft,
+    pub(super) rules: &'t Rules,
+    pub(super) options: &'t Protocol,
+    pub(super) id: ServerId,
+    server: Cow<'t, Server>,
+    pub(super) out: &'t mut Out<Raft>,
+    /// The sender of the message in hand, and its generation.
+    pub(super) sender: Option<(ServerId, u8)>,
+    /// If writes are queued, what a crash would now leave.
+    pub(super) on_disk: Option<Disk>,
+    /// Messages that wait for this step's writes.
+    pub(super) held: Vec<(ServerId, Message)>,
+}
+
+impl Turn<'_> {
+    /// The state that `step` leaves.
+    pub fn take<'s>(
+        raft: &Raft,
+        id: ServerId,
+        server: &'s Server,
+        out: &mut Out<Raft>,
+        step: impl FnOnce(&mut Turn),
+    ) -> Cow<'s, Server> {
+        let (rules, options, on_disk) =
+            (&raft.rules, &raft.spec.protocol, raft.queued_disk(server));
+        let mut turn = Turn {
+            raft,
+            rules,
+            options,
+            id,
+            server: Cow::Borrowed(server),
+            out,
+            sender: None,
+            on_disk,
+            held: Vec::new(),
+        };
+        step(&mut turn);
+        turn.queue_writes();
+        match turn.server {
+            Cow::Borrowed(_) => Cow::Borrowed(server),
+            Cow::Owned(changed) => Cow::Owned(changed),
+        }
+    }
+
+    pub fn on_packet(&mut self, from: ServerId, packet: Packet) {
+        match packet {
+            Packet::Peer(message) => self.on_message(from, message),
+            Packet::Request(request) if request.command.is_read() => self.on_read(request),
+            Packet::Request(request) => self.on_command(request),
+            Packet::Answer(..) | Packet::Effect(_) => {}
+        }
+    }
+
+    fn on_message(&mut self, from: ServerId, message: Message) {
+        if self.is_for_another(from, message.postmark) || self.stands_by_leader(&message) {
+            return;
+        }
+        self.sender = Some((from, message.postmark.from_generation));
+        if (self.rules.is_stale)(self, &message) {
+            return self.on_stale_message(from, &message.body);
+        }
+        if message.term > self.term && !matches!(message.body, Body::RequestPreVote { .. }) {
+            self.enter_term(message.term);
+        }
+        match message.body {
+            Body::RequestVote { last, .. } => self.on_request_vote(from, last),
+            Body::Vote { granted } => self.on_vote(from, granted),
+            Body::RequestPreVote { term, last } => self.on_request_pre_vote(from, term, last),
+            Body::PreVote { term, granted } => self.on_pre_vote(from, term, granted),
+            Body::Accepted { last } => self.on_accepted(from, last),
+            Body::Rejected { prev, hint } => self.on_rejected(from, prev, hint),
+            Body::Confirmed { read } => self.on_confirmed(from, read),
+            Body::AskReadIndex { read } => self.open_read(read, from),
+            Body::ReadIndex { read, index } => self.on_read_index(read, index),
+            Body::Promise { round } => self.on_promise(from, round),
+            // Only a leader sends the rest, so another leader of the term has no use for them.
+            _ if self.is_leader() => {}
+            Body::Append(append) => self.following().on_append(from, &append),
+            Body::Snapshot(snapshot) => self.following().on_snapshot(from, *snapshot),
+            Body::Confirm { read } => self.following().send(from, Body::Confirmed { read }),
+            Body::AskPromise { round } => self.following().on_ask_promise(from, round),
+            Body::TimeoutNow => self.following().on_timeout_now(),
+        }
+    }
+
+    /// §5.1: rejecting a stale request tells its sender the newer term. Ignoring it is a lost reply.
+    fn on_stale_message(&mut self, from: ServerId, body: &Body) {
+        if self.options.stale_requests == StaleRequests::Reject {
+            match body {
+                Body::RequestVote { .. } => self.send(from, Body::Vote { granted: false }),
+                Body::Append(append) => self.reject(from, append.prev.index),
+                Body::Snapshot(snapshot) => self.reject(from, snapshot.index),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn on_timer(&mut self, timer: Timer) {
+        match timer {
+            Timer::Election(term) => self.on_election_timeout(term),
+            Timer::ForgetLeader => self.heard_leader = false,
+            Timer::StepDown => self.become_follower(),
+            Timer::Transfer(target) => self.transfer(target),
+            Timer::Propose(payload) => self.append(payload),
+            Timer::Heartbeat => self.replicate(),
+            Timer::Apply => self.apply_up_to(self.applied + 1),
+            Timer::BeginChange(change) => self.begin_change(change),
+            Timer::FinishChange => self.finish_change(),
+            Timer::Compact(index) => self.compact(index),
+            Timer::ServeRead(read) => self.serve_read(read),
+            Timer::AskLease => self.ask_lease(),
+            Timer::LeaseEnd => self.end_lease(),
+            Timer::PromiseEnd => self.promises.clear(),
+            Timer::Flush => self.flush(),
+            Timer::Crash => self.restart(),
+            Timer::Wipe => self.wipe(),
+            Timer::ForceShrink => self.force_shrink(),
+        }
+    }
+
+    /// §5.2: whoever hears from the leader of its term follows it.
+    fn following(&mut self) -> &mut Self {
+        self.role = Role::Follower;
+        self.heard_leader = self.options.sticky_leader;
+        self
+    }
+
+    pub(super) fn config(&self) -> Config {
+        self.raft.config(self)
+    }
+
+    pub(super) fn send(&mut self, to: ServerId, body: Body) {
+        let message = Message { term: self.term, postmark: self.postmark(to), body };
+        if self.on_disk.is_some() && (self.rules.waits_for_disk)(&message.body) {
+            self.held.push((to, message));
+        } else {
+            self.out.send(to.into(), Packet::Peer(message));
+        }
+    }
+
+    /// Sends to every voter but itself.
+    pub(super) fn ask_voters(&mut self, body: &Body) {
+        for voter in self.config().all_voters().iter() {
+            if voter != self.id {
+                self.send(voter, body.clone());
+            }
+        }
+    }
+}
+
+impl Deref for Turn<'_> {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        &self.server
+    }
+}
+
+impl DerefMut for Turn<'_> {
+    fn deref_mut(&mut self) -> &mut Server {
+        self.server.to_mut()
+    }
+}

@@ -1,0 +1,36 @@
+//! Which losses of a whole zone each stage of a change survives.
+
+use raftcheck_properties::ServerSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Raft;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stage {
+    /// The configuration, in words.
+    pub stage: String,
+    /// The zones without any one of which the rest can still elect and commit.
+    pub survives: Vec<String>,
+    pub needs: Vec<String>,
+}
+
+impl Raft {
+    /// Empty if the spec places no server in a zone.
+    pub fn zone_losses(&self) -> Vec<Stage> {
+        let (cluster, zones) = (&self.judge.cluster, &self.spec.cluster.zones);
+        let stages = self
+            .plan
+            .stages(self.spec.protocol.membership)
+            .into_iter()
+            .filter(|_| !zones.is_empty());
+        let stage = |config| {
+            let (survives, needs) = zones.keys().cloned().partition(|zone| {
+                let left: ServerSet = cluster.all()
+                    - self.spec.cluster.resolve("", &zones[zone]).expect("a valid spec");
+                cluster.can_elect(&config, left) && cluster.can_commit(&config, left)
+            });
+            Stage { stage: cluster.config(&config), survives, needs }
+        };
+        stages.map(stage).collect()
+    }
+}
