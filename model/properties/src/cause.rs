@@ -33,9 +33,7 @@ pub enum What {
         granted: bool,
     },
     PreVoteRequest,
-    PreVoteReply {
-        granted: bool,
-    },
+    PreVoteReply,
     ForgetLeader,
     StepDown,
     Transfer {

@@ -168,7 +168,7 @@ impl Milestone {
             BackOff => matches!(what, What::AppendRejected { .. }) && after.leads() && !change.sent.is_empty(),
             EntryOverwritten => !change.restarts() && change.dropped().next().is_some(),
             LeaderCrash => what == What::Restart && before.leads(),
-            PreVoteWon => what == (What::PreVoteReply { granted: true }) && after.role == Role::Candidate,
+            PreVoteWon => what == What::PreVoteReply && after.role == Role::Candidate,
             HandOver => what == What::TimeoutNow,
 
             ChangeCompleted => finals().any(|(_, entry)| entry.config().is_some_and(|config| config.changes.count_ones() as usize == cluster.changes)),

@@ -145,7 +145,7 @@ fn body_kind(body: &Body) -> What {
         Body::Rejected { prev, .. } => What::AppendRejected { after: prev },
         Body::Snapshot(ref snapshot) => What::InstallSnapshot { last: snapshot.index },
         Body::RequestPreVote { .. } => What::PreVoteRequest,
-        Body::PreVote { granted, .. } => What::PreVoteReply { granted },
+        Body::PreVote { .. } => What::PreVoteReply,
         Body::TimeoutNow => What::TimeoutNow,
         Body::Confirm { read } => What::ConfirmRequest { read },
         Body::Confirmed { read } => What::ConfirmReply { read },

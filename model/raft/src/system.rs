@@ -3,7 +3,8 @@
 use raftcheck_properties::{Budgets, Event, Facts, Judge, Milestone, Monitor};
 use raftcheck_system::{InputOf, Judgement, Report, ServerId, Step, System, Term, Violation};
 
-use crate::protocol::{Role, Rules, Timer};
+use crate::outside::EffectMessage;
+use crate::protocol::{Body, Role, Rules, Timer};
 use crate::spec::{Plan, Spec, Terms};
 use crate::{Node, Packet, Tamper, Tick};
 
@@ -101,6 +102,33 @@ impl System for Raft {
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         self.plan.classes()
+    }
+
+    fn expects(&self, node: &Node, packet: &Packet) -> bool {
+        match (node, packet) {
+            (Node::Server(_), Packet::Request(_))
+            | (Node::Worker(_), Packet::Effect(EffectMessage::Intent(_))) => true,
+            (Node::Server(server), Packet::Peer(message)) => {
+                let lowest_term =
+                    server.writes.as_ref().map_or(server.term, |writes| writes.flushed.term);
+                let is_current = message.term >= lowest_term
+                    && message.postmark.to_generation >= (self.rules.generation)(server);
+                match message.body {
+                    // A read can be served again, and a pre-vote asked for again.
+                    Body::Confirmed { .. } => is_current && server.is_leader(),
+                    Body::AskReadIndex { .. } => is_current && server.role != Role::Follower,
+                    Body::RequestPreVote { term, .. } | Body::PreVote { term } => {
+                        term > lowest_term
+                    }
+                    Body::Vote { .. }
+                    | Body::Accepted { .. }
+                    | Body::Rejected { .. }
+                    | Body::Promise { .. } => message.term > lowest_term,
+                    _ => is_current,
+                }
+            }
+            _ => false,
+        }
     }
 
     fn prominence(&self, node: &Node) -> u8 {

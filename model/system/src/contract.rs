@@ -55,6 +55,12 @@ pub trait System:
         Vec::new()
     }
 
+    /// A hint for speed alone: whether a message that is idle in `state` is likely to matter later,
+    /// and so is not worth dropping. Without it, the audit finds that out and repeats the search.
+    fn expects(&self, _state: &Self::State, _message: &Self::Msg) -> bool {
+        false
+    }
+
     /// A hint for speed alone, from 0 to 2: actors are sorted as the most prominent one sees them, so that its
     /// state, which has the most renamings, is met under few of them.
     fn prominence(&self, _state: &Self::State) -> u8 {

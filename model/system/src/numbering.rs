@@ -10,10 +10,19 @@ use crate::Term;
 /// What a piece of code did with terms.
 #[derive(Default)]
 pub struct Usage {
-    /// Each pair of numbers that it compared.
-    pub compared: Vec<(u16, u16)>,
+    /// Each comparison that it made, at least once.
+    pub compared: Vec<Comparison>,
     /// Each number that it read from a term or made into one.
     pub revealed: Vec<u16>,
+    /// Comparisons made lately, which need not be listed again.
+    recent: [Comparison; 32],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Comparison {
+    pub numbers: [u16; 2],
+    /// Whether it learned which is higher, and not only whether they are equal.
+    pub ordered: bool,
 }
 
 thread_local! {
@@ -25,6 +34,7 @@ thread_local! {
 pub fn watch<R>(usage: &mut Usage, code: impl FnOnce() -> R) -> R {
     usage.compared.clear();
     usage.revealed.clear();
+    usage.recent = Default::default();
     USAGE.with_borrow_mut(|current| std::mem::swap(current, usage));
     let outer = WATCHING.replace(true);
     let result = code();
@@ -71,10 +81,25 @@ pub(crate) fn reveal(number: u16) {
 }
 
 #[inline]
-pub(crate) fn compared(a: Term, b: Term) {
+pub(crate) fn compared(a: Term, b: Term, ordered: bool) {
     if WATCHING.get() {
-        USAGE.with_borrow_mut(|usage| usage.compared.push((a.0, b.0)));
+        let comparison = Comparison { numbers: [a.0, b.0], ordered };
+        let hash = (u32::from(a.0) << 16 | u32::from(b.0) << 1 | u32::from(ordered))
+            .wrapping_mul(0x9e37_79b9);
+        USAGE.with_borrow_mut(|usage| {
+            if std::mem::replace(&mut usage.recent[hash as usize >> 27], comparison) != comparison {
+                usage.compared.push(comparison);
+            }
+        });
     }
+}
+
+/// Runs `code`, and forgets the numbers that it revealed if it fails: the words of a panic may name a
+/// term.
+#[inline]
+pub(crate) fn unless_failing<T, E>(code: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    let earlier = USAGE.with_borrow(|usage| usage.revealed.len());
+    code().inspect_err(|_| USAGE.with_borrow_mut(|usage| usage.revealed.truncate(earlier)))
 }
 
 #[cfg(test)]
@@ -85,8 +110,10 @@ mod tests {
     fn every_route_to_the_number_is_seen() {
         let (two, five) = (term(2), term(5));
         let mut usage = Usage::default();
-        assert!(watch(&mut usage, || two < five));
-        assert_eq!((&usage.compared[..], &usage.revealed[..]), (&[(2, 5)][..], &[][..]));
+        assert!(watch(&mut usage, || two < five && five != two));
+        let comparisons = [([2, 5], true), ([5, 2], false)]
+            .map(|(numbers, ordered)| Comparison { numbers, ordered });
+        assert_eq!((&usage.compared[..], &usage.revealed[..]), (&comparisons[..], &[][..]));
         watch(&mut usage, || (format!("{two} {five:?}"), number(two), term(7)));
         assert_eq!(usage.revealed, [2, 5, 2, 7]);
         assert_eq!(numbers_in(&(five, vec![Some(two), None])), [5, 2]);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Command, Out};
 
-use crate::{Rename, Renaming, ServerId, System, unwind};
+use crate::{Rename, Renaming, ServerId, System, numbering, unwind};
 
 /// The property that a panic in a handler violates. It is always checked.
 pub const PANIC: &str = "no-panic";
@@ -74,7 +74,7 @@ pub fn handle<S: System>(
         }
         Effect::Acted { state: state.into_owned(), sent: sent_by(system, out) }
     };
-    unwind::catch(call).unwrap_or_else(Effect::Panicked)
+    numbering::unless_failing(|| unwind::catch(call)).unwrap_or_else(Effect::Panicked)
 }
 
 fn sent_by<S: System>(system: &S, out: Out<S>) -> Sent<S::Msg> {

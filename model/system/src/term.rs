@@ -28,7 +28,7 @@ impl Term {
 impl Ord for Term {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        numbering::compared(*self, *other);
+        numbering::compared(*self, *other, true);
         self.0.cmp(&other.0)
     }
 }
@@ -43,7 +43,8 @@ impl PartialOrd for Term {
 impl PartialEq for Term {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        numbering::compared(*self, *other, false);
+        self.0 == other.0
     }
 }
 

@@ -44,7 +44,7 @@ fn outcomes(raft: &Raft, options: &Options) -> BTreeSet<Logs> {
         servers
             .iter()
             .map(|server| raft.view(server))
-            .map(|view| (view.log, view.commit))
+            .map(|view| (view.log.entries, view.commit))
             .sorted()
             .collect()
     };

@@ -70,7 +70,10 @@ impl Audit {
         for place in std::mem::replace(&mut self.steps, store.steps.len())..self.steps {
             let &((local, input), ref response) = store.steps.entry(place);
             match response {
-                Response::Idle if matches!(store.inputs.get(input), Input::Deliver { .. }) => {
+                Response::Idle
+                    if matches!(store.inputs.get(input), Input::Deliver { .. })
+                        && !store.keeps(local, input) =>
+                {
                     let bit = *self.bits.entry(input).or_insert_with(|| {
                         self.inputs.push(input);
                         self.inputs.len() - 1
@@ -146,8 +149,10 @@ impl Audit {
         }
         let mut wrongly_dropped = false;
         while let Some((local, input)) = pending.pop() {
+            let was_dropped = !store.keeps(local, input)
+                && store.steps.get(&(local, input)) == Some(&Response::Idle);
             if store.keep.insert((local, input)) {
-                wrongly_dropped |= store.steps.get(&(local, input)) == Some(&Response::Idle);
+                wrongly_dropped |= was_dropped;
                 let swaps = 0..store.rules.group.swaps.len();
                 pending.extend(swaps.map(|swap| {
                     (store.locals.swapped(local, swap), store.inputs.swapped(input, swap))

@@ -7,6 +7,7 @@ mod idle;
 mod placement;
 mod symmetry;
 mod terms;
+mod trial;
 
 use raftcheck_system::System;
 

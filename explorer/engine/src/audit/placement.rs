@@ -4,108 +4,105 @@
 //! it compares a pair on which they differ. So one is tried, its comparisons say which others would
 //! run alike, and only the rest are tried next.
 
-use std::ops::RangeInclusive;
+use std::cmp::Ordering;
+
+use raftcheck_system::numbering::{Comparison, Usage};
 
 /// The fixed value's nonzero terms are numbered `STRIDE`, `2 * STRIDE`, and so on, which leaves room
 /// for the placed value's terms between them.
 pub const STRIDE: u16 = 256;
 
-/// A place for a term: `2 * k - 1` is on the fixed value's k-th term, and `2 * k` just above it.
-pub type Place = u8;
+/// A bit for each place of a term: `2 * k - 1` is on the fixed value's k-th term, and `2 * k` is
+/// between that and the next.
+pub type Places = u64;
 
 /// The most distinct terms that either value may hold.
-pub const MAX_TERMS: usize = 24;
+pub const MAX_TERMS: usize = 31;
+
+/// The places below the fixed term of this `rank`. Rank 0 is term 0.
+pub fn below(rank: usize) -> Places {
+    (1 << (2 * rank).saturating_sub(1)) - 1
+}
+
+pub fn above(rank: usize) -> Places {
+    Places::MAX << (2 * rank)
+}
 
 /// The places allowed to each of the placed value's nonzero terms, lowest term first.
 #[derive(Clone, Copy)]
 pub struct Region {
     terms: usize,
-    low: [Place; MAX_TERMS],
-    high: [Place; MAX_TERMS],
-}
-
-pub fn on(rank: usize) -> Place {
-    2 * rank as Place - 1
+    places: [Places; MAX_TERMS],
 }
 
 impl Region {
     /// Every placement of `placed` terms among `fixed` ones.
     pub fn all(placed: usize, fixed: usize) -> Self {
-        Self { terms: placed, low: [0; MAX_TERMS], high: [2 * fixed as Place; MAX_TERMS] }
+        Self { terms: placed, places: [(1 << (2 * fixed + 1)) - 1; MAX_TERMS] }
     }
 
-    /// Those placements that put the term of this `rank`, from 1, within `places`.
-    pub fn with(mut self, rank: usize, places: RangeInclusive<Place>) -> Self {
-        self.low[rank - 1] = self.low[rank - 1].max(*places.start());
-        self.high[rank - 1] = self.high[rank - 1].min(*places.end());
+    /// Those placements that put the term of this `rank`, from 1, in one of the `places`.
+    pub fn with(mut self, rank: usize, places: Places) -> Self {
+        self.places[rank - 1] &= places;
         self
     }
 
     /// Calls `run` with enough placements to stand for all in the region. It is given the new number
-    /// of each rank, from 0, and fills in the pairs of numbers that it compared.
+    /// of each rank, from 0, and leaves in `usage` what it compared.
     pub fn cover<E>(
-        self,
-        run: &mut impl FnMut(&[u16], &mut Vec<(u16, u16)>) -> Result<(), E>,
-        compared: &mut Vec<(u16, u16)>,
+        mut self,
+        usage: &mut Usage,
+        run: &mut impl FnMut(&[u16], &mut Usage) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Some(places) = self.pick(true).or_else(|| self.pick(false)) else { return Ok(()) };
-        let mut numbers = [0; MAX_TERMS + 1];
-        for (rank, &place) in (1..).zip(&places[..self.terms]) {
-            numbers[usize::from(rank)] =
-                u16::from(place).div_ceil(2) * STRIDE + if place % 2 == 0 { rank } else { 0 };
-        }
-        compared.clear();
-        run(&numbers[..=self.terms], compared)?;
-        let alike = self.alike(&places, &numbers, compared);
-        let mut rest = self;
-        for (term, rank) in (0..self.terms).zip(1..) {
-            let (low, high) = (alike.low[term], alike.high[term]);
-            if low > rest.low[term] {
-                rest.with(rank, 0..=low - 1).cover(run, compared)?;
+        let Some(numbers) = self.pick(true).or_else(|| self.pick(false)) else { return Ok(()) };
+        let numbers = &numbers[..=self.terms];
+        run(numbers, usage)?;
+        let alike = self.alike(numbers, &usage.compared);
+        for term in 0..self.terms {
+            if alike.places[term] != self.places[term] {
+                self.with(term + 1, !alike.places[term]).cover(usage, run)?;
+                self.places[term] = alike.places[term];
             }
-            if high < rest.high[term] {
-                rest.with(rank, high + 1..=Place::MAX).cover(run, compared)?;
-            }
-            rest = rest.with(rank, low..=high);
         }
         Ok(())
     }
 
-    /// The lowest placement. A term that lies on a fixed one looks compared whenever that one is, so
-    /// it pays to `avoid_fixed`.
-    fn pick(&self, avoid_fixed: bool) -> Option<[Place; MAX_TERMS]> {
-        let (mut places, mut floor) = ([0; MAX_TERMS], 0);
-        for (term, place) in places[..self.terms].iter_mut().enumerate() {
-            *place = self.low[term].max(floor);
-            if *place > self.high[term] {
-                return None;
-            }
-            if avoid_fixed && *place % 2 == 1 && *place < self.high[term] {
-                *place += 1;
-            }
+    /// The numbers of the lowest placement. A term that lies on a fixed one looks compared whenever
+    /// that one is, so it pays to `avoid_fixed`.
+    fn pick(&self, avoid_fixed: bool) -> Option<[u16; MAX_TERMS + 1]> {
+        const GAPS: Places = 0x5555_5555_5555_5555;
+        let (mut numbers, mut floor) = ([0; MAX_TERMS + 1], 0);
+        for (rank, places) in (1..).zip(&self.places[..self.terms]) {
+            let free = Some(places & Places::MAX << floor).filter(|&free| free != 0)?;
+            let place = if avoid_fixed && free & GAPS != 0 { free & GAPS } else { free }
+                .trailing_zeros() as u16;
+            numbers[usize::from(rank)] =
+                place.div_ceil(2) * STRIDE + if place.is_multiple_of(2) { rank } else { 0 };
             // Two terms can share a gap, but cannot both equal one fixed term.
-            floor = *place + *place % 2;
+            floor = place + place % 2;
         }
-        Some(places)
+        Some(numbers)
     }
 
-    /// The part of the region in which all of `compared` would come out as under `places`.
-    fn alike(mut self, places: &[Place], numbers: &[u16], compared: &[(u16, u16)]) -> Self {
-        for (placed, fixed) in compared.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-            if fixed == 0 || fixed % STRIDE != 0 {
-                continue;
+    /// The part of the region in which all that was `compared` would come out as under `numbers`.
+    fn alike(mut self, numbers: &[u16], compared: &[Comparison]) -> Self {
+        for &Comparison { numbers: [a, b], ordered } in compared {
+            for (placed, fixed) in [(a, b), (b, a)]
+                .into_iter()
+                .filter(|(_, fixed)| *fixed != 0 && fixed.is_multiple_of(STRIDE))
+            {
+                let Some(term) = numbers[1..].iter().position(|&number| number == placed) else {
+                    continue;
+                };
+                let (below, above) =
+                    (below((fixed / STRIDE).into()), above((fixed / STRIDE).into()));
+                self.places[term] &= match placed.cmp(&fixed) {
+                    Ordering::Equal => !(below | above),
+                    _ if !ordered => below | above,
+                    Ordering::Less => below,
+                    Ordering::Greater => above,
+                };
             }
-            let Some(term) = numbers[1..=self.terms].iter().position(|&number| number == placed)
-            else {
-                continue;
-            };
-            let pivot = on(usize::from(fixed / STRIDE));
-            let side = match places[term].cmp(&pivot) {
-                std::cmp::Ordering::Less => 0..=pivot - 1,
-                std::cmp::Ordering::Equal => pivot..=pivot,
-                std::cmp::Ordering::Greater => pivot + 1..=Place::MAX,
-            };
-            self = self.with(term + 1, side);
         }
         self
     }
@@ -113,26 +110,23 @@ impl Region {
 
 #[cfg(test)]
 mod tests {
-    use std::cmp::Ordering;
     use std::collections::BTreeSet;
 
     use itertools::Itertools;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+    use raftcheck_system::numbering::{term, watch};
 
     use super::*;
 
     /// A program whose next comparison depends on how the last came out.
-    fn decide(
-        program: &[(usize, u16)],
-        numbers: &[u16],
-        compared: &mut Vec<(u16, u16)>,
-    ) -> Vec<Ordering> {
+    fn decide(program: &[(usize, u16, bool)], numbers: &[u16]) -> Vec<isize> {
         let (mut answers, mut at) = (Vec::new(), 0);
-        while let Some(&(placed, fixed)) = program.get(at) {
-            compared.push((numbers[placed], fixed * STRIDE));
-            let answer = numbers[placed].cmp(&(fixed * STRIDE));
-            at += (answer as isize + 2) as usize;
+        while let Some(&(placed, fixed, ordered)) = program.get(at) {
+            let (placed, fixed) = (term(numbers[placed]), term(fixed * STRIDE));
+            let answer =
+                if ordered { placed.cmp(&fixed) as isize } else { isize::from(fixed == placed) };
+            at += (answer + 2) as usize;
             answers.push(answer);
         }
         answers
@@ -143,19 +137,17 @@ mod tests {
 
         #[test]
         fn covering_meets_every_behaviour_that_trying_all_does(
-            program in prop::collection::vec((0..=4usize, 0..=3u16), 0..12),
+            program in prop::collection::vec((0..=4usize, 0..=3u16, any::<bool>()), 0..12),
         ) {
             let candidates = (0..=3).flat_map(|fixed| (0..=4).map(move |gap| fixed * STRIDE + gap)).skip(1);
-            let all: BTreeSet<_> = candidates
-                .combinations(4)
-                .map(|numbers| decide(&program, &[&[0], &numbers[..]].concat(), &mut Vec::new()))
-                .collect();
+            let all: BTreeSet<_> =
+                candidates.combinations(4).map(|numbers| decide(&program, &[&[0], &numbers[..]].concat())).collect();
             let mut met = BTreeSet::new();
-            let mut run = |numbers: &[u16], compared: &mut Vec<(u16, u16)>| {
-                met.insert(decide(&program, numbers, compared));
+            let mut run = |numbers: &[u16], usage: &mut Usage| {
+                met.insert(watch(usage, || decide(&program, numbers)));
                 if numbers.is_sorted_by(|a, b| a < b) { Ok(()) } else { Err(numbers.to_vec()) }
             };
-            prop_assert_eq!(Region::all(4, 3).cover(&mut run, &mut Vec::new()), Ok(()));
+            prop_assert_eq!(Region::all(4, 3).cover(&mut Usage::default(), &mut run), Ok(()));
             prop_assert_eq!(met, all);
         }
     }

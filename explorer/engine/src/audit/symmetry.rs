@@ -48,9 +48,11 @@ impl Audit {
             store.system.describe_state(*id, state)
         };
         audit.each(&store.steps, &mut self.steps, |&(local, input), response, swap| {
-            let twin = store.step(locals.swapped(local, swap), inputs.swapped(input, swap));
+            let twin = (locals.swapped(local, swap), inputs.swapped(input, swap));
+            let is_kept_alike = *response != Response::Idle
+                || store.keeps(local, input) == store.keeps(twin.0, twin.1);
             let Local { id, state } = locals.get(local);
-            (!audit.mirrors(response, twin, swap))
+            (!is_kept_alike || !audit.mirrors(response, store.step(twin.0, twin.1), swap))
                 .then(|| store.describe_step(*id, state, inputs.get(input)))
         })?;
         audit.each(&store.timers, &mut self.timers, |&(local, open), timers, swap| {

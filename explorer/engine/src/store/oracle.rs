@@ -110,7 +110,7 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn may_drop(&self, local: Id, input: Id) -> bool {
-        self.rules.drop_idle && !self.keep.contains(&(local, input))
+        self.rules.drop_idle && !self.keeps(local, input)
     }
 
     fn messages(&self, channel: Id) -> &[Id] {

@@ -54,7 +54,7 @@ impl<S: System> Store<'_, S> {
                 (effect, report)
             };
             let who = || self.describe_step(*id, before, input);
-            match self.ask(who, call, |(effect, _)| matches!(effect, Effect::Panicked(_))) {
+            match self.ask(who, call, |_| false) {
                 (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
                     next: if state == *before {
                         local
@@ -98,6 +98,13 @@ impl<S: System> Store<'_, S> {
             let message = self.messages.get(message).clone();
             self.inputs.intern(&Input::Deliver { from: ServerId(from), message })
         })
+    }
+
+    /// Whether an idle delivery stays in the network.
+    pub fn keeps(&self, local: Id, input: Id) -> bool {
+        let state = &self.locals.get(local).state;
+        self.keep.contains(&(local, input))
+            || matches!(self.inputs.get(input), Input::Deliver { message, .. } if self.system.expects(state, message))
     }
 
     pub fn term_of(&self, local: Id) -> u16 {

@@ -144,9 +144,7 @@ impl Cluster {
         match what {
             What::VoteReply { granted } => if granted { "vote" } else { "refusal" }.to_owned(),
             What::PreVoteRequest => "pre-vote request".to_owned(),
-            What::PreVoteReply { granted } => {
-                if granted { "pre-vote" } else { "pre-vote refusal" }.to_owned()
-            }
+            What::PreVoteReply => "pre-vote".to_owned(),
             What::TimeoutNow => "call to take over".to_owned(),
             What::Append { after, last, .. } if after >= last => "heartbeat".to_owned(),
             What::Append { after, last, .. } => format!("append of {}", span(after, last)),

@@ -62,21 +62,17 @@ impl Cluster {
         let is_stale = cause.term.is_some_and(|term| term < before.term);
         vec![match cause.what {
             What::VoteRequest => self.vote(change, from),
-            What::PreVoteRequest
-                if change.sends(|sent| sent == What::PreVoteReply { granted: true }) =>
-            {
+            What::PreVoteRequest if change.sends(|sent| sent == What::PreVoteReply) => {
                 format!("grants {from} a pre-vote")
             }
             What::PreVoteRequest => format!("refuses {from} a pre-vote"),
-            What::PreVoteReply { granted: true }
-                if after.term > before.term && after.role != Role::Follower =>
-            {
+            What::PreVoteReply if after.term > before.term && after.role != Role::Follower => {
                 return vec![
                     format!("counts {from}'s pre-vote"),
                     format!("stands for term {}", after.term),
                 ];
             }
-            What::PreVoteReply { granted: true } => format!("counts {from}'s pre-vote"),
+            What::PreVoteReply => format!("counts {from}'s pre-vote"),
             What::VoteReply { granted: true } if is_stale => {
                 format!("counts {message}, an earlier term,")
             }

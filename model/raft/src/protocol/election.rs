@@ -6,10 +6,12 @@ use super::{Body, Message, Office, Position, Role, Server, Tally, Turn};
 use crate::Raft;
 
 /// A message of an earlier term speaks of a vote or a leader that may since have been replaced.
-/// A pre-vote is about a term to come, and may be given from any earlier one.
+/// A pre-vote is about a term to come, and may be asked for and given from any earlier one.
 pub fn is_stale(server: &Server, message: &Message) -> bool {
-    message.term < server.term
-        && !matches!(message.body, Body::RequestPreVote { .. } | Body::PreVote { .. })
+    match message.body {
+        Body::RequestPreVote { term, .. } | Body::PreVote { term } => term <= server.term,
+        _ => message.term < server.term,
+    }
 }
 
 /// One vote a term: any two quorums share a voter, so at most one candidate wins.

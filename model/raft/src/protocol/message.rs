@@ -62,9 +62,9 @@ pub enum Body {
         term: Term,
         last: Position,
     },
+    /// It would. One that would not says nothing.
     PreVote {
         term: Term,
-        granted: bool,
     },
     TimeoutNow,
 
@@ -101,7 +101,7 @@ impl Rename for Body {
                 term.rename(to);
                 last.rename(to);
             }
-            Self::PreVote { term, .. } => term.rename(to),
+            Self::PreVote { term } => term.rename(to),
             _ => {}
         }
     }

@@ -11,17 +11,18 @@ impl Turn<'_> {
         self.heard_leader = false;
         self.role = Role::PreCandidate { term, votes: Tally::new() };
         self.ask_voters(&Body::RequestPreVote { term, last: self.log.last() });
-        self.on_pre_vote(self.id, term, true);
+        self.on_pre_vote(self.id, term);
     }
 
     pub(super) fn on_request_pre_vote(&mut self, candidate: ServerId, term: Term, last: Position) {
-        let granted = term > self.term && (self.rules.is_up_to_date)(self, last);
-        self.send(candidate, Body::PreVote { term, granted });
+        if (self.rules.is_up_to_date)(self, last) {
+            self.send(candidate, Body::PreVote { term });
+        }
     }
 
-    pub(super) fn on_pre_vote(&mut self, voter: ServerId, for_term: Term, granted: bool) {
+    pub(super) fn on_pre_vote(&mut self, voter: ServerId, for_term: Term) {
         let Role::PreCandidate { term, ref votes } = self.role else { return };
-        if granted && for_term == term {
+        if for_term == term {
             match self.tally(votes, voter) {
                 Some(votes) => self.role = Role::PreCandidate { term, votes },
                 None => self.campaign(term),

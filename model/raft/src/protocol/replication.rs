@@ -77,12 +77,13 @@ impl Turn<'_> {
         self.retire_if_removed();
     }
 
-    /// A leader hopes that a follower it knows nothing of has its whole log.
+    /// A leader hopes that a follower it knows nothing of has all that earlier leaders appended.
     pub(super) fn unknown_follower(&self) -> Progress {
+        let own = self.log.entries.iter().filter(|entry| entry.term == self.term).count();
         let hoped = if self.options.appends == Appends::WholeLog {
             Index::ZERO
         } else {
-            self.log.last_index()
+            self.log.last_index() - own
         };
         Progress { next: hoped + 1, matched: Index::ZERO }
     }

@@ -128,6 +128,7 @@ impl Server {
         self.term = term;
         self.voted_for = None;
         (self.heard_leader, self.urged) = (false, false);
+        self.reads.retain(|_, stage| *stage != Stage::Asking);
         self.become_follower();
     }
 }

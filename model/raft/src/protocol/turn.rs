@@ -81,7 +81,7 @@ impl Turn<'_> {
             Body::RequestVote { last, .. } => self.on_request_vote(from, last),
             Body::Vote { granted } => self.on_vote(from, granted),
             Body::RequestPreVote { term, last } => self.on_request_pre_vote(from, term, last),
-            Body::PreVote { term, granted } => self.on_pre_vote(from, term, granted),
+            Body::PreVote { term } => self.on_pre_vote(from, term),
             Body::Accepted { last } => self.on_accepted(from, last),
             Body::Rejected { prev, hint } => self.on_rejected(from, prev, hint),
             Body::Confirmed { read } => self.on_confirmed(from, read),
@@ -102,7 +102,9 @@ impl Turn<'_> {
     fn on_stale_message(&mut self, from: ServerId, body: &Body) {
         if self.options.stale_requests == StaleRequests::Reject {
             match body {
-                Body::RequestVote { .. } => self.send(from, Body::Vote { granted: false }),
+                Body::RequestVote { .. } | Body::RequestPreVote { .. } => {
+                    self.send(from, Body::Vote { granted: false })
+                }
                 Body::Append(append) => self.reject(from, append.prev.index),
                 Body::Snapshot(snapshot) => self.reject(from, snapshot.index),
                 _ => {}

@@ -1,0 +1,194 @@
+//! Trying states against messages and timeouts of other terms, with the terms in every order.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use raftcheck_system::numbering::{self, Usage};
+use raftcheck_system::{Effect, Input, InputOf, Renaming, ServerId, System, Term, handle};
+
+use super::placement::{Region, STRIDE, above, below};
+use crate::store::{Local, ONLY_COMPARED, Store, ranks};
+
+const LOWER_IS_IDLE: &str = "a message from a lower term must do nothing";
+pub const HIGHER_IS_ENTERED: &str =
+    "a step into a higher term must end in that term and send only in it";
+const CLOSED_IS_ENOUGH: &str = "a step into a higher term must not depend on what closing forgets";
+const CLOSED_FORM: &str = "closing must neither raise a term nor change what the invariant reads";
+
+/// A value whose terms are renumbered by rank.
+#[derive(PartialEq, Eq, Hash, Clone)]
+pub struct Ranked<T> {
+    pub value: T,
+    /// How many nonzero terms it holds.
+    pub terms: usize,
+}
+
+/// The distinct terms in `value` and term 0, in order.
+pub fn terms_of(value: &impl std::hash::Hash) -> Vec<u16> {
+    numbering::numbers_in(value).into_iter().chain([0]).sorted_unstable().dedup().collect()
+}
+
+/// Ranked states of one actor that have the same terms and the same closed form, so that they can
+/// share its answers.
+pub struct Trial<'a, S: System> {
+    store: &'a Store<'a, S>,
+    id: ServerId,
+    terms: usize,
+    /// The rank of their own term.
+    own: usize,
+    closed: S::State,
+    states: Vec<&'a S::State>,
+}
+
+/// A broken condition, the state and input that break it, and what the server does.
+type Breach<'a, S> =
+    (&'static str, &'a <S as stateright::actor::Actor>::State, InputOf<S>, &'static str);
+
+impl<'a, S: System> Trial<'a, S> {
+    pub fn all(store: &'a Store<'a, S>, states: &'a [Ranked<Local<S::State>>]) -> Vec<Self> {
+        let mut groups: HashMap<_, Vec<_>, foldhash::fast::RandomState> = HashMap::default();
+        for Ranked { value: Local { id, state }, terms } in states {
+            let own = usize::from(numbering::number(store.system.term(state)) / STRIDE);
+            groups.entry((*id, *terms, own, store.system.close(state))).or_default().push(state);
+        }
+        let trial = |((id, terms, own, closed), mut states): (_, Vec<&'a S::State>)| {
+            // So that the same breach is met first on every run.
+            states.sort_by_cached_key(crate::store::digest);
+            Self { store, id, terms, own, closed, states }
+        };
+        groups.into_iter().map(trial).collect()
+    }
+
+    /// Checks the closed form, and each timeout that enters a higher term.
+    pub fn on_its_own(&self) -> Result<(), String> {
+        let system = self.store.system;
+        let closes_well = |state: &S::State| {
+            system.term(&self.closed) <= system.term(state)
+                && system.facts(&self.closed) == system.facts(state)
+        };
+        if let Some(&state) = self.states.iter().find(|state| !closes_well(state)) {
+            let state = Renaming::terms(&ranks(&terms_of(state))).of(state);
+            return Err(format!(
+                "{CLOSED_FORM}, but it does for {}",
+                system.describe_state(self.id, &state)
+            ));
+        }
+        Region::all(1, self.terms).with(1, above(self.own)).cover(
+            &mut Usage::default(),
+            &mut |numbers, usage| {
+                let new = numbering::term(numbers[1]);
+                self.watched(usage, || {
+                    let when_closed = system.term_timers(self.id, &self.closed, new);
+                    self.states.iter().try_for_each(|&state| {
+                        system.term_timers(self.id, state, new).into_iter().try_for_each(|timer| {
+                            let is_offered = when_closed.contains(&timer);
+                            let input = Input::Timer(timer);
+                            let expected = if is_offered {
+                                self.give(&self.closed, &input)
+                            } else {
+                                Effect::Idle
+                            };
+                            self.enter(state, &input, new, &expected)
+                        })
+                    })
+                })
+            },
+        )
+    }
+
+    /// Checks a message, if it is for this actor, from each lower and each higher term.
+    pub fn against(
+        &self,
+        message: &Ranked<((ServerId, ServerId), S::Msg)>,
+        usage: &mut Usage,
+    ) -> Result<(), String> {
+        let &Ranked { value: ((from, to), ref message), terms } = message;
+        if to != self.id {
+            return Ok(());
+        }
+        let system = self.store.system;
+        let (all, rank) = (
+            Region::all(terms, self.terms),
+            usize::from(numbering::number(system.message_term(message))),
+        );
+        let placed = |numbers: &[u16]| Renaming::terms(numbers).of(message);
+        if self.own > 0 {
+            let lower = if rank == 0 { all } else { all.with(rank, below(self.own)) };
+            lower.cover(usage, &mut |numbers, usage| {
+                let input = Input::Deliver { from, message: placed(numbers) };
+                self.watched(usage, || {
+                    match self.states.iter().find(|state| self.give(state, &input) != Effect::Idle)
+                    {
+                        Some(state) => Err((LOWER_IS_IDLE, *state, input.clone(), "acts on it")),
+                        None => Ok(()),
+                    }
+                })
+            })?;
+        }
+        if rank > 0 {
+            all.with(rank, above(self.own)).cover(usage, &mut |numbers, usage| {
+                let message = placed(numbers);
+                let (term, input) =
+                    (system.message_term(&message), Input::Deliver { from, message });
+                self.watched(usage, || {
+                    let expected = self.give(&self.closed, &input);
+                    self.states
+                        .iter()
+                        .try_for_each(|state| self.enter(state, &input, term, &expected))
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    fn give(&self, state: &S::State, input: &InputOf<S>) -> Effect<S::State, S::Msg> {
+        handle(self.store.system, self.id, state, input.clone())
+    }
+
+    /// `input` belongs to the higher `term`, and the closed form does what is `expected` with it.
+    fn enter(
+        &self,
+        state: &'a S::State,
+        input: &InputOf<S>,
+        term: Term,
+        expected: &Effect<S::State, S::Msg>,
+    ) -> Result<(), Breach<'a, S>> {
+        let system = self.store.system;
+        match (self.give(state, input), expected) {
+            (Effect::Idle, _) | (Effect::Panicked(_), Effect::Panicked(_)) => Ok(()),
+            (Effect::Acted { state: after, sent }, _)
+                if system.term(&after) != term
+                    || sent.iter().any(|(_, message)| system.message_term(message) != term) =>
+            {
+                Err((HIGHER_IS_ENTERED, state, input.clone(), "does not"))
+            }
+            (effect, _) if effect == *expected => Ok(()),
+            _ => {
+                Err((CLOSED_IS_ENOUGH, state, input.clone(), "does what its closed form would not"))
+            }
+        }
+    }
+
+    /// Runs `judge`, leaves in `usage` what it compared, and puts a breach in words.
+    fn watched(
+        &self,
+        usage: &mut Usage,
+        judge: impl FnOnce() -> Result<(), Breach<'a, S>>,
+    ) -> Result<(), String> {
+        match numbering::watch(usage, judge) {
+            Ok(()) if usage.revealed.is_empty() => Ok(()),
+            Ok(()) => Err(format!(
+                "{ONLY_COMPARED}, but {} uses a term's number when it meets another term",
+                self.store.system.name_of(self.id)
+            )),
+            Err((condition, state, input, deed)) => {
+                let numbers = ranks(&terms_of(&(state, &input)));
+                let small = Renaming::terms(&numbers);
+                Err(format!(
+                    "{condition}, but {} {deed}",
+                    self.store.describe_step(self.id, &small.of(state), &small.of(&input))
+                ))
+            }
+        }
+    }
+}
