@@ -60,7 +60,6 @@ impl Change {
     }
 
     pub fn installs_snapshot(&self) -> bool {
-        matches!(self.cause.what, What::InstallSnapshot { .. })
-            && self.before.log.snapshot != self.after.log.snapshot
+        matches!(self.cause.what, What::InstallSnapshot { .. }) && self.before.log != self.after.log
     }
 }

@@ -97,3 +97,66 @@ fn a_spec_as_people_save_and_type_it_gives_the_same_result() {
         assert_eq!(result(&spec), result(clean.as_bytes()));
     }
 }
+
+#[test]
+fn a_cluster_or_workload_that_makes_no_sense_is_named_with_its_cause() {
+    let by_one = "\nprotocol.membership = 'single-server'";
+    let cases = [
+        ("cluster.voters = ['A', 'X']".to_owned(), "there is no server named \"X\""),
+        ("cluster.voters = []".to_owned(), "no voter"),
+        ("cluster.voters = ['A', 'a']".to_owned(), "it names a twice"),
+        (
+            "cluster.voters = ['A']\ncluster.learners = ['A']".to_owned(),
+            "both a voter and a learner",
+        ),
+        (
+            "cluster.changes = [{ voters = ['A', 'B'] }, { add = 'C' }]".to_owned(),
+            "must not be mixed with joint consensus",
+        ),
+        (format!("cluster.changes = [{{ voters = ['A'] }}]{by_one}"), "it changes 2 voters"),
+        (format!("cluster.changes = [{{ add = 'A' }}]{by_one}"), "it changes nothing"),
+        ("cluster.changes = [{ voter = ['A'] }]".to_owned(), "Did you mean `voters`?"),
+        (
+            "cluster.changes = [{ voters = ['A', 'B'], wiped = ['A'] }]".to_owned(),
+            "an earlier change must remove it",
+        ),
+        (
+            "cluster.commit-quorum = 2\ncluster.changes = [{ voters = ['A'] }]".to_owned(),
+            "voters that never change",
+        ),
+        ("cluster.zones = { east = ['A'] }".to_owned(), "every server must be in a zone"),
+        ("protocol.reads = 'lease'".to_owned(), "set protocol.clocks"),
+        (
+            "properties = ['linearizability']".to_owned(),
+            "has nothing to judge without bounds.writes",
+        ),
+        ("bounds.clients = 9\nbounds.writes = 1".to_owned(), "the limit is 10"),
+        (
+            "protocol.faults = ['stale-snapshot-rewinds-log']".to_owned(),
+            "needs protocol.snapshots = true",
+        ),
+    ];
+    for (lines, cause) in cases {
+        Desk::with(format!("{SMALL}{lines}\n"))
+            .run("check a.toml")
+            .complains("a.toml:4: ")
+            .complains(cause);
+    }
+}
+
+#[test]
+fn a_feature_that_crosses_terms_says_what_to_set() {
+    for (setting, remedy) in [
+        ("bounds.writes=1", "set bounds.writes and bounds.reads to 0"),
+        ("protocol.pre-vote=true", "set protocol.pre-vote = false"),
+        ("protocol.disk=queued", "set protocol.disk = \"instant\""),
+        ("bounds.wipes=1", "set bounds.wipes = 0"),
+        ("expect.avoids=[removed-server-deposes-leader]", "leave it out of [expect]"),
+    ] {
+        let output = Desk::with(SMALL)
+            .run(&format!("check a.toml --set bounds.terms=unbounded --set {setting}"));
+        output
+            .complains("rules out unbounded terms: set bounds.terms to a number, or ")
+            .complains(remedy);
+    }
+}

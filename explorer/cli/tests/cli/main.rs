@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod features;
 mod replay;
 
 use std::fs;

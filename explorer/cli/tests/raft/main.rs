@@ -3,6 +3,8 @@
 mod agreement;
 mod closing;
 mod faults;
+mod features;
+mod properties;
 #[path = "../../../engine/tests/engine/twins.rs"]
 mod twins;
 

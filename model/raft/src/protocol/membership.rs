@@ -88,7 +88,8 @@ impl Raft {
             return Vec::new();
         }
         if config.is_joint() {
-            return vec![Timer::FinishChange];
+            let may_finish = self.spec.protocol.early_finish || server.has_committed_in_own_term();
+            return may_finish.then_some(Timer::FinishChange).into_iter().collect();
         }
         if self.spec.protocol.membership == Membership::SingleServer
             && !(self.rules.may_change_one_server)(server)

@@ -1,6 +1,6 @@
 //! Log compaction and InstallSnapshot (§7).
 
-use raftcheck_properties::{Index, Snapshot};
+use raftcheck_properties::{Index, Machine, Snapshot};
 use raftcheck_system::ServerId;
 
 use super::{Body, Position, Server, Timer, Turn};
@@ -9,17 +9,27 @@ use crate::Raft;
 /// A snapshot stands for exactly the entries up to its index: the state machine with its records of
 /// requests, and the configuration then in force. A newer one might yet be truncated.
 pub fn snapshot_at(raft: &Raft, server: &Server, last: Position) -> Snapshot {
-    let mut machine =
-        server.log.snapshot.as_ref().map(|older| older.machine.clone()).unwrap_or_default();
-    for entry in server.log.up_to(last.index) {
-        (raft.rules.apply)(&mut machine, &entry.payload);
-    }
+    let machine = if last.index == server.applied {
+        server.machine.clone()
+    } else {
+        replay(raft, server, last.index)
+    };
     Snapshot {
         index: last.index,
         term: last.term,
         config: raft.config_at(server, last.index).1,
         machine,
     }
+}
+
+/// The state machine as it was at an earlier `index`.
+fn replay(raft: &Raft, server: &Server, index: Index) -> Machine {
+    let mut machine =
+        server.log.snapshot.as_ref().map(|older| older.machine.clone()).unwrap_or_default();
+    for entry in server.log.up_to(index) {
+        (raft.rules.apply)(&mut machine, &entry.payload);
+    }
+    machine
 }
 
 /// A late or repeated snapshot tells nothing new. A newer one replaces the log only as far as it

@@ -69,6 +69,9 @@ pub struct Protocol {
     pub sticky_leader: bool,
     pub transfer: bool,
     pub membership: Membership,
+    /// Whether a leader may end a joint stage that it only knows to be committed, before it has
+    /// committed anything in its own term.
+    pub early_finish: bool,
     pub take_effect: TakeEffect,
     pub snapshots: bool,
     pub disk: DiskMode,

@@ -90,6 +90,7 @@ impl Spec {
 
     fn protocol_words(&self) -> Vec<String> {
         let protocol = &self.protocol;
+        let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
         chosen([
             (protocol.appends == Appends::One, "at most one entry an append"),
             (protocol.appends == Appends::Any, "appends of any length"),
@@ -100,6 +101,14 @@ impl Spec {
             (protocol.pre_vote, "pre-vote"),
             (protocol.sticky_leader, "leader stickiness"),
             (protocol.transfer, "one leadership transfer a term"),
+            (
+                is_joint && protocol.early_finish,
+                "joint stages ended by any leader that knows them committed",
+            ),
+            (
+                is_joint && !protocol.early_finish,
+                "joint stages ended only after a commit in the leader's own term",
+            ),
             (protocol.take_effect == TakeEffect::OnApply, "configurations in force once applied"),
             (protocol.snapshots, "snapshots"),
             (
