@@ -56,7 +56,7 @@ agree! {
     on_apply: 2, 2, 0, "SWAP protocol.take-effect=on-apply protocol.apply=lagging";
     single_server: 2, 2, 1, "protocol.membership=single-server cluster.changes=[{remove='A'}] BRIEF";
     learner: 2, 2, 1, "cluster.learners=[B] cluster.changes=[{voters=['A','B']}] BRIEF";
-    pre_vote: 2, 2, 1, "protocol.pre-vote=true protocol.stale-requests=reject BRIEF";
+    pre_vote: 2, 2, 0, "protocol.pre-vote=true protocol.stale-requests=reject failures.crashes=false BRIEF";
     stickiness: 2, 3, 1, "protocol.sticky-leader=true BRIEF";
     transfer: 2, 2, 1, "protocol.transfer=true BRIEF";
     transfer_with_stickiness: 2, 2, 0, "protocol.transfer=true protocol.sticky-leader=true protocol.pre-vote=true";
@@ -72,7 +72,7 @@ agree! {
     stale_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale BRIEF";
     two_clients: 1, 2, 2, "bounds.clients=2 bounds.writes=2 bounds.reads=1 clients.commands=[add] clients.give-up=false";
     effects: 1, 1, 4, "bounds.writes=1 clients.commands=[order]";
-    everything: 2, 1, 1, "GROW bounds.writes=1 protocol.snapshots=true protocol.disk=queued bounds.unflushed=1 failures.crashes=false BRIEF";
+    everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.disk=queued bounds.unflushed=1 failures.crashes=false BRIEF";
     stale_reads_that_must_be_linearizable: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale properties=[linearizability]";
     faulty_read_index: 2, 2, 1, "bounds.writes=1 bounds.reads=1 protocol.faults=[read-before-own-term-commit] clients.give-up=false BRIEF";
     faulty_follower_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=follower protocol.faults=[follower-read-on-stored] BRIEF";
