@@ -36,7 +36,6 @@ mod unix {
             command
                 .args(["check", "--json", &format!("{SPECS}/{spec}.toml")])
                 .args(flags.split(' '));
-            #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
             let mut child = command
                 .stdout(Stdio::piped())
                 .stderr(Stdio::null())

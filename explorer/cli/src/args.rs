@@ -27,12 +27,24 @@ pub enum Command {
     Check(CheckArgs),
     /// Run a saved counterexample on the plain handlers and tell its story
     Replay(ReplayArgs),
+    /// Open a spec, a trace or a folder of them in the browser
+    Explore(ExploreArgs),
+    /// Write a trace as a page, a diagram, ITF or a spec
+    Export(ExportArgs),
+    /// List the faults that can be switched on
+    Faults(FaultsArgs),
+    /// Write a starter spec, or a crate that checks a variant of Raft
+    Init(InitArgs),
+    /// Print the JSON Schema of a spec, for editors
+    Schema,
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct CheckArgs {
-    /// Spec files, or folders of them [default: the built-in quick suite]
+    /// Specs, traces to replay, or folders of them [default: the built-in quick suite]
     #[arg(value_name = "SPEC|FOLDER")]
     pub specs: Vec<PathBuf>,
     /// Override a spec key, as in --set bounds.terms=3 (repeatable)
@@ -50,6 +62,27 @@ pub struct CheckArgs {
     /// Use no reduction
     #[arg(long)]
     pub no_reduce: bool,
+    #[command(flatten)]
+    pub resources: Resources,
+    /// Print one result object a line, and nothing else
+    #[arg(long)]
+    pub json: bool,
+    /// Where reports and traces are written
+    #[arg(long, value_name = "FOLDER", default_value = "reports/latest")]
+    pub out: PathBuf,
+    /// Fail unless all that this baseline verified is verified still
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Rewrite the baseline, if every spec does what it expects
+    #[arg(long, requires = "baseline")]
+    pub accept: bool,
+    /// Report the changes from this baseline instead, such as that of a pull request's target
+    #[arg(long, value_name = "FILE", requires = "baseline")]
+    pub compare: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Resources {
     /// [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -59,12 +92,53 @@ pub struct CheckArgs {
     /// Stop at this much memory, as in 8GiB [default: 80% of what is available]
     #[arg(long, value_name = "SIZE")]
     pub max_memory: Option<ByteSize>,
-    /// Print one result object a line, and nothing else
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "A check that the page starts stops after 10 minutes, unless --timeout says otherwise."
+)]
+pub struct ExploreArgs {
+    /// What to open. Nothing outside it is read
+    #[arg(value_name = "SPEC|TRACE|FOLDER", default_value = ".")]
+    pub path: PathBuf,
+    /// The port on this machine [default: any free one]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub port: u16,
+    /// Only print the address
+    #[arg(long)]
+    pub no_open: bool,
+    #[command(flatten)]
+    pub resources: Resources,
+}
+
+#[derive(Args)]
+pub struct ExportArgs {
+    pub trace: PathBuf,
+    #[arg(long, value_enum, ignore_case = true, default_value = "html")]
+    pub format: crate::export::Format,
+    /// The file to write [default: stdout]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct FaultsArgs {
+    /// Print one object a line
     #[arg(long)]
     pub json: bool,
-    /// Where traces are written
-    #[arg(long, value_name = "FOLDER", default_value = "reports/latest")]
-    pub out: PathBuf,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    /// Write a crate with a variant of Raft, its specs and a workflow
+    #[arg(long)]
+    pub variant: bool,
+    /// The Git repository from which that crate takes raftcheck [default: the source of this program]
+    #[arg(long, value_name = "URL", requires = "variant")]
+    pub git: Option<String>,
+    /// [default: raft.toml, or the folder raft-variant]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Args)]

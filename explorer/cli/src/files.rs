@@ -5,8 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use bytesize::ByteSize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::input::BadInput;
+
+/// The version of every JSON file that is written: traces, results and baselines.
+pub const FORMAT: u32 = 1;
 
 /// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
 pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
@@ -22,6 +27,33 @@ pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
             Err(bad(format!("it is not valid {} text: save it as UTF-8", encoding.name())))
         }
     }
+}
+
+/// Reads a JSON file of the kind that `what` names.
+pub fn read_json<T: DeserializeOwned>(
+    path: &Path,
+    what: &str,
+    limit: ByteSize,
+) -> Result<T, BadInput> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let text = read_text(path, limit)?;
+    let bad = |cause: String| BadInput::new(path.display(), cause);
+    let damaged =
+        |error: serde_json::Error| bad(format!("it is not a {what}, or it is damaged: {error}"));
+    let Header { format } = serde_json::from_str(&text).map_err(damaged)?;
+    if format != FORMAT {
+        return Err(bad(format!(
+            "it is a {what} of format {format}, and this raftcheck reads format {FORMAT}"
+        )));
+    }
+    serde_json::from_str(&text).map_err(damaged)
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("it is plain data") + "\n"
 }
 
 /// Writes a file so that a reader sees all of it or none.

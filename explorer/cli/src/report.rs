@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-use raftcheck_engine::{self as engine, Abandoned, Outcome, Reduction, Stop};
-use raftcheck_properties::{Coverage, GOAL, Milestone, Property, and_list};
-use raftcheck_raft::Raft;
+use raftcheck_engine::{self as engine, Abandoned, Reduction, Stop};
+use raftcheck_properties::{Coverage, Property, and_list};
+use raftcheck_raft::Goal;
 use raftcheck_raft::spec::{Spec, Stage};
+use raftcheck_system::Violation;
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Engine, Order};
 use crate::exit::Exit;
+use crate::model::{Ending, Identity, Model, Searched};
 use crate::trace::Trace;
 use crate::watch::Usage;
 
@@ -23,6 +24,8 @@ pub struct Report {
     pub ok: bool,
     /// Each expectation that was not met, other than a plain violation.
     pub unmet: Vec<String>,
+    /// What else a reader should know, such as why a reduction is off.
+    pub notes: Vec<String>,
     pub states: u64,
     pub transitions: u64,
     pub depth: u64,
@@ -44,13 +47,13 @@ pub struct Report {
     pub abandoned: Vec<Abandoned>,
     pub coverage: Coverage,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub goals: Vec<Goal>,
+    pub goals: Vec<Sought>,
     /// For each stage of the cluster, which losses of one zone leave a quorum.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub zones: Vec<Stage>,
     pub engine: Engine,
     pub order: Order,
-    pub protocol: Protocol,
+    pub protocol: Identity,
     /// It has a file of its own.
     #[serde(skip)]
     pub trace: Option<Trace>,
@@ -74,11 +77,11 @@ pub struct Found {
     pub trace: Option<String>,
 }
 
-/// The search for a run that passes some milestones in order.
+/// The search for a run that reaches a goal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Goal {
-    pub milestones: Vec<Milestone>,
-    /// `None` if the search was stopped before it could tell.
+pub struct Sought {
+    pub goal: Goal,
+    /// `None` if the search ended before it could tell.
     pub reached: Option<bool>,
     /// The path of the run, if it could be written.
     pub trace: Option<String>,
@@ -86,21 +89,16 @@ pub struct Goal {
     pub run: Option<Trace>,
 }
 
-impl Goal {
-    /// The `outcome` of searching `raft`, which seeks the goal.
-    pub(crate) fn new(raft: &Raft, outcome: &Outcome<Raft>) -> Self {
-        let (reached, run) = match &outcome.verdict {
-            engine::Verdict::Violated(found) if found.violation.property == GOAL => {
-                (Some(true), Some(Trace::of(raft, &found.run)))
+impl Sought {
+    pub(crate) fn new(goal: Goal, ending: Ending) -> Self {
+        let (reached, run) = match ending {
+            Ending::Found(run) if run.violation.is_none() => {
+                (Some(true), Some(Trace { goal: Some(goal.clone()), ..*run }))
             }
-            engine::Verdict::Holds => (Some(false), None),
+            Ending::Exhausted => (Some(false), None),
             _ => (None, None),
         };
-        Self { milestones: raft.judge.goal.clone(), reached, trace: None, run }
-    }
-
-    pub fn in_words(&self) -> String {
-        self.milestones.iter().join(", then ")
+        Self { goal, reached, trace: None, run }
     }
 }
 
@@ -121,74 +119,80 @@ pub enum Reason {
     Memory,
     Signal,
     FallbackTerms,
+    /// It is a trace that was replayed.
+    Replay,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Protocol {
-    pub name: String,
-    /// Of its source.
-    pub digest: String,
-}
-
-impl Protocol {
-    pub fn current() -> Self {
-        Self { name: "raft".to_owned(), digest: raftcheck_raft::SOURCE_DIGEST.to_owned() }
-    }
-}
-
-/// How a search was run.
+/// How a search was run, and what else it found.
 pub(crate) struct Circumstances {
     pub engine: Engine,
     pub order: Order,
     pub usage: Usage,
-    pub met_violation: bool,
+    pub goals: Vec<Sought>,
+    pub notes: Vec<String>,
 }
 
 impl Report {
-    pub(crate) fn new(
-        name: &str,
-        raft: &Raft,
-        outcome: Outcome<Raft>,
-        goals: Vec<Goal>,
-        how: Circumstances,
-    ) -> Self {
-        let mut report = Self {
+    /// Of a search that has not begun.
+    fn blank(name: &str, model: &dyn Model) -> Self {
+        let raft = model.raft();
+        Self {
             spec: name.to_owned(),
-            verdict: Verdict::Holds,
+            verdict: Verdict::Incomplete,
             ok: false,
             unmet: Vec::new(),
-            states: outcome.counts.states,
-            transitions: outcome.counts.transitions,
-            depth: outcome.counts.depth,
-            seconds: how.usage.elapsed.as_secs_f64(),
-            audit_seconds: outcome.audit_time.as_secs_f64(),
-            peak_memory: how.usage.peak_memory,
-            collision_chance: outcome.collision_chance(),
+            notes: Vec::new(),
+            states: 0,
+            transitions: 0,
+            depth: 0,
+            seconds: 0.0,
+            audit_seconds: 0.0,
+            peak_memory: 0,
+            collision_chance: 0.0,
             violation: None,
             incomplete: None,
             bounds: raft.spec.in_words(),
             resolved_spec: raft.spec.clone(),
             properties: raft.spec.checked_properties(),
-            reductions: outcome.reductions,
-            abandoned: outcome.abandoned,
-            coverage: outcome.counts.marks.into(),
-            goals,
+            reductions: BTreeSet::new(),
+            abandoned: Vec::new(),
+            coverage: Coverage::default(),
+            goals: Vec::new(),
             zones: raft.zone_losses(),
+            engine: Engine::default(),
+            order: Order::default(),
+            protocol: model.identity().clone(),
+            trace: None,
+        }
+    }
+
+    pub(crate) fn of_search(
+        name: &str,
+        model: &dyn Model,
+        searched: Searched,
+        how: Circumstances,
+    ) -> Self {
+        let mut report = Self {
+            notes: how.notes,
+            states: searched.counts.states,
+            transitions: searched.counts.transitions,
+            depth: searched.counts.depth,
+            seconds: how.usage.elapsed.as_secs_f64(),
+            audit_seconds: searched.audit_time.as_secs_f64(),
+            peak_memory: how.usage.peak_memory,
+            collision_chance: searched.collision_chance,
+            reductions: searched.reductions,
+            abandoned: searched.abandoned,
+            coverage: searched.counts.marks.into(),
+            goals: how.goals,
             engine: how.engine,
             order: how.order,
-            protocol: Protocol::current(),
-            trace: None,
+            ..Self::blank(name, model)
         };
-        match outcome.verdict {
-            engine::Verdict::Holds => {}
-            engine::Verdict::Violated(found) => {
-                let (property, detail) = (found.violation.property, found.violation.detail);
-                report.verdict = Verdict::Violated;
-                report.violation =
-                    Some(Found { property, detail, steps: found.run.steps.len(), trace: None });
-                report.trace = Some(Trace::of(raft, &found.run));
-            }
-            engine::Verdict::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
+        match searched.ending {
+            Ending::Exhausted => report.verdict = Verdict::Holds,
+            Ending::Found(trace) => report.set_violated(*trace),
+            Ending::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
                 let reason = match stop {
                     Some(Stop::Timeout) => Reason::Timeout,
                     Some(Stop::Memory) => Reason::Memory,
@@ -197,17 +201,81 @@ impl Report {
                 };
                 let after_seconds =
                     how.usage.stopped_after.unwrap_or(how.usage.elapsed).as_secs_f64();
-                report.verdict = Verdict::Incomplete;
                 report.incomplete = Some(Incomplete {
                     reason,
                     after_seconds,
                     holds_to_term,
-                    met_violation: how.met_violation,
+                    met_violation: searched.met_violation,
                 });
             }
         }
         report.compare_with_expectations();
         report
+    }
+
+    /// A saved trace as a regression test: it must break what its spec expects, and nothing else.
+    pub(crate) fn of_replay(name: &str, model: &dyn Model, saved: &Trace) -> Self {
+        let replayed = model.replay(&saved.moves());
+        let notes = saved.parts_from(&replayed).map(|(_, how)| how).into_iter().collect();
+        let mut report =
+            Self { notes, depth: replayed.steps.len() as u64, ..Self::blank(name, model) };
+        let expected = saved
+            .spec
+            .expect
+            .violates
+            .filter(|_| saved.violation.is_some())
+            .map(|property| property.to_string());
+        report.ok = replayed.violation.as_ref().map(|found| &found.property) == expected.as_ref();
+        if replayed.violation.is_some() {
+            report.set_violated(replayed);
+        } else {
+            report.incomplete = Some(Incomplete {
+                reason: Reason::Replay,
+                after_seconds: 0.0,
+                holds_to_term: None,
+                met_violation: false,
+            });
+            report.unmet.extend(expected.map(|expected| {
+                format!("The trace's spec expects {expected} to be violated, and it was not.")
+            }));
+        }
+        report
+    }
+
+    fn set_violated(&mut self, trace: Trace) {
+        self.verdict = Verdict::Violated;
+        self.violation = trace.violation.clone().map(|Violation { property, detail, .. }| Found {
+            property,
+            detail,
+            steps: trace.steps.len(),
+            trace: None,
+        });
+        self.trace = Some(trace);
+    }
+
+    /// "holds", or "violated, as expected: election-safety".
+    pub fn in_a_word(&self) -> String {
+        match &self.violation {
+            Some(found) if self.ok => format!("violated, as expected: {}", found.property),
+            Some(found) => format!("violated: {}", found.property),
+            None if !self.unmet.is_empty() => format!("{}, but not as expected", self.verdict),
+            None if self.is_replay() => "breaks nothing".to_owned(),
+            None => self.verdict.to_string(),
+        }
+    }
+
+    fn is_replay(&self) -> bool {
+        self.incomplete.as_ref().is_some_and(|incomplete| incomplete.reason == Reason::Replay)
+    }
+
+    /// Each run that it has to show, with where its path goes.
+    pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = (&Trace, &mut Option<String>)> {
+        let found = self.trace.iter().zip(self.violation.iter_mut().map(|found| &mut found.trace));
+        found.chain(
+            self.goals
+                .iter_mut()
+                .filter_map(|sought| Some((sought.run.as_ref()?, &mut sought.trace))),
+        )
     }
 
     fn compare_with_expectations(&mut self) {
@@ -232,14 +300,15 @@ impl Report {
             ));
         }
         for goal in self.goals.iter().filter(|goal| goal.reached == Some(false)) {
-            self.unmet.push(format!("No run passes the goal: {}.", goal.in_words()));
+            self.unmet.push(format!("No run reaches the goal: {}.", goal.goal));
         }
         self.ok = !self.is_unfinished() && broken == expected && self.unmet.is_empty();
     }
 
     /// Whether the search, or that for a goal, was stopped.
     pub fn is_unfinished(&self) -> bool {
-        self.verdict == Verdict::Incomplete || self.goals.iter().any(|goal| goal.reached.is_none())
+        self.verdict == Verdict::Incomplete && !self.is_replay()
+            || self.goals.iter().any(|goal| goal.reached.is_none())
     }
 
     pub(crate) fn exit(&self) -> Exit {

@@ -1,109 +1,137 @@
-//! A counterexample as a file. It carries its whole spec, so it replays anywhere.
+//! A run as a file. It carries its whole spec, so it replays anywhere, and what each step looked
+//! like, so it can be read without being replayed.
 
 use std::path::Path;
 
 use bytesize::ByteSize;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, Cluster, GOAL, Milestone, View};
-use raftcheck_raft::Raft;
+use raftcheck_properties::{Cause, Change, Cluster, GOAL, View};
 use raftcheck_raft::spec::Spec;
-use raftcheck_system::{Action, ActionOf, ServerId, Step, Violation};
+use raftcheck_raft::{Goal, Observed, Raft};
+use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, FORMAT};
 use crate::input::BadInput;
-use crate::report::Protocol;
+use crate::model::Identity;
 
-pub const FORMAT: u32 = 1;
+pub const ENDING: &str = ".trace.json";
 
 const MAX_TRACE: ByteSize = ByteSize::mib(64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trace {
     pub format: u32,
-    pub protocol: Protocol,
+    pub protocol: Identity,
     pub spec: Spec,
     pub violation: Option<Violation>,
-    /// The milestones that the run passes, if it was sought for that.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub goal: Vec<Milestone>,
+    /// What the run reaches, if it was sought for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
     /// Each actor before the first step: the servers, then any clients, worker and service.
     pub start: Vec<View>,
     pub steps: Vec<TraceStep>,
+}
+
+/// An input for one actor, in the protocol's own terms. It is all that a replay needs of a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    pub server: ServerId,
+    pub input: serde_json::Value,
+}
+
+impl Move {
+    pub(crate) fn of<S: Observed>(action: &ActionOf<S>) -> Self {
+        Self {
+            server: action.actor,
+            input: serde_json::to_value(&action.input).expect("an input is plain data"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TraceStep {
     pub says: String,
     pub server: ServerId,
-    /// The input in the protocol's own terms, which is what a replay gives the handler.
     pub input: serde_json::Value,
     pub cause: Cause,
-    /// The server after the step.
+    /// The actor after the step.
     pub view: View,
     /// Each message that it sent, with its recipient.
     pub sent: Vec<(ServerId, Cause)>,
 }
 
+/// What `action` did to `world`.
+pub(crate) fn change<S: Observed>(
+    system: &S,
+    world: &World<S>,
+    action: &ActionOf<S>,
+    step: &Transition<S>,
+) -> Change {
+    let [before, after] = [world, &step.world].map(|world| &*world.actors[action.actor.index()]);
+    system.change(&Step {
+        actor: action.actor,
+        input: &action.input,
+        before,
+        after,
+        sent: &step.sent,
+    })
+}
+
 impl Trace {
-    pub fn of(raft: &Raft, run: &Run<Raft>) -> Self {
-        let steps =
-            run.steps.iter().enumerate().map(|(done, (Action { actor, input }, transition))| {
-                let [before, after] = [run.world_after(done), &transition.world]
-                    .map(|world| &*world.actors[actor.index()]);
-                let change = raft.change(&Step {
-                    actor: *actor,
-                    input,
-                    before,
-                    after,
-                    sent: &transition.sent,
-                });
-                TraceStep {
-                    says: raft.judge.cluster.tell(&change),
-                    server: *actor,
-                    input: serde_json::to_value(input).expect("an input is plain data"),
-                    cause: change.cause,
-                    view: change.after,
-                    sent: change.sent,
-                }
-            });
+    pub(crate) fn of<S: Observed>(protocol: &Identity, system: &S, run: &Run<S>) -> Self {
+        let raft = system.raft();
+        let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
+            let (change, Move { server, input }) =
+                (change(system, run.world_after(done), action, step), Move::of::<S>(action));
+            TraceStep {
+                says: raft.judge.cluster.tell(&change),
+                server,
+                input,
+                cause: change.cause,
+                view: change.after,
+                sent: change.sent,
+            }
+        });
         Self {
             format: FORMAT,
-            protocol: Protocol::current(),
+            protocol: protocol.clone(),
             spec: raft.spec.clone(),
-            violation: run.violation(raft).filter(|found| found.property != GOAL),
-            goal: raft.judge.goal.clone(),
-            start: run.start.actors.iter().map(|server| raft.view(server)).collect(),
+            violation: run.violation(system).filter(|found| found.property != GOAL),
+            goal: None,
+            start: run.start.actors.iter().map(|state| system.view(state)).collect(),
             steps: steps.collect(),
         }
     }
 
     pub fn read(path: &Path) -> Result<Self, BadInput> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        let text = files::read_text(path, MAX_TRACE)?;
-        let bad = |cause: String| BadInput::new(path.display(), cause);
-        let damaged =
-            |error: serde_json::Error| bad(format!("it is not a trace, or it is damaged: {error}"));
-        let Header { format } = serde_json::from_str(&text).map_err(damaged)?;
-        if format != FORMAT {
-            return Err(bad(format!(
-                "it is a trace of format {format}, and this raftcheck reads format {FORMAT}"
-            )));
-        }
-        let trace: Self = serde_json::from_str(&text).map_err(damaged)?;
-        trace.spec.validate().map_err(|invalid| {
-            bad(format!("its spec is not valid: {}: {}", invalid.key, invalid.cause))
+        let trace: Self = files::read_json(path, "trace", MAX_TRACE)?;
+        trace.validate().map_err(|cause| BadInput::new(path.display(), cause))?;
+        Ok(trace)
+    }
+
+    /// Whether it can be shown as it is.
+    pub fn validate(&self) -> Result<(), String> {
+        self.spec.validate().map_err(|invalid| {
+            format!("its spec is not valid: {}: {}", invalid.key, invalid.cause)
         })?;
-        let actors = trace.cluster().names.len();
-        match trace.steps.iter().position(|step| step.server.index() >= actors) {
-            Some(place) => Err(bad(format!(
-                "it is damaged: step {} is of an actor that its spec lacks",
-                place + 1
-            ))),
-            None => Ok(trace),
+        let actors = self.cluster().names.len();
+        let fits = |view: &View| {
+            view.log.compacted().count()
+                + view.log.entries.len().max(view.durable_log().entries.len())
+                < 128
+        };
+        let is_damaged = |step: &TraceStep| {
+            let mut named =
+                step.sent.iter().map(|(to, _)| *to).chain(step.cause.from).chain([step.server]);
+            named.any(|actor| actor.index() >= actors) || !fits(&step.view)
+        };
+        match self.steps.iter().position(is_damaged) {
+            Some(place) => Err(format!("it is damaged: step {} does not fit its spec", place + 1)),
+            None if self.start.len() != actors || !self.start.iter().all(fits) => {
+                Err("it is damaged: its start does not fit its spec".to_owned())
+            }
+            None => Ok(()),
         }
     }
 
@@ -111,19 +139,11 @@ impl Trace {
         Raft::new(self.spec.clone()).judge.cluster
     }
 
-    pub fn write(&self, path: &Path) -> Result<(), BadInput> {
-        files::write(
-            path,
-            &(serde_json::to_string_pretty(self).expect("a trace is plain data") + "\n"),
-        )
-    }
-
-    /// The steps, up to the first that this protocol has no input for.
-    pub fn actions(&self) -> Vec<ActionOf<Raft>> {
-        let action = |step: &TraceStep| {
-            Some(Action { actor: step.server, input: Deserialize::deserialize(&step.input).ok()? })
-        };
-        self.steps.iter().map_while(action).collect()
+    pub fn moves(&self) -> Vec<Move> {
+        self.steps
+            .iter()
+            .map(|step| Move { server: step.server, input: step.input.clone() })
+            .collect()
     }
 
     /// Each actor after `steps` steps.
@@ -133,5 +153,23 @@ impl Trace {
             views[step.server.index()] = &step.view;
         }
         views
+    }
+
+    /// The first step, from 1, at which a replay of this trace went another way, and how.
+    pub fn parts_from(&self, replayed: &Self) -> Option<(usize, String)> {
+        let same = self
+            .steps
+            .iter()
+            .zip(&replayed.steps)
+            .take_while(|(a, b)| (&a.view, &a.sent) == (&b.view, &b.sent))
+            .count();
+        let how = match replayed.steps.get(same) {
+            Some(_) => "now goes differently",
+            None if replayed.violation.is_some() => "is no longer reached",
+            None => "can no longer happen",
+        };
+        self.steps
+            .get(same)
+            .map(|step| (same + 1, format!("Step {} {how}. It was: {}", same + 1, step.says)))
     }
 }

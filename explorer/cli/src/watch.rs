@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use raftcheck_engine::{Control, Progress, Stop};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+use crate::args::Resources;
+
 const TICK: Duration = Duration::from_millis(10);
 
 static SIGNALLED: AtomicBool = AtomicBool::new(false);
@@ -28,8 +30,17 @@ pub struct Limits {
     pub memory: u64,
 }
 
+impl From<Resources> for Limits {
+    fn from(resources: Resources) -> Self {
+        Self {
+            timeout: resources.timeout,
+            memory: resources.max_memory.map_or_else(default_memory, |size| size.0),
+        }
+    }
+}
+
 /// Most of what the machine has free, or of what its container allows.
-pub fn default_memory() -> u64 {
+fn default_memory() -> u64 {
     let machine = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
     );

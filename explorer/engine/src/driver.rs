@@ -47,15 +47,30 @@ impl Default for Options {
 
 /// Explores every state of `system` within its bounds.
 pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Outcome<S> {
+    check_from(system, &Run::new(system), options, control)
+}
+
+/// Explores every state that can follow the `opening`, which must be within the budgets.
+pub fn check_from<S: System>(
+    system: &S,
+    opening: &Run<S>,
+    options: &Options,
+    control: &Control,
+) -> Outcome<S> {
+    assert!(!opening.is_over_budget(), "a search cannot start past its budgets");
     control.set_violated(false);
     let mut reductions = options.reductions.clone();
     reductions.retain(|reduction| match reduction {
         Reduction::IdleMessages => true,
         Reduction::Symmetry => system.symmetry().iter().any(|class| class.len() > 1),
-        Reduction::OneTermAtATime => system.closes_terms(),
+        Reduction::OneTermAtATime => {
+            let has_term_left = system.term_bound().is_none_or(|bound| bound > opening.highest_term());
+            has_term_left && system.closes_terms()
+        }
     });
     let mut driver = Driver {
         system,
+        opening: &opening.clone().into_opening(),
         options,
         control,
         reductions,
@@ -72,7 +87,7 @@ pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Out
     let Driver { reductions, abandoned, audit_time, counts, census, .. } = driver;
     Outcome {
         verdict,
-        counts,
+        counts: Counts { marks: counts.marks | opening.marks(), ..counts },
         reductions,
         abandoned,
         audit_time,
@@ -83,6 +98,7 @@ pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Out
 
 struct Driver<'a, S: System> {
     system: &'a S,
+    opening: &'a Run<S>,
     options: &'a Options,
     control: &'a Control,
     reductions: BTreeSet<Reduction>,
@@ -94,14 +110,18 @@ struct Driver<'a, S: System> {
 
 impl<S: System> Driver<'_, S> {
     fn verdict(&mut self) -> Verdict<S> {
-        if let Some(at_once) = Run::new(self.system).into_counterexample(self.system) {
+        if let Some(at_once) = self.opening.clone().into_counterexample(self.system) {
             self.counts.states = 1;
             return Verdict::Violated(at_once);
         }
         let (mut holds_to_term, bound) = (None, self.system.term_bound());
         loop {
             let rising = bound.is_none() && !self.reductions.contains(&Reduction::OneTermAtATime);
-            let bound = if rising { Some(holds_to_term.map_or(1, |held| held + 1)) } else { bound };
+            let bound = if rising {
+                Some(holds_to_term.map_or(self.opening.highest_term().max(1), |held| held + 1))
+            } else {
+                bound
+            };
             if rising && bound > Some(self.options.fallback_terms) {
                 return Verdict::Incomplete(Incomplete { stop: None, holds_to_term });
             }
@@ -121,7 +141,7 @@ impl<S: System> Driver<'_, S> {
 
     /// Searches with the current reductions, until a verdict or until one of them proves unfit.
     fn attempt(&mut self, term_bound: Option<u16>) -> Result<Verdict<S>, Abandoned> {
-        let store = Store::new(self.system, term_bound, &self.reductions);
+        let store = Store::new(self.system, self.opening, term_bound, &self.reductions);
         let mut audits = Audits::new(&store, self.control);
         let context =
             Context { oracle: &store, control: self.control, census: self.options.census };

@@ -16,6 +16,6 @@ mod store;
 pub mod trace;
 
 pub use control::{Control, Progress, Stop};
-pub use driver::{Options, Order, check};
+pub use driver::{Options, Order, check, check_from};
 pub use outcome::{Abandoned, Counts, Incomplete, Outcome, Reduction, Verdict};
 pub use reference::check_with_stateright;

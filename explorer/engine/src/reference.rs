@@ -16,18 +16,20 @@ use crate::{Control, Counts, Incomplete, Options, Order, Outcome, Verdict};
 
 const SAFE: &str = "safe";
 
-/// Explores every state of `system`, whose terms must be bounded. Of `options`, only the order and
+/// Explores every state of `system` that can follow the `opening`. Its terms must be bounded. Of `options`, only the order and
 /// the threads apply.
 pub fn check_with_stateright<S: System>(
     system: &Arc<S>,
+    opening: &Run<S>,
     options: &Options,
     control: &Arc<Control>,
 ) -> Outcome<S> {
     assert!(system.term_bound().is_some(), "stateright needs a bound on terms");
     let model = Reference {
         system: system.clone(),
+        opening: opening.clone().into_opening(),
         control: control.clone(),
-        marks: Default::default(),
+        marks: [opening.marks() as u64, (opening.marks() >> 64) as u64].map(AtomicU64::new),
         cut_short: AtomicBool::new(false),
     };
     let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
@@ -58,7 +60,7 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         }
     };
     let workers = checker.handles();
-    let Reference { system, control, marks, cut_short } = checker.model();
+    let Reference { system, opening, control, marks, cut_short } = checker.model();
     let system: &S = system;
     let sizes = || [checker.unique_state_count(), checker.state_count(), checker.max_depth()];
     while !workers.iter().all(|worker| worker.is_finished()) {
@@ -71,7 +73,8 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
     let verdict = if let Some(path) = checker.discovery(SAFE) {
-        let found = Run::replay(system, &path.into_actions()).into_counterexample(system);
+        let found =
+            opening.clone().followed_by(system, &path.into_actions()).into_counterexample(system);
         Verdict::Violated(trace::shrink(system, found.expect("the handlers are deterministic")))
     } else if cut_short.load(Relaxed) {
         Verdict::Incomplete(Incomplete { stop: control.stopped(), holds_to_term: None })
@@ -89,6 +92,7 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
 
 struct Reference<S: System> {
     system: Arc<S>,
+    opening: Run<S>,
     control: Arc<Control>,
     /// The low half and the high half.
     marks: [AtomicU64; 2],
@@ -103,8 +107,7 @@ impl<S: System> Model for Reference<S> {
     type Action = ActionOf<S>;
 
     fn init_states(&self) -> Vec<Self::State> {
-        let world = World::initial(&*self.system);
-        vec![world.invariant(&self.system).is_ok().then_some(world)]
+        vec![self.opening.violation(&self.system).is_none().then(|| self.opening.world().clone())]
     }
 
     fn actions(&self, state: &Self::State, actions: &mut Vec<Self::Action>) {

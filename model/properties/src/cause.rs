@@ -15,6 +15,9 @@ pub struct Cause {
     pub term: Option<Term>,
     #[serde(flatten)]
     pub what: What,
+    /// A variant's own name for a step of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumDiscriminants)]
@@ -107,6 +110,10 @@ pub enum What {
     LeaseReply,
     LeaseEnd,
     PromiseEnd,
+
+    // A variant's own.
+    OwnTimer,
+    OwnMessage,
 
     // Outside effects.
     Intent {

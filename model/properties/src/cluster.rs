@@ -36,7 +36,7 @@ pub struct Shrink {
 
 impl Cluster {
     pub fn name(&self, id: ServerId) -> &str {
-        &self.names[id.index()]
+        self.names.get(id.index()).map_or("?", String::as_str)
     }
 
     pub fn all(&self) -> ServerSet {

@@ -9,8 +9,8 @@ use crate::Property::*;
 use crate::monitor::{Commit, Leader};
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Config, Deed, Entry, Event, Facts, Machine, Milestone, Monitor, Outcome,
-    Payload, Property, View, assumptions, common_prefix, indexed,
+    Change, Cluster, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone, Monitor,
+    Outcome, Payload, Property, View, assumptions, common_prefix, indexed,
 };
 
 /// The "property" that a run breaks by reaching a goal.
@@ -35,6 +35,9 @@ pub struct Judge {
     pub apply: fn(&mut Machine, &Payload) -> Option<Outcome>,
     /// Milestones to reach in this order, if a run that does so is what is sought.
     pub goal: Vec<Milestone>,
+    pub invariants: Vec<Expression>,
+    /// An expression to make true, if a run that does so is what is sought.
+    pub sought: Option<Expression>,
 }
 
 impl Judge {
@@ -66,36 +69,48 @@ impl Judge {
             return Judgement::OverBudget(next);
         }
         if !self.goal.is_empty() && usize::from(next.reached) == self.goal.len() {
-            return Judgement::Violated(Violation {
-                property: GOAL.to_owned(),
-                detail: String::new(),
-                blame: Vec::new(),
-            });
+            return Judgement::Violated(goal_reached());
         }
         Judgement::Allowed(next)
     }
 
     pub fn facts(&self, view: View) -> Facts {
+        let seen = self.expressions().map(|expression| expression.see(&view)).collect();
         if !self.checks(&[LogMatching, CommittedOnQuorum, OneChangeAtATime]) {
-            return Facts::default();
+            return Facts { seen, ..Facts::default() };
         }
         Facts {
             flushed: view.flushed.filter(|flushed| *flushed != view.log),
             log: view.log,
             wipes: view.wipes,
+            seen,
         }
+    }
+
+    /// The expressions that this judge evaluates.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let invariants = self.invariants.iter().filter(|_| self.checks(&[Invariants]));
+        invariants.chain(&self.sought)
     }
 
     pub fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
         let (cluster, facts) = (&self.cluster, &facts[..self.cluster.servers]);
         let logs: Vec<Vec<Entry>> =
             facts.iter().map(|facts| monitor.see_through(&facts.log)).collect();
+        let value = |place: usize, expression: &Expression| {
+            expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
+        };
         self.properties.iter().try_for_each(|property| match property {
             LogMatching => log_matching::check(cluster, &logs),
             CommittedOnQuorum => committed_on_quorum::check(cluster, monitor, facts, &logs),
             OneChangeAtATime => one_change_at_a_time::check(cluster, monitor, &logs),
+            Invariants => self.invariants.iter().enumerate().try_for_each(|(place, invariant)| {
+                invariants::check(invariant, value(place, invariant))
+            }),
             _ => Ok(()),
-        })
+        })?;
+        let is_reached = |sought| value(self.expressions().count() - 1, sought) == Ok(true);
+        if self.sought.as_ref().is_some_and(is_reached) { Err(goal_reached()) } else { Ok(()) }
     }
 
     /// The state machine after `entries`.
@@ -123,7 +138,7 @@ impl Judge {
             CommittedReads => committed_reads::check(self, monitor, event),
             AtMostOnce => at_most_once::check(cluster, monitor, event),
             Validity => validity::check(cluster, monitor, event),
-            LogMatching | CommittedOnQuorum | OneChangeAtATime | NoPanic => Ok(()),
+            LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | NoPanic => Ok(()),
         }
     }
 
@@ -208,4 +223,8 @@ impl Judge {
     fn checks(&self, any: &[Property]) -> bool {
         any.iter().any(|property| self.properties.contains(property))
     }
+}
+
+fn goal_reached() -> Violation {
+    Violation { property: GOAL.to_owned(), detail: String::new(), blame: Vec::new() }
 }

@@ -17,6 +17,7 @@ use crate::{Change, Cluster, Config, Entry, Index, Intent, Outcome, Role, What};
     Deserialize,
     strum::VariantArray,
     strum::Display,
+    schemars::JsonSchema,
     strum::EnumMessage,
 )]
 #[serde(rename_all = "kebab-case")]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raftcheck_system::{ServerId, Term, rename_fields};
 
+use crate::expression::Seen;
 use crate::{Config, Entry, History, Index, LeaseId, Ledger, Payload, Request, RequestId};
 
 /// Only what a checked property reads is kept, since every difference here is another state.
@@ -102,6 +103,8 @@ pub struct Facts {
     /// What a crash would leave, if that is not `log`.
     pub(crate) flushed: Option<Ledger>,
     pub(crate) wipes: u8,
+    /// What each of the spec's expressions reads.
+    pub(crate) seen: Vec<Seen>,
 }
 
-rename_fields!(Facts: log, flushed);
+rename_fields!(Facts: log, flushed, seen);

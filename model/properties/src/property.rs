@@ -17,6 +17,7 @@ use crate::Index;
     Deserialize,
     strum::VariantArray,
     strum::Display,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -37,6 +38,8 @@ pub enum Property {
     CommittedReads,
     AtMostOnce,
     Validity,
+    /// The spec's own invariants.
+    Invariants,
     /// No handler panics. The engine always checks it.
     NoPanic,
 }
@@ -55,6 +58,8 @@ impl Property {
             | OneChangeAtATime => true,
             // These compare a step with the steps that caused it, which come first in any order.
             SnapshotIntegrity | CommittedReads | AtMostOnce | Validity => true,
+            // Each says for itself what it reads.
+            Invariants => true,
             OneClusterDecides | Linearizability => false,
         }
     }

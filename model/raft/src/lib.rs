@@ -4,6 +4,7 @@
 //! - [`outside`] has its clients, and the worker and service behind outside effects.
 //! - [`faults`] are known mistakes, each of which replaces one of its rules.
 //! - [`spec`] says which cluster, bounds and options to check.
+//! - [`variant`] lets another crate change a rule or wrap the server.
 //! - [`Raft`] ties them to the properties and hands them to the engine.
 
 mod actor;
@@ -13,9 +14,11 @@ pub mod outside;
 pub mod protocol;
 pub mod spec;
 mod system;
+pub mod variant;
 
 pub use actor::{Node, Packet, Tamper, Tick};
-pub use system::Raft;
+pub use observe::Observed;
+pub use system::{Goal, Raft};
 
 /// A digest of this crate's source.
 pub const SOURCE_DIGEST: &str = env!("SOURCE_DIGEST");

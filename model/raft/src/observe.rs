@@ -3,17 +3,56 @@
 use raftcheck_properties::{
     self as properties, Cause, Change, LeaseId, Ledger, ReadView, ServerSet, View, What,
 };
-use raftcheck_system::{Input, InputOf, ServerId, Step};
+use raftcheck_system::{Input, InputOf, ServerId, Step, System};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::outside::{ClientTimer, EffectMessage};
 use crate::protocol::{Body, Log, Role, Server, Stage, Timer};
 use crate::{Node, Packet, Raft, Tick};
 
-impl Raft {
-    pub fn view(&self, node: &Node) -> View {
+/// Raft, or a variant of it: all that the commands need of a protocol.
+pub trait Observed:
+    System<Msg: Serialize + DeserializeOwned, Timer: Serialize + DeserializeOwned> + Clone
+{
+    fn raft(&self) -> &Raft;
+    fn raft_mut(&mut self) -> &mut Raft;
+    fn view(&self, state: &Self::State) -> View;
+    fn change(&self, step: &Step<'_, Self>) -> Change;
+}
+
+impl Observed for Raft {
+    fn raft(&self) -> &Raft {
+        self
+    }
+
+    fn raft_mut(&mut self) -> &mut Raft {
+        self
+    }
+
+    fn view(&self, node: &Node) -> View {
         node.server().map(|server| self.server_view(server)).unwrap_or_default()
     }
 
+    fn change(&self, step: &Step<'_, Self>) -> Change {
+        let before = self.view(step.before);
+        Change {
+            server: step.actor,
+            cause: self.cause(step.input),
+            after: self.view(step.after),
+            sent: step
+                .sent
+                .iter()
+                .map(|(to, packet)| (*to, packet_cause(step.actor, packet)))
+                .collect(),
+            across_shrink: matches!(step.input, Input::Deliver { message: Packet::Peer(message), .. } if message.postmark.forced != before.forced),
+            took_effect: matches!((step.before, step.after), (Node::Service(old), Node::Service(new)) if old.carried_out != new.carried_out),
+            before,
+        }
+    }
+}
+
+impl Raft {
     fn server_view(&self, server: &Server) -> View {
         let (role, votes) = match &server.role {
             Role::Follower => (properties::Role::Follower, ServerSet::EMPTY),
@@ -60,24 +99,9 @@ impl Raft {
     pub fn cause(&self, input: &InputOf<Self>) -> Cause {
         match input {
             Input::Deliver { from, message } => packet_cause(*from, message),
-            Input::Timer(tick) => Cause { from: None, term: None, what: tick_kind(*tick) },
-        }
-    }
-
-    pub fn change(&self, step: &Step<'_, Self>) -> Change {
-        let before = self.view(step.before);
-        Change {
-            server: step.actor,
-            cause: self.cause(step.input),
-            after: self.view(step.after),
-            sent: step
-                .sent
-                .iter()
-                .map(|(to, packet)| (*to, packet_cause(step.actor, packet)))
-                .collect(),
-            across_shrink: matches!(step.input, Input::Deliver { message: Packet::Peer(message), .. } if message.postmark.forced != before.forced),
-            took_effect: matches!((step.before, step.after), (Node::Service(old), Node::Service(new)) if old.carried_out != new.carried_out),
-            before,
+            Input::Timer(tick) => {
+                Cause { from: None, term: None, what: tick_kind(*tick), own: None }
+            }
         }
     }
 }
@@ -111,13 +135,14 @@ fn tick_kind(tick: Tick) -> What {
     }
 }
 
-fn packet_cause(from: ServerId, packet: &Packet) -> Cause {
+pub(crate) fn packet_cause(from: ServerId, packet: &Packet) -> Cause {
     let what = match *packet {
         Packet::Peer(ref message) => {
             return Cause {
                 from: Some(from),
                 term: Some(message.term),
                 what: body_kind(&message.body),
+                own: None,
             };
         }
         Packet::Request(request) => What::Request { request },
@@ -131,7 +156,7 @@ fn packet_cause(from: ServerId, packet: &Packet) -> Cause {
             What::ServiceReply { effect, done }
         }
     };
-    Cause { from: Some(from), term: None, what }
+    Cause { from: Some(from), term: None, what, own: None }
 }
 
 fn body_kind(body: &Body) -> What {

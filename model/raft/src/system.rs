@@ -1,12 +1,16 @@
 //! Raft as a system that the engine can search.
 
-use raftcheck_properties::{Budgets, Event, Facts, Judge, Milestone, Monitor};
+use std::fmt;
+
+use itertools::Itertools;
+use raftcheck_properties::{Budgets, Event, Expression, Facts, Judge, Milestone, Monitor};
 use raftcheck_system::{InputOf, Judgement, Report, ServerId, Step, System, Term, Violation};
+use serde::{Deserialize, Serialize};
 
 use crate::outside::EffectMessage;
 use crate::protocol::{Body, Role, Rules, Timer};
 use crate::spec::{Plan, Spec, Terms};
-use crate::{Node, Packet, Tamper, Tick};
+use crate::{Node, Observed, Packet, Tamper, Tick};
 
 /// The cluster that a spec describes. It is the actor of every node in it.
 #[derive(Clone, Debug)]
@@ -21,6 +25,11 @@ pub struct Raft {
 impl Raft {
     /// `spec` must have passed [`Spec::validate`].
     pub fn new(spec: Spec) -> Self {
+        Self::with_rules(spec, Rules::CORRECT)
+    }
+
+    /// The spec's faults go on top of the `rules`.
+    pub fn with_rules(spec: Spec, rules: Rules) -> Self {
         let (plan, bounds) = (Plan::of(&spec).expect("a valid spec"), &spec.bounds);
         let judge = Judge {
             cluster: plan.cluster(&spec),
@@ -33,19 +42,73 @@ impl Raft {
             },
             apply: Rules::CORRECT.apply,
             goal: Vec::new(),
+            invariants: spec.compile("invariants", &spec.invariants).expect("a valid spec"),
+            sought: None,
         };
         let faults = spec.protocol.faults.clone();
-        let mut raft = Self { spec, plan, rules: Rules::CORRECT, tampers: Vec::new(), judge };
+        let mut raft = Self { spec, plan, rules, tampers: Vec::new(), judge };
         faults.into_iter().for_each(|fault| fault.inject(&mut raft));
         raft.judge.apply = raft.rules.apply;
         raft
     }
 
-    /// The same cluster, in which the only violation is to reach these milestones in this order.
-    pub fn seeking(&self, goal: &[Milestone]) -> Self {
-        Self {
-            judge: Judge { properties: [].into(), goal: goal.to_vec(), ..self.judge.clone() },
-            ..self.clone()
+    /// Makes reaching the `goal` the only violation.
+    pub fn seek(&mut self, goal: &Goal) {
+        self.judge.properties.clear();
+        match goal {
+            Goal::Milestones(milestones) => self.judge.goal.clone_from(milestones),
+            Goal::Named(name) => {
+                let goals = self.spec.compile("goals", &self.spec.goals).expect("a valid spec");
+                self.judge.sought = goals.into_iter().find(|goal| goal.name == *name);
+            }
+        }
+    }
+
+    /// Why a reduction is off, or weaker, for the sake of an expression.
+    pub fn notes(&self) -> Vec<String> {
+        let note = |expression: &Expression| {
+            let named = self.judge.cluster.list(expression.named.iter());
+            let symmetry = (!named.is_empty()).then(|| {
+                format!(
+                    "`{}` singles out {named}, so symmetry leaves {named} alone.",
+                    expression.name
+                )
+            });
+            let closing =
+                self.blocks_closing(expression).filter(|_| self.spec.crosses_terms().is_none());
+            symmetry.into_iter().chain(closing.map(|reason| {
+                format!("`{}` {reason}, so terms are not explored one at a time.", expression.name)
+            }))
+        };
+        self.judge.expressions().flat_map(note).collect()
+    }
+
+    fn blocks_closing(&self, expression: &Expression) -> Option<String> {
+        let forgotten = expression
+            .reads_forgotten()
+            .map(|field| format!("reads `{field}`, which closing a term forgets"));
+        let is_renumbered = expression.counts_terms && self.spec.bounds.terms == Terms::Unbounded;
+        forgotten.or_else(|| {
+            is_renumbered.then(|| "uses terms as numbers, which closing a term changes".to_owned())
+        })
+    }
+}
+
+/// What a run is sought for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Goal {
+    /// To pass these in this order.
+    Milestones(Vec<Milestone>),
+    /// To make the spec's expression of this name true.
+    Named(String),
+}
+
+impl fmt::Display for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Milestones(milestones) => milestones.iter().format(", then ").fmt(f),
+            Self::Named(name) => name.fmt(f),
         }
     }
 }
@@ -101,7 +164,12 @@ impl System for Raft {
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
-        self.plan.classes()
+        self.plan.classes(|server| {
+            self.judge
+                .expressions()
+                .any(|expression| expression.named.contains(server))
+                .then_some(server)
+        })
     }
 
     fn expects(&self, node: &Node, packet: &Packet) -> bool {
@@ -156,7 +224,10 @@ impl System for Raft {
 
     fn closes_terms(&self) -> bool {
         // Whether milestones come in a given order depends on real time.
-        self.spec.crosses_terms().is_none() && self.judge.goal.len() <= 1
+        self.spec.crosses_terms().is_none()
+            && self.judge.goal.len() <= 1
+            && self.judge.goal.iter().all(|milestone| milestone.allows_closing())
+            && self.judge.expressions().all(|expression| self.blocks_closing(expression).is_none())
     }
 
     /// A later term sees what entering it leaves. The server's own term falls to the lowest that its

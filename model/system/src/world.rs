@@ -172,6 +172,17 @@ impl<S: System> Clone for World<S> {
     }
 }
 
+impl<S: System> Clone for Transition<S> {
+    fn clone(&self) -> Self {
+        Self {
+            world: self.world.clone(),
+            sent: self.sent.clone(),
+            marks: self.marks,
+            status: self.status.clone(),
+        }
+    }
+}
+
 impl<S: System> PartialEq for World<S> {
     fn eq(&self, other: &Self) -> bool {
         self.actors == other.actors

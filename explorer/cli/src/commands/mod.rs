@@ -1,4 +1,8 @@
-//! One file for each command.
+//! One file for each command. `explore` has a module of its own.
 
 pub mod check;
+pub mod editors;
+pub mod export;
+pub mod faults;
+pub mod init;
 pub mod replay;

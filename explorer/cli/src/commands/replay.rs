@@ -1,18 +1,33 @@
 //! `raftcheck replay`: run a trace on the plain handlers of this protocol.
 
-use raftcheck_engine::trace::Run;
-use raftcheck_raft::Raft;
-
 use crate::args::ReplayArgs;
 use crate::exit::Exit;
 use crate::input::BadInput;
+use crate::model::{Model, Protocol};
 use crate::terminal;
 use crate::trace::Trace;
 
-pub fn run(args: &ReplayArgs) -> Result<Exit, BadInput> {
+pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let saved = Trace::read(&args.trace)?;
-    let raft = Raft::new(saved.spec.clone());
-    let replayed = Trace::of(&raft, &Run::replay(&raft, &saved.actions()));
+    let replayed =
+        model_of(protocol, &args.trace.display().to_string(), &saved)?.replay(&saved.moves());
     terminal::say(&terminal::replay(&saved, &replayed));
     Ok(if replayed.violation.is_some() { Exit::Failed } else { Exit::Ok })
+}
+
+/// The model on which the trace of this `name` is replayed.
+pub fn model_of(
+    protocol: &Protocol,
+    name: &str,
+    trace: &Trace,
+) -> Result<Box<dyn Model>, BadInput> {
+    protocol.build(trace.spec.clone()).map_err(|invalid| {
+        BadInput::new(
+            name,
+            format!(
+                "it is a trace of `{}`, and its spec does not fit `{}`: {}: {}",
+                trace.protocol.name, protocol.identity.name, invalid.key, invalid.cause
+            ),
+        )
+    })
 }

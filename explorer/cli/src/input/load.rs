@@ -1,27 +1,35 @@
 //! From the text of a spec and the flags that override it to a valid [`Spec`].
 
 use raftcheck_raft::faults::Fault;
-use raftcheck_raft::spec::Spec;
+use raftcheck_raft::spec::{Invalid, Spec};
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::explain::explain;
 use super::{BadInput, Source};
+use crate::model::{Model, Protocol};
+use crate::trace::Move;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
-const VERBATIM: [&str; 7] = [
+const VERBATIM: [&str; 10] = [
+    "script",
+    "invariants",
+    "goals",
     "title",
     "cluster.servers",
     "cluster.voters",
     "cluster.learners",
     "cluster.changes",
-    ZONES,
+    "cluster.zones",
     "failures.forced-shrink.survivors",
 ];
 
-/// The table whose keys are the user's own words too.
-const ZONES: &str = "cluster.zones";
+/// Tables whose keys are the user's own words too.
+const NAMED_BY_USER: [&str; 3] = ["cluster.zones", "invariants", "goals"];
+
+/// The table that is wholly a variant's to read.
+const VARIANT: &str = "variant";
 
 /// What `--set` and `--fault` change in every spec.
 #[derive(Default)]
@@ -41,7 +49,14 @@ impl Overrides {
                     "write it as KEY=VALUE, as in --set bounds.terms=3",
                 ));
             };
-            Ok((flag, spelling(key), flag_value(value.trim())))
+            let is_own = |table: &&str| spelling(key).starts_with(&format!("{table}."));
+            let key = match NAMED_BY_USER.into_iter().chain([VARIANT]).find(is_own) {
+                Some(table) => {
+                    format!("{table}{}", key.trim().get(table.len()..).unwrap_or_default())
+                }
+                None => spelling(key),
+            };
+            Ok((flag, key, flag_value(value.trim())))
         };
         let fault = |name: &String| {
             let fault = Fault::deserialize(Value::String(spelling(name)));
@@ -96,10 +111,28 @@ pub fn load(source: &Source, overrides: &Overrides) -> Result<Spec, BadInput> {
         blame(source, overrides, key, explain(key, error.inner().message()))
     })?;
     spec.protocol.faults.extend(&overrides.faults);
-    spec.validate().map_err(|invalid| {
-        blame(source, overrides, &invalid.key, format!("{}: {}", invalid.key, invalid.cause))
-    })?;
+    spec.validate().map_err(|invalid| refuse(source, overrides, invalid))?;
     Ok(spec)
+}
+
+/// The model of a spec, and the steps of its script.
+pub fn prepare(
+    protocol: &Protocol,
+    source: &Source,
+    overrides: &Overrides,
+) -> Result<(Box<dyn Model>, Vec<Move>), BadInput> {
+    let model = protocol
+        .build(load(source, overrides)?)
+        .map_err(|invalid| refuse(source, overrides, invalid))?;
+    let opening = model.opening().map_err(|invalid| refuse(source, overrides, invalid))?;
+    Ok((model, opening))
+}
+
+fn refuse(source: &Source, overrides: &Overrides, Invalid { key, cause }: Invalid) -> BadInput {
+    let mut lines = cause.lines().map(String::from);
+    let first =
+        blame(source, overrides, &key, format!("{key}: {}", lines.next().unwrap_or_default()));
+    BadInput { details: lines.collect(), ..first }
 }
 
 /// The one spelling of a key or a fixed name.
@@ -110,6 +143,7 @@ fn spelling(word: &str) -> String {
 /// Gives every key and fixed name under `key` its one spelling. Fails with a key that then repeats.
 fn respell(key: &str, value: Value) -> Result<Value, String> {
     Ok(match value {
+        own if key.split('.').next() == Some(VARIANT) => own,
         Value::String(word) if !VERBATIM.iter().any(|verbatim| key.starts_with(verbatim)) => {
             Value::String(spelling(&word))
         }
@@ -119,7 +153,7 @@ fn respell(key: &str, value: Value) -> Result<Value, String> {
         Value::Table(table) => {
             let mut respelled = Table::new();
             for (name, value) in table {
-                let name = if key == ZONES { name } else { spelling(&name) };
+                let name = if NAMED_BY_USER.contains(&key) { name } else { spelling(&name) };
                 let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
                 if respelled.insert(name, respell(&key, value)?).is_some() {
                     return Err(key);
@@ -185,5 +219,5 @@ fn at_offset(source: &Source, offset: Option<usize>, cause: String) -> BadInput 
     let Some(offset) = offset else { return BadInput::new(&source.name, cause) };
     let line = source.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
     let quote = source.text.lines().nth(line).map(|line| line.trim().chars().take(120).collect());
-    BadInput { place: format!("{}:{}", source.name, line + 1), cause, quote }
+    BadInput { quote, ..BadInput::new(format!("{}:{}", source.name, line + 1), cause) }
 }

@@ -6,8 +6,8 @@ mod suite;
 
 use std::fmt;
 
-pub use load::{Overrides, load};
-pub use suite::{Source, find};
+pub use load::{Overrides, load, prepare};
+pub use suite::{Item, Source, built_in, files_under, find, is_trace};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadInput {
@@ -16,11 +16,13 @@ pub struct BadInput {
     pub cause: String,
     /// The offending line.
     pub quote: Option<String>,
+    /// Lines that follow the cause, such as what would have been valid.
+    pub details: Vec<String>,
 }
 
 impl BadInput {
     pub fn new(place: impl fmt::Display, cause: impl Into<String>) -> Self {
-        Self { place: place.to_string(), cause: cause.into(), quote: None }
+        Self { place: place.to_string(), cause: cause.into(), quote: None, details: Vec::new() }
     }
 }
 

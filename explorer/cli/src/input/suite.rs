@@ -1,4 +1,4 @@
-//! Finding the specs to check.
+//! Finding the specs and traces to check.
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +9,9 @@ use walkdir::WalkDir;
 
 use super::BadInput;
 use crate::files;
+use crate::trace::{self, Trace};
 
-static QUICK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../specs/quick");
+static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../specs");
 
 const MAX_SPEC: ByteSize = ByteSize::mib(1);
 
@@ -28,41 +29,74 @@ impl Source {
     }
 }
 
-/// Each file named, and each `.toml` file under each folder named. With no path, the built-in suite.
-pub fn find(paths: &[PathBuf]) -> Vec<Result<Source, BadInput>> {
-    if paths.is_empty() {
-        let built_in = QUICK.files().map(|file| Source {
-            name: format!("specs/quick/{}", file.path().display()),
-            text: String::from_utf8_lossy(file.contents()).into_owned(),
-        });
-        return built_in.sorted_by(|a, b| a.name.cmp(&b.name)).map(Ok).collect();
-    }
-    paths
-        .iter()
-        .flat_map(|path| if path.is_dir() { under(path) } else { vec![Source::read(path)] })
-        .collect()
+pub enum Item {
+    Spec(Source),
+    /// With its path.
+    Trace(String, Box<Trace>),
 }
 
-fn under(folder: &Path) -> Vec<Result<Source, BadInput>> {
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+/// The specs that are compiled in, from one folder of specs/.
+pub fn built_in(folder: &str) -> Vec<Source> {
+    let sources = SPECS.get_dir(folder).into_iter().flat_map(Dir::files).map(|file| Source {
+        name: format!("specs/{}", file.path().display()),
+        text: String::from_utf8_lossy(file.contents()).into_owned(),
+    });
+    sources.sorted_by(|a, b| a.name.cmp(&b.name)).collect()
+}
+
+/// Each file named, and each spec and trace under each folder named but not under `out`. With no
+/// path, the built-in quick suite.
+pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
+    if paths.is_empty() {
+        return built_in("quick").into_iter().map(|source| Ok(Item::Spec(source))).collect();
+    }
+    let out = out.canonicalize().ok();
+    let files = paths.iter().flat_map(|path| {
+        if !path.is_dir() {
+            return vec![Ok(path.clone())];
+        }
+        let files =
+            files_under(path, true, |folder| out.is_some() && folder.canonicalize().ok() == out);
+        if files.is_empty() {
+            vec![Err(BadInput::new(path.display(), "the folder has no .toml spec in it"))]
+        } else {
+            files
+        }
+    });
+    let read = |path: PathBuf| match is_trace(&path) {
+        true => Ok(Item::Trace(path.display().to_string(), Box::new(Trace::read(&path)?))),
+        false => Source::read(&path).map(Item::Spec),
     };
-    let is_spec = |path: &Path| {
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) && !path.is_dir()
+    files.map(|path| path.and_then(read)).collect()
+}
+
+pub fn is_trace(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+}
+
+/// The specs and traces under `folder`, in order. Hidden files, and inner folders that are `skipped`,
+/// are left out.
+pub fn files_under(
+    folder: &Path,
+    follow_links: bool,
+    skipped: impl Fn(&Path) -> bool,
+) -> Vec<Result<PathBuf, BadInput>> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !(entry.file_name().to_string_lossy().starts_with('.')
+                || entry.file_type().is_dir() && skipped(entry.path()))
     };
+    let is_wanted = |name: String| name.ends_with(".toml") || name.ends_with(trace::ENDING);
     let entries = WalkDir::new(folder)
-        .follow_links(true)
+        .follow_links(follow_links)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(visible);
-    let specs = entries.filter_map(|entry| match entry {
-        Ok(entry) => is_spec(entry.path()).then(|| Source::read(entry.path())),
+        .filter_entry(is_visible);
+    let files = entries.filter_map(|entry| match entry {
+        Ok(entry) => (entry.file_type().is_file()
+            && is_wanted(entry.file_name().to_string_lossy().to_lowercase()))
+        .then(|| Ok(entry.into_path())),
         Err(error) => Some(Err(BadInput::new(folder.display(), error.to_string()))),
     });
-    let specs = specs.collect_vec();
-    if specs.is_empty() {
-        vec![Err(BadInput::new(folder.display(), "the folder has no .toml spec in it"))]
-    } else {
-        specs
-    }
+    files.collect()
 }

@@ -11,8 +11,8 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 
 pub use meter::Meter;
-pub use story::replay;
-pub use verdict::{summary, verdict};
+pub use story::{replay, story};
+pub use verdict::{gate, reduction_name, summary, verdict, why_incomplete};
 
 use crate::exit::Exit;
 use crate::input::BadInput;
@@ -27,15 +27,25 @@ pub fn say(text: &str) {
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
+pub fn warn(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// What the terminal would show, without its colours.
+pub fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 pub fn complain(error: &BadInput) -> Exit {
     let quote =
         error.quote.as_deref().map(|line| format!("\n  | {}", inert(line))).unwrap_or_default();
-    let _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}{quote}", inert(&error.to_string()));
+    let details: String = error.details.iter().map(|line| format!("\n{}", inert(line))).collect();
+    warn(&format!("{BAD}error{BAD:#}: {}{details}{quote}", inert(&error.to_string())));
     Exit::BadInput
 }
 
 /// A user's text, with whatever a terminal would obey spelled out.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     text.chars()
         .map(|letter| {
             if letter.is_control() {
@@ -48,6 +58,6 @@ fn inert(text: &str) -> String {
 }
 
 /// 1234567 as "1,234,567".
-fn count(number: u64) -> String {
+pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }

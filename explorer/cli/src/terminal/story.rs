@@ -7,12 +7,12 @@ use crate::trace::Trace;
 
 /// The steps, then the logs at the end, then what is wrong with them.
 pub fn story(trace: &Trace) -> String {
-    let steps =
-        (1..).zip(&trace.steps).map(|(number, step)| format!("  {number:>3}. {}\n", step.says));
-    let wrong = trace
-        .violation
-        .iter()
-        .map(|wrong| format!("\n  {BAD}{}{BAD:#}: {}\n", wrong.property, inert(&wrong.detail)));
+    let steps = (1..)
+        .zip(&trace.steps)
+        .map(|(number, step)| format!("  {number:>3}. {}\n", inert(&step.says)));
+    let wrong = trace.violation.iter().map(|wrong| {
+        format!("\n  {BAD}{}{BAD:#}: {}\n", inert(&wrong.property), inert(&wrong.detail))
+    });
     let cluster = trace.cluster();
     steps
         .chain(["\n".to_owned(), grid(trace, &cluster), timeline(trace, &cluster)])
@@ -22,24 +22,11 @@ pub fn story(trace: &Trace) -> String {
 
 /// The story of `replayed`, and how it compares with what was `saved`.
 pub fn replay(saved: &Trace, replayed: &Trace) -> String {
-    let same = saved
-        .steps
-        .iter()
-        .zip(&replayed.steps)
-        .take_while(|(a, b)| (&a.view, &a.sent) == (&b.view, &b.sent))
-        .count();
     let mut lines = vec![format!("For {}.\n", saved.spec.in_words()), story(replayed)];
     if saved.protocol != replayed.protocol {
         lines.push(format!("{WARN}The protocol has changed since the trace was made.{WARN:#}"));
     }
-    if let Some(step) = saved.steps.get(same) {
-        let how = match replayed.steps.get(same) {
-            Some(_) => "now goes differently",
-            None if replayed.violation.is_some() => "is no longer reached",
-            None => "can no longer happen",
-        };
-        lines.push(format!("Step {} {how}. It was: {}", same + 1, inert(&step.says)));
-    }
+    lines.extend(saved.parts_from(replayed).map(|(_, how)| inert(&how)));
     lines.push(match &replayed.violation {
         Some(violation) => format!("{BAD}Reproduced a violation of {}.{BAD:#}", violation.property),
         None => format!(

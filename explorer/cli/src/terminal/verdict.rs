@@ -8,7 +8,8 @@ use raftcheck_raft::spec::Stage;
 
 use super::story::story;
 use super::{BAD, DIM, GOOD, WARN, count, inert};
-use crate::report::{Goal, Incomplete, Reason, Report, Verdict};
+use crate::gate::Judgement;
+use crate::report::{Incomplete, Reason, Report, Sought, Verdict};
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
@@ -16,7 +17,8 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.extend(
         report.incomplete.iter().map(|incomplete| format!("  {}", why_incomplete(incomplete))),
     );
-    lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{unmet}{BAD:#}")));
+    lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))));
+    lines.extend(report.notes.iter().map(|note| format!("  {}", inert(note))));
     for abandoned in &report.abandoned {
         let (name, reason) = (reduction_name(abandoned.reduction), inert(&abandoned.reason));
         lines.push(format!(
@@ -46,14 +48,19 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.join("\n")
 }
 
-fn goal_lines(goal: &Goal, with_story: bool) -> Vec<String> {
+fn goal_lines(goal: &Sought, with_story: bool) -> Vec<String> {
     let Some(run) = &goal.run else {
-        let stopped =
-            format!("  {WARN}The search for a goal was stopped{WARN:#}: {}.", goal.in_words());
+        let stopped = format!(
+            "  {WARN}The search for a goal did not finish{WARN:#}: {}.",
+            inert(&goal.goal.to_string())
+        );
         return goal.reached.is_none().then_some(stopped).into_iter().collect();
     };
-    let mut lines =
-        vec![format!("  Goal reached in {} steps: {}.", run.steps.len(), goal.in_words())];
+    let mut lines = vec![format!(
+        "  Goal reached in {} steps: {}.",
+        run.steps.len(),
+        inert(&goal.goal.to_string())
+    )];
     lines.extend(with_story.then(|| format!("\n{}", story(run))));
     lines.extend(goal.trace.iter().map(|path| format!("  Trace: {}", inert(path))));
     lines
@@ -76,12 +83,7 @@ fn headline(report: &Report) -> String {
     } else {
         BAD
     };
-    let what = match &report.violation {
-        Some(found) if report.ok => format!("violated, as expected: {}", found.property),
-        Some(found) => format!("violated: {}", found.property),
-        None if report.unmet.is_empty() => report.verdict.to_string(),
-        None => format!("{}, but not as expected", report.verdict),
-    };
+    let what = report.in_a_word();
     let title = report
         .resolved_spec
         .title
@@ -91,11 +93,12 @@ fn headline(report: &Report) -> String {
     format!("{style}{what}{style:#}  {}{title}", inert(&report.spec))
 }
 
-fn why_incomplete(incomplete: &Incomplete) -> String {
+pub fn why_incomplete(incomplete: &Incomplete) -> String {
     let cause = match incomplete.reason {
         Reason::Timeout => "at the timeout",
         Reason::Memory => "at the memory limit (--max-memory)",
         Reason::Signal => "by a signal",
+        Reason::Replay => return "This is one run replayed, and not a search.".to_owned(),
         Reason::FallbackTerms => "at bounds.fallback-terms",
     };
     let known = match incomplete.holds_to_term {
@@ -127,7 +130,7 @@ fn details(report: &Report) -> Vec<String> {
     lines
 }
 
-fn reduction_name(reduction: Reduction) -> &'static str {
+pub fn reduction_name(reduction: Reduction) -> &'static str {
     match reduction {
         Reduction::IdleMessages => "idle messages",
         Reduction::Symmetry => "symmetry",
@@ -157,4 +160,14 @@ pub fn summary(reports: &[Report], given: usize) -> String {
         "{style}{ok} of {given} specs as expected{others}{style:#}. {} states in {seconds:.2} s.",
         count(states)
     )
+}
+
+/// What the gate has to say besides each spec's own verdict.
+pub fn gate(judgement: &Judgement) -> String {
+    let changes =
+        judgement.changes.iter().map(|change| format!("{DIM}changed{DIM:#}  {}", inert(change)));
+    let failures =
+        judgement.failures.iter().map(|failure| format!("{BAD}gate{BAD:#}  {}", inert(failure)));
+    let style = if judgement.passed { GOOD } else { BAD };
+    changes.chain(failures).chain([format!("{style}{}{style:#}", judgement.in_words())]).join("\n")
 }

@@ -63,7 +63,7 @@ fn a_goal_comes_with_its_run_and_its_order_matters() {
     desk.write("b.toml", format!("{SMALL}expect.goals = [['leader-crash', 'commit']]"));
     desk.run("check b.toml --set bounds.terms=1")
         .exits(1)
-        .says("No run passes the goal: leader-crash, then commit.");
+        .says("No run reaches the goal: leader-crash, then commit.");
 }
 
 #[test]

@@ -3,7 +3,11 @@
 mod bad_input;
 mod check;
 mod features;
+mod gate;
+mod questions;
 mod replay;
+mod scripts;
+mod tools;
 
 use std::fs;
 use std::path::Path;

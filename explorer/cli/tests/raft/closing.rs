@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::{Itertools, iproduct};
 use raftcheck_engine::{Options, Reduction};
 use raftcheck_properties::{Entry, Index};
-use raftcheck_raft::Raft;
 use raftcheck_raft::faults::Fault;
+use raftcheck_raft::{Observed, Raft};
 use raftcheck_system::{Renaming, numbering};
 
 use crate::raft;

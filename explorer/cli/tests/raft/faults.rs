@@ -1,10 +1,9 @@
 //! Every fault is caught, and it is the fault that is caught.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use itertools::Itertools;
-use raftcheck::input::{Overrides, find, load};
+use raftcheck::input::{Overrides, built_in, load};
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{Options, Order, Verdict};
 use raftcheck_properties::Property;
@@ -17,11 +16,7 @@ use crate::raft;
 use crate::twins::{broken, run};
 
 fn fault_specs() -> Vec<Spec> {
-    let sources = find(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("../../specs/faults")]);
-    sources
-        .into_iter()
-        .map(|source| load(&source.unwrap(), &Overrides::default()).unwrap())
-        .collect()
+    built_in("faults").iter().map(|source| load(source, &Overrides::default()).unwrap()).collect()
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod agreement;
 mod closing;
 mod faults;
 mod features;
+mod openings;
 mod properties;
 #[path = "../../../engine/tests/engine/twins.rs"]
 mod twins;

@@ -4,7 +4,7 @@
 //! actor with every message that was ever sent to it, whatever their terms.
 
 use hashbrown::HashSet;
-use raftcheck_system::{Input, ServerId, System, Value, start};
+use raftcheck_system::{Input, Renaming, ServerId, System, Value};
 use rayon::prelude::*;
 
 use super::placement::{MAX_TERMS, STRIDE};
@@ -15,7 +15,6 @@ use crate::store::{Id, Local, Response, Store, ranks};
 
 const TERM_IS_KEPT: &str = "no other step may change a server's term";
 const SENT_IN_TERM: &str = "a message must carry its sender's term";
-const STARTS_AT_ZERO: &str = "every server must start in term 0 and send only in it";
 
 /// The distinct ranked forms of some values, in the order in which they came.
 struct Forms<T> {
@@ -76,7 +75,6 @@ impl<S: System> Default for Audit<S> {
 
 impl<S: System> Audit<S> {
     pub fn run(&mut self, store: &Store<'_, S>, control: &Control) -> Result<(), String> {
-        check_start(store.system)?;
         let steps = std::mem::replace(&mut self.steps, store.steps.len())..self.steps;
         simplest(steps.clone().into_par_iter().filter_map(|place| check_step(store, place).err()))?;
 
@@ -114,17 +112,25 @@ impl<S: System> Audit<S> {
         Ok(())
     }
 
-    /// What the first states and these remembered `steps` send that no earlier step did.
+    /// The first messages, and what these remembered `steps` send that no earlier step did.
     fn sent_by(
         &mut self,
         store: &Store<'_, S>,
         steps: std::ops::Range<Id>,
     ) -> Vec<((ServerId, ServerId), S::Msg)> {
-        let mut sent = Vec::new();
-        for from in ServerId::all(store.rules.actors) {
-            sent.extend(
-                start(store.system, from).1.into_iter().map(|(to, message)| ((from, to), message)),
-            );
+        // The search meets the first messages under every name too.
+        let mut sent: Vec<_> = store.first_messages().collect();
+        let mut seen: HashSet<_> = sent.iter().cloned().collect();
+        let mut next = 0;
+        while let Some(message) = sent.get(next).cloned() {
+            let renamed = store
+                .rules
+                .group
+                .swaps
+                .iter()
+                .map(|swap| Renaming::servers(&swap.names).of(&message));
+            sent.extend(renamed.filter(|renamed| seen.insert(renamed.clone())));
+            next += 1;
         }
         for place in steps {
             let &((local, _), Response::Acted(ref act)) = store.steps.entry(place) else {
@@ -142,19 +148,6 @@ impl<S: System> Audit<S> {
         }
         sent
     }
-}
-
-fn check_start<S: System>(system: &S) -> Result<(), String> {
-    for id in ServerId::all(system.actors()) {
-        let (state, sent) = start(system, id);
-        if terms_of(&(&state, sent)) != [0] {
-            return Err(format!(
-                "{STARTS_AT_ZERO}, but {} does not",
-                system.describe_state(id, &state)
-            ));
-        }
-    }
-    Ok(())
 }
 
 /// A step that the search took ends in the term that it belongs to, and sends in it.

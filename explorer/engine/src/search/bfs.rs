@@ -4,21 +4,24 @@
 //! counterexamples are the same on any number of threads. No parent links are kept: the way to a
 //! violation is found by a second search that keeps its levels.
 
+use std::borrow::Borrow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use parking_lot::Mutex;
 
 use super::expand::Expander;
 use super::frontier::{Block, Packer};
+use super::shares::Shares;
 use super::state::State;
 use super::worker::Crew;
 use super::{Context, Halt, Hop, Search};
 use crate::store::{EMPTY, Id};
 use crate::{Counts, Stop};
 
+/// The blocks that each thread made.
+type Level = Vec<Vec<Block>>;
+
 pub struct Bfs<'a, const N: usize> {
     crew: Crew<'a, N>,
-    level: Vec<Block>,
+    level: Level,
     /// How many states have been expanded.
     expanded: AtomicU64,
     counts: Counts,
@@ -28,7 +31,7 @@ impl<'a, const N: usize> Bfs<'a, N> {
     pub fn new(context: Context<'a>) -> Self {
         let crew = Crew::new(context);
         Self {
-            level: level_of(&crew.initial),
+            level: first_level(&crew),
             expanded: AtomicU64::new(0),
             counts: crew.counts(0),
             crew,
@@ -36,17 +39,15 @@ impl<'a, const N: usize> Bfs<'a, N> {
     }
 
     /// The new successors of the states in `blocks`.
-    fn next_level<B: std::borrow::Borrow<Block>>(
+    fn next_level<B: Borrow<Block> + Send>(
         &self,
         depth: u64,
-        blocks: impl Iterator<Item = B> + Send,
-    ) -> Result<Vec<Block>, Stop> {
+        blocks: Shares<B>,
+    ) -> Result<Level, Stop> {
         let Crew { context: Context { control, .. }, visited, .. } = &self.crew;
-        let blocks = Mutex::new(blocks);
-        let take = || blocks.lock().next().filter(|_| control.stopped().is_none());
-        let levels = self.crew.each(|worker| {
+        let level = self.crew.each(|thread, worker| {
             let (mut parents, mut next) = (Vec::new(), Packer::default());
-            while let Some(block) = take() {
+            while let Some(block) = blocks.take(thread).filter(|_| control.stopped().is_none()) {
                 block.borrow().unpack(&mut parents);
                 drop(block);
                 worker.process(visited, &parents, |_, state| next.push(state));
@@ -56,7 +57,7 @@ impl<'a, const N: usize> Bfs<'a, N> {
             }
             next.finish()
         });
-        control.stopped().map_or_else(|| Ok(levels.into_iter().flatten().collect()), Err)
+        control.stopped().map_or(Ok(level), Err)
     }
 
     /// The way to `culprit`, which lies at `depth`, and on to its violation.
@@ -64,9 +65,9 @@ impl<'a, const N: usize> Bfs<'a, N> {
         self.level.clear();
         self.crew.start_over();
         self.expanded.store(0, Relaxed);
-        let mut levels = vec![level_of(&self.crew.initial)];
+        let mut levels = vec![first_level(&self.crew)];
         for depth in 1..depth {
-            levels.push(self.next_level(depth, levels[depth as usize - 1].iter())?);
+            levels.push(self.next_level(depth, Shares::new(&levels[depth as usize - 1]))?);
         }
         let mut path = vec![culprit];
         for level in levels[..depth as usize].iter().rev() {
@@ -77,14 +78,13 @@ impl<'a, const N: usize> Bfs<'a, N> {
     }
 
     /// The state of least fingerprint in `level` that leads to `child`.
-    fn parent(&self, level: &[Block], child: &State<N>) -> State<N> {
-        let blocks = Mutex::new(level.iter());
-        let take = || blocks.lock().next();
-        let found = self.crew.each(|worker| {
+    fn parent(&self, level: &Level, child: &State<N>) -> State<N> {
+        let blocks = Shares::new(level);
+        let found = self.crew.each(|thread, worker| {
             let expander = &mut worker.expander;
             let (target, mut states, mut parents) =
                 (expander.fingerprint(child), Vec::new(), Vec::new());
-            while let Some(block) = take() {
+            while let Some(block) = blocks.take(thread) {
                 block.unpack(&mut states);
                 for state in &states {
                     if may_lead_to(expander, state, child)
@@ -119,20 +119,22 @@ fn may_lead_to<const N: usize>(
         || before.iter().filter(|shape| !after.contains(shape)).count() <= 1
 }
 
-fn level_of<const N: usize>(state: &State<N>) -> Vec<Block> {
-    let mut packer = Packer::default();
-    packer.push(state);
-    packer.finish()
+fn first_level<const N: usize>(crew: &Crew<'_, N>) -> Level {
+    let (mut packer, mut level) = (Packer::default(), Level::new());
+    packer.push(&crew.initial);
+    level.push(packer.finish());
+    level.resize_with(crew.workers.len(), Vec::new);
+    level
 }
 
 impl<const N: usize> Search for Bfs<'_, N> {
     fn advance(&mut self, states: u64) -> Halt {
-        while !self.level.is_empty() {
+        while self.level.iter().any(|share| !share.is_empty()) {
             if self.counts.states >= states {
                 return Halt::Paused;
             }
             let (depth, level) = (self.counts.depth, std::mem::take(&mut self.level));
-            let next = self.next_level(depth + 1, level.into_iter());
+            let next = self.next_level(depth + 1, Shares::new(level));
             self.counts =
                 self.crew.counts(depth + u64::from(self.crew.visited.len() > self.counts.states));
             match next {

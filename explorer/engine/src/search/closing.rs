@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 
 use super::state::State;
 use super::table::Dense;
-use crate::store::{Id, Kind, Oracle, TermSet};
+use crate::store::{ALL_OPEN, Id, Kind, Oracle, TermSet};
 
 /// One thread's copies of the oracle's answers on closing.
 pub struct Closer<'a> {
@@ -47,7 +47,8 @@ impl<'a> Closer<'a> {
     /// `None` if the open term is the last, or if nobody has entered it: a real run skips no term.
     #[inline(always)]
     pub fn ending<const N: usize>(&mut self, state: &State<N>) -> Option<Ending<N>> {
-        if state.open >= self.last_term {
+        let open = state.open & !u32::from(ALL_OPEN);
+        if open >= self.last_term {
             return None;
         }
         let (mut locals, mut entered) = (state.locals, false);
@@ -56,7 +57,7 @@ impl<'a> Closer<'a> {
                 .locals
                 .get_or(*local, |_| None)
                 .get_or_insert_with(|| self.oracle.close_local(*local));
-            let inside = u32::from(term) == state.open;
+            let inside = u32::from(term) == open || open != state.open;
             *local = if inside { closed } else { *local };
             entered |= inside;
         }
@@ -64,7 +65,7 @@ impl<'a> Closer<'a> {
             .monitors
             .get_or(state.monitor, |_| None)
             .get_or_insert_with(|| self.oracle.close_monitor(state.monitor));
-        entered.then_some(Ending { locals, monitor, open: state.open })
+        entered.then_some(Ending { locals, monitor, open })
     }
 
     /// The terms that outlive `ending`, which are then numbered 0, 1, 2 and so on. Under a bound all

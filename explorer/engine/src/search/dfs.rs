@@ -163,7 +163,7 @@ fn path_to<const N: usize>(stack: &Stack<N>, culprit: &State<N>) -> Vec<State<N>
 impl<const N: usize> Search for Dfs<'_, N> {
     fn advance(&mut self, states: u64) -> Halt {
         self.halt.store(false, Relaxed);
-        self.crew.each(|worker| {
+        self.crew.each(|_, worker| {
             while let Some(mut loan) = self.borrow() {
                 self.descend(worker, &mut loan.stack, states);
             }

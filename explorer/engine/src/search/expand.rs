@@ -12,7 +12,7 @@ use super::draft::{Draft, bits};
 use super::moves::{Move, NO_EVENT};
 use super::path::Via;
 use super::state::{Fingerprint, State};
-use crate::store::{EMPTY, Oracle, Ruling};
+use crate::store::{ALL_OPEN, EMPTY, Oracle, Ruling};
 
 /// What [`Expander::expand`] adds to. Fingerprints lie apart, since most successors are not new and
 /// need nothing else read.
@@ -67,7 +67,13 @@ impl<'a, const N: usize> Expander<'a, N> {
 
     pub fn initial(&mut self) -> State<N> {
         let start = self.cache.oracle.start();
-        let mut state = State { monitor: start.monitor, ..State::zeroed() };
+        let rules = self.cache.oracle.rules();
+        let open = if rules.close_terms && rules.first_terms > 0 {
+            ALL_OPEN | rules.first_terms
+        } else {
+            0
+        };
+        let mut state = State { monitor: start.monitor, open: open.into(), ..State::zeroed() };
         state.locals.copy_from_slice(&start.locals);
         for (from, to, channel) in start.channels {
             state.channels[to][from] = self.cache.moves.inbox(state.locals[to], from, channel).left;

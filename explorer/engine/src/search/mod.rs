@@ -14,6 +14,7 @@ mod frontier;
 mod moves;
 mod path;
 mod prefetch;
+mod shares;
 mod state;
 mod table;
 mod visited;

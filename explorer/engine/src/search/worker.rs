@@ -115,9 +115,9 @@ impl<'a, const N: usize> Crew<'a, N> {
         );
     }
 
-    /// Runs `job` on every thread, with its worker.
-    pub fn each<R: Send>(&self, job: impl Fn(&mut Worker<'a, N>) -> R + Sync) -> Vec<R> {
-        rayon::broadcast(|thread| job(&mut self.workers[thread.index()].lock()))
+    /// Runs `job` on every thread, with its number and its worker.
+    pub fn each<R: Send>(&self, job: impl Fn(usize, &mut Worker<'a, N>) -> R + Sync) -> Vec<R> {
+        rayon::broadcast(|thread| job(thread.index(), &mut self.workers[thread.index()].lock()))
     }
 
     pub fn counts(&self, depth: u64) -> Counts {

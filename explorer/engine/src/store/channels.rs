@@ -1,6 +1,6 @@
 //! The set of messages from one actor to another, interned.
 
-use raftcheck_system::System;
+use raftcheck_system::{Action, Input, ServerId, System};
 
 use super::pool::Memo;
 use super::{Id, Store, digest};
@@ -53,6 +53,14 @@ impl<S: System> Store<'_, S> {
                     as u32,
                 has_names: messages.iter().any(has_names),
             }
+        })
+    }
+
+    /// What the network holds in the first state, each with its sender and recipient.
+    pub fn first_messages(&self) -> impl Iterator<Item = ((ServerId, ServerId), S::Msg)> {
+        self.opening.world().network.iter().filter_map(|Action { actor, input }| match input {
+            Input::Deliver { from, message } => Some(((*from, *actor), message.clone())),
+            Input::Timer(_) => None,
         })
     }
 

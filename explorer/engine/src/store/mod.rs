@@ -30,6 +30,7 @@ pub use pool::{Info, Memo, Pool};
 pub use steps::{Act, Local, Response};
 
 use crate::Reduction;
+use crate::trace::Run;
 use channels::Channels;
 
 /// The place of a value in its pool.
@@ -37,6 +38,8 @@ pub type Id = u32;
 
 pub struct Store<'a, S: System> {
     pub system: &'a S,
+    /// The search starts where this ends.
+    pub opening: &'a Run<S>,
     pub rules: Rules,
     pub locals: Pool<Local<S::State>>,
     pub inputs: Pool<InputOf<S>>,
@@ -71,17 +74,25 @@ pub struct Rules {
     pub term_bound: Option<u16>,
     pub drop_idle: bool,
     pub close_terms: bool,
+    /// The highest term in the first state. All terms up to it are open at first, and close together.
+    pub first_terms: u16,
     /// Has no swaps if symmetry is off.
     pub group: Group,
 }
 
 impl<'a, S: System> Store<'a, S> {
-    pub fn new(system: &'a S, term_bound: Option<u16>, reductions: &BTreeSet<Reduction>) -> Self {
+    pub fn new(
+        system: &'a S,
+        opening: &'a Run<S>,
+        term_bound: Option<u16>,
+        reductions: &BTreeSet<Reduction>,
+    ) -> Self {
         let classes =
             if reductions.contains(&Reduction::Symmetry) { system.symmetry() } else { Vec::new() };
         let group = Group::new(system.actors(), classes);
         Self {
             system,
+            opening,
             locals: Pool::new(&group),
             inputs: Pool::new(&group),
             messages: Pool::new(&group),
@@ -102,6 +113,7 @@ impl<'a, S: System> Store<'a, S> {
             rules: Rules {
                 actors: system.actors(),
                 term_bound,
+                first_terms: opening.highest_term(),
                 drop_idle: reductions.contains(&Reduction::IdleMessages),
                 close_terms: reductions.contains(&Reduction::OneTermAtATime),
                 group,
@@ -129,5 +141,8 @@ impl<'a, S: System> Store<'a, S> {
         result
     }
 }
+
+/// Set in a state's open term while every term below it is open too.
+pub const ALL_OPEN: u16 = 1 << 15;
 
 pub const ONLY_COMPARED: &str = "terms may only be compared";

@@ -3,7 +3,10 @@
 //! The search caches each answer per thread, so these calls are rare, and going through a trait
 //! object lets its inner loop be compiled once for all systems.
 
-use raftcheck_system::{ServerId, System, numbering, start};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use raftcheck_system::{ServerId, System, numbering};
 
 use super::{
     ChannelInfo, Id, Info, Local, Permutation, Response, Rules, Ruling, Store, TermSet, ranks,
@@ -66,18 +69,23 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn start(&self) -> Start {
-        let monitor = self.monitors.intern(&self.system.initial_monitor());
-        let mut first = Start { locals: Vec::new(), channels: Vec::new(), monitor };
-        for id in ServerId::all(self.rules.actors) {
-            let (state, sent) = start(self.system, id);
-            let local = self.locals.intern(&Local { id, state });
-            first.locals.push(local);
-            let sends = self.sends(&sent);
-            first
-                .channels
-                .extend(sends.iter().map(|&(to, channel)| (id.index(), usize::from(to), channel)));
+        let world = self.opening.world();
+        let local = |(id, state): (ServerId, &Arc<S::State>)| {
+            self.locals.intern(&Local { id, state: (**state).clone() })
+        };
+        let sent = self.first_messages().into_group_map();
+        let channel = |((from, to), messages): ((ServerId, ServerId), Vec<S::Msg>)| {
+            (
+                from.index(),
+                to.index(),
+                self.channel_of(messages.iter().map(|message| self.messages.intern(message))),
+            )
+        };
+        Start {
+            locals: ServerId::all(self.rules.actors).zip(&world.actors).map(local).collect(),
+            channels: sent.into_iter().map(channel).collect(),
+            monitor: self.monitors.intern(&world.monitor),
         }
-        first
     }
 
     fn local(&self, local: Id) -> (Info, u8, ServerId) {

@@ -5,7 +5,7 @@ use raftcheck_system::{
     Effect, Input, Marks, Rename, Renaming, Sent, ServerId, Step, System, handle, numbering,
 };
 
-use super::{Id, Store};
+use super::{ALL_OPEN, Id, Store};
 
 /// An actor in a state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,7 @@ impl<S: System> Store<'_, S> {
         )
     }
 
-    pub(super) fn sends(&self, sent: &Sent<S::Msg>) -> Box<[(u8, Id)]> {
+    fn sends(&self, sent: &Sent<S::Msg>) -> Box<[(u8, Id)]> {
         let by_recipient = sent.chunk_by(|a, b| a.0 == b.0).map(|bundle| {
             let messages = bundle.iter().map(|(_, message)| self.messages.intern(message));
             (bundle[0].0.0, self.channel_of(messages))
@@ -117,10 +117,13 @@ impl<S: System> Store<'_, S> {
         self.timers.get_or((local, open), || {
             let Local { id, state } = self.locals.get(local);
             let term = self.term_of(local);
-            let (stays, enters) = if self.rules.close_terms {
-                (term == open, (term < open).then_some(open))
-            } else {
-                (true, self.rules.term_bound.is_some_and(|bound| term < bound).then(|| term + 1))
+            let up_to = |bound: Option<u16>| {
+                (true, bound.is_some_and(|bound| term < bound).then(|| term + 1))
+            };
+            let (stays, enters) = match self.rules.close_terms {
+                false => up_to(self.rules.term_bound),
+                true if open & ALL_OPEN != 0 => up_to(Some(self.rules.first_terms)),
+                true => (term == open, (term < open).then_some(open)),
             };
             let enters = enters.map(numbering::term);
             let list = || {

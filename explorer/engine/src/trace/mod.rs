@@ -5,7 +5,7 @@ mod catch_up;
 mod shrink;
 mod unfold;
 
-use raftcheck_system::{ActionOf, Status, System, Transition, Violation, World};
+use raftcheck_system::{ActionOf, Marks, Status, System, Transition, Violation, World, numbering};
 
 pub(crate) use shrink::shrink;
 pub(crate) use unfold::unfold;
@@ -21,21 +21,66 @@ pub struct Counterexample<S: System> {
 pub struct Run<S: System> {
     pub start: World<S>,
     pub steps: Vec<(ActionOf<S>, Transition<S>)>,
+    /// How many of the steps are an opening, from whose end a search starts and which is never shrunk.
+    pub opening: usize,
     term_bound: Option<u16>,
+}
+
+impl<S: System> Clone for Run<S> {
+    fn clone(&self) -> Self {
+        Self { start: self.start.clone(), steps: self.steps.clone(), ..*self }
+    }
 }
 
 impl<S: System> Run<S> {
     pub fn new(system: &S) -> Self {
-        Self { start: World::initial(system), steps: Vec::new(), term_bound: system.term_bound() }
+        Self {
+            start: World::initial(system),
+            steps: Vec::new(),
+            opening: 0,
+            term_bound: system.term_bound(),
+        }
     }
 
     /// Takes `actions` until one cannot happen or breaks a property.
     pub fn replay<'a>(system: &S, actions: impl IntoIterator<Item = &'a ActionOf<S>>) -> Self {
-        let mut run = Self::new(system);
-        if run.violation(system).is_none() {
-            let _ = actions.into_iter().all(|action| run.take(system, action) && !run.is_over());
+        Self::new(system).followed_by(system, actions)
+    }
+
+    /// Goes on with `actions` until one cannot happen or breaks a property.
+    pub fn followed_by<'a>(
+        mut self,
+        system: &S,
+        actions: impl IntoIterator<Item = &'a ActionOf<S>>,
+    ) -> Self {
+        if self.violation(system).is_none() {
+            let _ = actions.into_iter().all(|action| self.take(system, action) && !self.is_over());
         }
-        run
+        self
+    }
+
+    /// Makes every step so far the opening.
+    pub fn into_opening(self) -> Self {
+        Self { opening: self.steps.len(), ..self }
+    }
+
+    /// The opening alone.
+    fn reopened(&self) -> Self {
+        Self { start: self.start.clone(), steps: self.steps[..self.opening].to_vec(), ..*self }
+    }
+
+    /// The highest term in its last state.
+    pub(crate) fn highest_term(&self) -> u16 {
+        numbering::numbers_in(self.world()).into_iter().max().unwrap_or(0)
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        self.steps.iter().fold(0, |marks, (_, step)| marks | step.marks)
+    }
+
+    /// Whether a step went past a budget. A search from there would see next to nothing.
+    pub fn is_over_budget(&self) -> bool {
+        self.steps.iter().any(|(_, step)| step.status == Status::OverBudget)
     }
 
     /// The state after `steps` steps.
@@ -47,8 +92,9 @@ impl<S: System> Run<S> {
         self.world_after(self.steps.len())
     }
 
+    /// Those after the opening.
     pub fn actions(&self) -> impl Iterator<Item = &ActionOf<S>> + Clone {
-        self.steps.iter().map(|(action, _)| action)
+        self.steps[self.opening..].iter().map(|(action, _)| action)
     }
 
     /// Takes `action`, and tells whether it could happen and did anything.
@@ -77,7 +123,7 @@ impl<S: System> Run<S> {
     }
 
     /// Whether the last step broke a property.
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         self.steps.last().is_some_and(|(_, step)| matches!(step.status, Status::Violated(_)))
     }
 }

@@ -9,7 +9,7 @@ pub fn shrink<S: System>(system: &S, mut best: Counterexample<S>) -> Counterexam
     loop {
         let length = best.run.steps.len();
         let last_term = step_terms(system, &best.run).max().unwrap_or(0);
-        for term in (1..=last_term).rev() {
+        for term in (best.run.reopened().highest_term() + 1..=last_term).rev() {
             let actions = without_term(system, &best.run, term, last_term);
             improve(system, &mut best, actions);
         }
@@ -17,7 +17,7 @@ pub fn shrink<S: System>(system: &S, mut best: Counterexample<S>) -> Counterexam
         for width in std::iter::successors(Some(length.div_ceil(2).max(1)), |&width| {
             (width > 1).then_some(width / 2)
         }) {
-            for start in (0..best.run.steps.len()).step_by(width).rev() {
+            for start in (0..best.run.actions().count()).step_by(width).rev() {
                 let actions = best.run.actions();
                 let actions = actions
                     .clone()
@@ -30,7 +30,11 @@ pub fn shrink<S: System>(system: &S, mut best: Counterexample<S>) -> Counterexam
         }
         if best.run.steps.len() == length {
             // What is shown is always a strict replay, whatever shrinking did on the way.
-            let replayed = Run::replay(system, best.run.actions()).into_counterexample(system);
+            let replayed = best
+                .run
+                .reopened()
+                .followed_by(system, best.run.actions())
+                .into_counterexample(system);
             return replayed.expect("the handlers are deterministic");
         }
     }
@@ -38,7 +42,7 @@ pub fn shrink<S: System>(system: &S, mut best: Counterexample<S>) -> Counterexam
 
 /// Replaces `best` if those of `actions` that can still happen break its property sooner.
 fn improve<S: System>(system: &S, best: &mut Counterexample<S>, actions: Vec<ActionOf<S>>) {
-    let mut run = Run::new(system);
+    let mut run = best.run.reopened();
     for action in &actions {
         run.take_catching_up(system, action);
         if run.is_over() || run.steps.len() >= best.run.steps.len() {
@@ -53,9 +57,11 @@ fn improve<S: System>(system: &S, best: &mut Counterexample<S>, actions: Vec<Act
     }
 }
 
-/// The term in which each step ends.
+/// The term in which each step after the opening ends.
 fn step_terms<'a, S: System>(system: &'a S, run: &'a Run<S>) -> impl Iterator<Item = u16> + 'a {
-    let states = run.steps.iter().map(|(action, step)| &step.world.actors[action.actor.index()]);
+    let states = run.steps[run.opening..]
+        .iter()
+        .map(|(action, step)| &step.world.actors[action.actor.index()]);
     states.map(|state| numbering::number(system.term(state)))
 }
 

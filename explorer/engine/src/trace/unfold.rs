@@ -2,17 +2,17 @@
 
 use raftcheck_system::{Action, Renaming, ServerId, System};
 
-use super::{Counterexample, Run};
+use super::Counterexample;
 use crate::search::{Hop, Via};
 use crate::store::Store;
 
 /// The real run behind `path`, or `None` if there is none, which means that a reduction does not fit.
 pub fn unfold<S: System>(store: &Store<'_, S>, path: &[Hop]) -> Option<Counterexample<S>> {
     let system = store.system;
-    let mut run = Run::new(system);
+    let mut run = store.opening.clone();
     // The real name of each actor and term of the reduced state.
     let mut servers: Vec<ServerId> = ServerId::all(system.actors()).collect();
-    let mut terms: Vec<u16> = vec![0];
+    let mut terms: Vec<u16> = (0..=store.rules.first_terms).collect();
     for hop in path {
         match hop.via {
             Via::Step { actor, input } => {

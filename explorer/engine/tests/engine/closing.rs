@@ -94,8 +94,9 @@ fn the_invariant_must_read_nothing_that_closing_forgets() {
 }
 
 #[test]
-fn every_server_must_start_in_term_zero() {
-    assert_found(Flaw::StartsAhead, "every server must start in term 0");
+fn every_term_of_the_first_state_is_open() {
+    let outcome = run(&Ballot { flaw: Some(Flaw::StartsAhead), terms: None }, &deep());
+    assert_eq!((broken(&outcome), &outcome.abandoned[..]), (Some("good"), &[][..]));
 }
 
 #[test]

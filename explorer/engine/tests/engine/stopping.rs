@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::iproduct;
+use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
     Control, Incomplete, Options, Order, Stop, Verdict, check, check_with_stateright,
 };
@@ -24,7 +25,7 @@ fn on_either_engine_in_either_order_on_any_threads() {
                 if fast {
                     check(&*system, &options, &control)
                 } else {
-                    check_with_stateright(&system, &options, &control)
+                    check_with_stateright(&system, &Run::new(&system), &options, &control)
                 }
             });
             while control.progress().states < after {

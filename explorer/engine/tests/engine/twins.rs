@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
     Control, Counts, Options, Order, Outcome, Reduction, Verdict, check, check_with_stateright,
 };
@@ -106,7 +107,7 @@ pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
     for order in [Order::Bfs, Order::Dfs] {
         let options = Options { order, ..options(&[]) };
         let fast = run(&**system, &options);
-        let reference = check_with_stateright(system, &options, &Arc::default());
+        let reference = check_with_stateright(system, &Run::new(system), &options, &Arc::default());
         assert_eq!(
             [&fast, &reference].map(|outcome| broken(outcome).is_some()),
             [twin.violation.is_some(); 2]

@@ -5,6 +5,7 @@ pub mod committed_on_quorum;
 pub mod committed_reads;
 pub mod election_safety;
 pub mod forced_shrink;
+pub mod invariants;
 pub mod leader_append_only;
 pub mod leader_completeness;
 pub mod linearizability;

@@ -140,8 +140,8 @@ impl Cluster {
     }
 
     /// "vote request" or "append of index 2", without its sender or term.
-    pub fn label(&self, what: What) -> String {
-        match what {
+    pub fn label(&self, cause: &Cause) -> String {
+        match cause.what {
             What::VoteReply { granted } => if granted { "vote" } else { "refusal" }.to_owned(),
             What::PreVoteRequest => "pre-vote request".to_owned(),
             What::PreVoteReply => "pre-vote".to_owned(),
@@ -159,7 +159,10 @@ impl Cluster {
             What::ConfirmReply { .. } => "confirmation".to_owned(),
             What::ReadIndexReply { index, .. } => format!("read index {index}"),
             What::LeaseReply => "promise".to_owned(),
-            _ => StepKind::from(what).to_string().replace('-', " "),
+            what => cause
+                .own
+                .clone()
+                .unwrap_or_else(|| StepKind::from(what).to_string().replace('-', " ")),
         }
     }
 
@@ -168,7 +171,7 @@ impl Cluster {
         let from =
             cause.from.map_or_else(|| "its".to_owned(), |from| format!("{}'s", self.name(from)));
         let term = cause.term.map(|term| format!(" for term {term}")).unwrap_or_default();
-        format!("{from} {}{term}", self.label(cause.what))
+        format!("{from} {}{term}", self.label(cause))
     }
 }
 

@@ -51,7 +51,7 @@ impl Cluster {
             What::LeaseEnd => "sees its lease run out".to_owned(),
             What::PromiseEnd => "sees its promise not to vote run out".to_owned(),
             What::ServeRead { .. } => return Vec::new(),
-            _ => format!("takes {}", self.describe_cause(&change.cause)),
+            _ => format!("acts on {}", self.describe_cause(&change.cause)),
         }]
     }
 

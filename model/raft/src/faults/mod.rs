@@ -3,6 +3,7 @@
 
 mod inject;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::spec::{Apply, DiskMode, Membership, Reads, Spec};
@@ -17,6 +18,7 @@ use crate::spec::{Apply, DiskMode, Membership, Reads, Spec};
     Ord,
     Serialize,
     Deserialize,
+    JsonSchema,
     strum::VariantArray,
     strum::Display,
     strum::EnumMessage,

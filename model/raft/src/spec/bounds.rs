@@ -1,15 +1,18 @@
 //! The `[bounds]` table: every limit on what is explored.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Bounds {
+    /// The highest term, or "unbounded". Servers start in term 0.
     pub terms: Terms,
-    /// In one log.
+    /// The most entries in one log, no-ops included. Configuration entries come on top.
     pub entries: u8,
     /// How many distinct values a leader may propose.
     #[serde(default = "number::<1>")]
@@ -29,10 +32,10 @@ pub struct Bounds {
     /// How many writes a queued disk may have waiting.
     #[serde(default = "number::<2>")]
     pub unflushed: u8,
-    /// Of all clients together.
+    /// How many writes all clients together may send.
     #[serde(default)]
     pub writes: u8,
-    /// Of all clients together.
+    /// How many reads all clients together may send.
     #[serde(default)]
     pub reads: u8,
     #[serde(default = "number::<1>")]
@@ -104,5 +107,15 @@ impl Visitor<'_> for TermsVisitor {
         } else {
             Err(E::invalid_value(Unexpected::Str(word), &self))
         }
+    }
+}
+
+impl JsonSchema for Terms {
+    fn schema_name() -> Cow<'static, str> {
+        "Terms".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "type": "integer", "minimum": 1 }, { "const": UNBOUNDED }] })
     }
 }

@@ -1,17 +1,19 @@
 //! The `[cluster]` table: the servers, their quorums, and the changes to come.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
 use raftcheck_properties::{MAX_SERVERS, ServerSet};
 use raftcheck_system::ServerId;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::validate::{Invalid, require};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Cluster {
     pub servers: Servers,
@@ -36,7 +38,7 @@ pub struct Cluster {
 }
 
 /// What a change leaves out stays as it was.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,7 +56,7 @@ pub struct Change {
     pub wiped: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangeOrder {
     #[default]
@@ -130,5 +132,18 @@ impl<'de> Visitor<'de> for ServersVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<Servers, A::Error> {
         let names = Vec::<String>::deserialize(SeqAccessDeserializer::new(names))?;
         Self::check(names.len() as i128).map(|_| Servers(names))
+    }
+}
+
+impl JsonSchema for Servers {
+    fn schema_name() -> Cow<'static, str> {
+        "Servers".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [
+            { "type": "integer", "minimum": 1, "maximum": MAX_SERVERS },
+            { "type": "array", "items": { "type": "string" }, "minItems": 1, "maxItems": MAX_SERVERS },
+        ] })
     }
 }

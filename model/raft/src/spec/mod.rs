@@ -9,9 +9,10 @@ mod validate;
 mod words;
 mod zones;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use raftcheck_properties::{Milestone, Property};
+use raftcheck_properties::{Expression, Milestone, Property};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -22,7 +23,7 @@ pub use plan::Plan;
 pub use validate::Invalid;
 pub use zones::Stage;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Spec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -30,6 +31,9 @@ pub struct Spec {
     /// `None` for every one that applies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub properties: Option<BTreeSet<Property>>,
+    /// Steps to take, and assertions to check, before the search starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<String>,
     pub cluster: Cluster,
     pub bounds: Bounds,
     #[serde(default)]
@@ -42,9 +46,18 @@ pub struct Spec {
     pub failures: Failures,
     #[serde(default)]
     pub expect: Expect,
+    /// By name, CEL expressions that must be true in every state.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub invariants: BTreeMap<String, String>,
+    /// By name, CEL expressions that some run must make true.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub goals: BTreeMap<String, String>,
+    /// The parameters of a variant of Raft.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub variant: serde_json::Map<String, serde_json::Value>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Expect {
     /// If set, only this is checked, and it must break.
@@ -82,6 +95,19 @@ impl Spec {
         checked
     }
 
+    /// The expressions of the table `key`, which are the `invariants` or the `goals`.
+    pub(crate) fn compile(
+        &self,
+        key: &str,
+        expressions: &BTreeMap<String, String>,
+    ) -> Result<Vec<Expression>, Invalid> {
+        let compile = |(name, source): (&String, &String)| {
+            Expression::compile(name, source, &self.cluster.servers.0)
+                .map_err(|cause| Invalid { key: format!("{key}.{name}"), cause })
+        };
+        expressions.iter().map(compile).collect()
+    }
+
     fn has_stale_reads(&self) -> bool {
         self.bounds.reads > 0 && self.protocol.reads == Reads::Stale
     }
@@ -104,6 +130,7 @@ impl Spec {
             Linearizability => (self.has_clients(), "bounds.writes or bounds.reads"),
             CommittedReads => (self.bounds.reads > 0, "bounds.reads"),
             AtMostOnce | Validity => (self.bounds.writes > 0, "bounds.writes"),
+            Invariants => (!self.invariants.is_empty(), "[invariants]"),
             _ => (true, ""),
         };
         (!is_on).then_some(setting)

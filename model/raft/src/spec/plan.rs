@@ -1,5 +1,7 @@
 //! A spec's cluster with its names resolved: who the actors are, and each configuration to come.
 
+use std::hash::Hash;
+
 use itertools::Itertools;
 use raftcheck_properties::{self as properties, Config, ServerSet, Shrink};
 use raftcheck_system::ServerId;
@@ -145,8 +147,9 @@ impl Plan {
         [self.initial].into_iter().chain(stages).unique().collect()
     }
 
-    /// Servers are alike if every set that the spec names has all of them or none.
-    pub fn classes(&self) -> Vec<Vec<ServerId>> {
+    /// Servers are alike if every set that the spec names has all of them or none, and `kind` does
+    /// not tell them apart.
+    pub fn classes<K: Eq + Hash>(&self, kind: impl Fn(ServerId) -> K) -> Vec<Vec<ServerId>> {
         let in_edits = self.edits.iter().flat_map(|edit| {
             [edit.voters, edit.learners].into_iter().flatten().chain([
                 edit.add,
@@ -157,8 +160,9 @@ impl Plan {
         let sets = in_edits
             .chain([self.initial.voters, self.initial.learners, self.survivors])
             .collect_vec();
-        let classes = ServerId::all(self.servers)
-            .into_group_map_by(|&server| sets.iter().map(|set| set.contains(server)).collect_vec());
+        let classes = ServerId::all(self.servers).into_group_map_by(|&server| {
+            (kind(server), sets.iter().map(|set| set.contains(server)).collect_vec())
+        });
         classes.into_values().sorted().collect()
     }
 

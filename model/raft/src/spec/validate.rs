@@ -51,6 +51,8 @@ impl Spec {
         self.validate_cluster(&plan)?;
         self.validate_options()?;
         self.validate_faults()?;
+        self.compile("invariants", &self.invariants)?;
+        self.compile("goals", &self.goals)?;
         self.validate_expectations()
     }
 

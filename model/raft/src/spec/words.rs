@@ -57,6 +57,12 @@ impl Spec {
             ),
         };
         let phrases = [
+            (!self.script.is_empty()).then(|| {
+                format!(
+                    "runs that open with the script's {}",
+                    counted(self.script.len(), "line", "lines")
+                )
+            }),
             Some(counted(plan.servers, "server", "servers") + &members),
             cluster
                 .election_quorum

@@ -1,0 +1,28 @@
+name: pull request
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: Swatinem/rust-cache@v2
+      - name: Gate, lint and test
+        run: |
+          if git show "origin/$GITHUB_BASE_REF:reports/baseline.json" > "$RUNNER_TEMP/target.json"; then
+            export TARGET_BASELINE="$RUNNER_TEMP/target.json"
+          fi
+          .ci/run
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: raftcheck
+          path: reports/latest

@@ -1,0 +1,21 @@
+//! `raftcheck schema` and `raftcheck completions`: help for editors and shells.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use raftcheck_raft::spec::Spec;
+
+use crate::args::Cli;
+use crate::exit::Exit;
+use crate::{files, terminal};
+
+pub fn schema() -> Exit {
+    terminal::say(files::json(&schemars::schema_for!(Spec)).trim_end());
+    Exit::Ok
+}
+
+pub fn completions(shell: Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "raftcheck", &mut script);
+    terminal::say(String::from_utf8_lossy(&script).trim_end());
+    Exit::Ok
+}

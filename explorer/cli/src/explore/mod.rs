@@ -1,0 +1,91 @@
+//! `raftcheck explore`: a web server for one person on one machine.
+
+mod api;
+mod guard;
+mod library;
+mod runs;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::args::{Engine, ExploreArgs, Order, Resources};
+use crate::exit::Exit;
+use crate::input::{self, BadInput, Overrides, Source};
+use crate::job::{Job, Method};
+use crate::model::Protocol;
+use crate::trace::Trace;
+use crate::{export, terminal};
+use library::Library;
+use runs::Runs;
+
+const TIMEOUT: Duration = Duration::from_secs(600);
+
+struct Explorer {
+    protocol: Protocol,
+    library: Library,
+    runs: Runs,
+    /// The page.
+    shell: String,
+}
+
+pub fn run(protocol: Protocol, args: &ExploreArgs) -> Result<Exit, BadInput> {
+    let (library, path) = (Library::open(&args.path)?, &args.path);
+    let resources =
+        Resources { timeout: args.resources.timeout.or(Some(TIMEOUT)), ..args.resources };
+    let method = Method {
+        engine: Engine::Fast,
+        order: Order::Bfs,
+        reduce: true,
+        threads: resources.threads,
+        limits: resources.into(),
+    };
+    let runs = Runs::new(method);
+    let busy = |error| {
+        BadInput::new(
+            format!("--port {}", args.port),
+            format!("cannot listen there ({error}): pick another port, or leave it out"),
+        )
+    };
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).map_err(busy)?;
+
+    // A file that is bad is refused here, and not in the browser.
+    let open = if path.is_dir() {
+        json!({})
+    } else if input::is_trace(path) {
+        Trace::read(path)?;
+        json!({ "file": library.name_of(path) })
+    } else {
+        let (model, opening) =
+            input::prepare(&protocol, &Source::read(path)?, &Overrides::default())?;
+        let id = runs
+            .start(Job { name: library.name_of(path), model, opening }, None)
+            .expect("nothing runs yet");
+        json!({ "run": id.to_string(), "then": "open" })
+    };
+    let explorer = Arc::new(Explorer {
+        protocol,
+        library,
+        runs,
+        shell: export::shell(&json!({ "open": open })),
+    });
+
+    let serve = async {
+        let address = listener.local_addr()?;
+        listener.set_nonblocking(true)?;
+        let (listener, url) =
+            (tokio::net::TcpListener::from_std(listener)?, format!("http://{address}/"));
+        terminal::say(&format!("Exploring at {url} until Ctrl-C."));
+        if !args.no_open && open::that_detached(&url).is_err() {
+            terminal::warn("No browser could be started: open that address in one.");
+        }
+        axum::serve(listener, guard::guarded(api::routes(explorer))).await
+    };
+    let served = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .and_then(|runtime| runtime.block_on(serve));
+    served.map(|()| Exit::Ok).map_err(busy)
+}

@@ -1,0 +1,99 @@
+//! What a sequence diagram shows, apart from how it is drawn. Steps count from 1.
+
+use raftcheck_properties::{Cause, Cluster, What};
+use raftcheck_system::{ServerId, Term};
+
+use crate::trace::Trace;
+
+pub struct Arrow {
+    pub from: ServerId,
+    pub to: ServerId,
+    /// The step that first sent it.
+    pub sent: usize,
+    pub delivered: Option<usize>,
+    pub label: String,
+}
+
+/// A client's operation, from its call to its answer.
+pub struct Operation {
+    pub client: ServerId,
+    pub command: String,
+    pub called: usize,
+    pub answer: Option<(usize, String)>,
+}
+
+/// A server's time as leader.
+pub struct Reign {
+    pub server: ServerId,
+    pub term: Term,
+    pub elected: usize,
+    pub ended: Option<usize>,
+}
+
+/// One for each delivery, then one for each message that is never delivered.
+pub fn arrows(trace: &Trace, cluster: &Cluster) -> Vec<Arrow> {
+    let mut sent: Vec<(usize, ServerId, &Cause, bool)> = Vec::new();
+    let arrow = |(sent, to, cause): (usize, ServerId, &Cause), delivered| {
+        Some(Arrow { from: cause.from?, to, sent, delivered, label: cluster.label(cause) })
+    };
+    let mut arrows = Vec::new();
+    for (number, step) in (1..).zip(&trace.steps) {
+        if let Some((first, to, cause, is_delivered)) =
+            sent.iter_mut().find(|(_, to, cause, _)| (*to, *cause) == (step.server, &step.cause))
+        {
+            *is_delivered = true;
+            arrows.extend(arrow((*first, *to, cause), Some(number)));
+        }
+        for (to, cause) in &step.sent {
+            if !sent.iter().any(|(_, earlier, known, _)| (earlier, *known) == (to, cause)) {
+                sent.push((number, *to, cause, false));
+            }
+        }
+    }
+    arrows.extend(
+        sent.into_iter()
+            .filter(|(.., is_delivered)| !is_delivered)
+            .filter_map(|(first, to, cause, _)| arrow((first, to, cause), None)),
+    );
+    arrows
+}
+
+pub fn operations(trace: &Trace, cluster: &Cluster) -> Vec<Operation> {
+    let steps = || (1..).zip(&trace.steps);
+    let operations = steps().filter_map(|(called, step)| {
+        let What::Invoke { request } = step.cause.what else { return None };
+        let answer = steps().skip(called).find_map(|(answered, step)| match step.cause.what {
+            What::Answer { request: to, outcome } if to == request => {
+                Some((answered, cluster.outcome(outcome)))
+            }
+            _ => None,
+        });
+        Some(Operation {
+            client: step.server,
+            command: cluster.command(request.command),
+            called,
+            answer,
+        })
+    });
+    operations.collect()
+}
+
+pub fn reigns(trace: &Trace) -> Vec<Reign> {
+    let mut reigns: Vec<Reign> = Vec::new();
+    for (number, step) in (1..).zip(&trace.steps) {
+        let leads = step.view.leads().then_some(step.view.term);
+        match reigns.iter_mut().rfind(|reign| reign.server == step.server && reign.ended.is_none())
+        {
+            Some(reign) if leads == Some(reign.term) => continue,
+            Some(reign) => reign.ended = Some(number),
+            None => {}
+        }
+        reigns.extend(leads.map(|term| Reign {
+            server: step.server,
+            term,
+            elected: number,
+            ended: None,
+        }));
+    }
+    reigns
+}

@@ -1,0 +1,100 @@
+//! Checking one spec from start to finish: its search, the searches for its goals, and the report.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use raftcheck_engine::{self as engine, Control, Options};
+use raftcheck_raft::Goal;
+
+use crate::args::{Engine, Order};
+use crate::model::{Ending, Model};
+use crate::report::{Circumstances, Report, Sought};
+use crate::trace::Move;
+use crate::watch::{self, Limits, Sample};
+
+pub struct Job {
+    pub name: String,
+    pub model: Box<dyn Model>,
+    /// The steps after which the search starts.
+    pub opening: Vec<Move>,
+}
+
+/// How to search.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub engine: Engine,
+    pub order: Order,
+    pub reduce: bool,
+    pub threads: Option<u16>,
+    pub limits: Limits,
+}
+
+impl Job {
+    pub fn check(
+        &self,
+        method: Method,
+        control: &Arc<Control>,
+        show: impl FnMut(&Sample),
+    ) -> Report {
+        let spec = &self.model.raft().spec;
+        let mut notes = self.model.raft().notes();
+        let search = || {
+            let searched =
+                self.model.search(&self.opening, method.engine, &self.options(method), control);
+            let is_as_expected = match searched.ending {
+                Ending::Found(_) => spec.expect.violates.is_some(),
+                ref ending => {
+                    !matches!(ending, Ending::Incomplete(engine::Incomplete { stop: Some(_), .. }))
+                }
+            };
+            let goals = spec
+                .expect
+                .goals
+                .iter()
+                .cloned()
+                .map(Goal::Milestones)
+                .chain(spec.goals.keys().cloned().map(Goal::Named));
+            let goals = goals
+                .filter(|_| is_as_expected)
+                .map(|goal| self.seek(goal, method, control, &mut notes));
+            (searched, goals.collect_vec())
+        };
+        let ((searched, goals), usage) = watch::watch(control, method.limits, show, search);
+        Report::of_search(
+            &self.name,
+            &*self.model,
+            searched,
+            Circumstances { engine: method.engine, order: method.order, usage, goals, notes },
+        )
+    }
+
+    /// Looks for a run that reaches `goal`, and for nothing else.
+    pub fn seek(
+        &self,
+        goal: Goal,
+        method: Method,
+        control: &Arc<Control>,
+        notes: &mut Vec<String>,
+    ) -> Sought {
+        let seeker = self.model.edited(&|raft| raft.seek(&goal));
+        notes.extend(seeker.raft().notes());
+        Sought::new(
+            goal,
+            seeker.search(&self.opening, method.engine, &self.options(method), control).ending,
+        )
+    }
+
+    fn options(&self, method: Method) -> Options {
+        let defaults = Options::default();
+        Options {
+            order: match method.order {
+                Order::Bfs => engine::Order::Bfs,
+                Order::Dfs => engine::Order::Dfs,
+            },
+            threads: method.threads.map_or(defaults.threads, usize::from),
+            reductions: if method.reduce { defaults.reductions } else { [].into() },
+            fallback_terms: self.model.raft().spec.bounds.fallback_terms.into(),
+            census: false,
+        }
+    }
+}

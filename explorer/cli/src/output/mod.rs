@@ -1,0 +1,120 @@
+//! The files that a check leaves under `--out`.
+
+mod github;
+mod index;
+mod junit;
+pub mod markdown;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::export;
+use crate::files::{self, FORMAT};
+use crate::gate::Judgement;
+use crate::input::BadInput;
+use crate::model::Protocol;
+use crate::report::Report;
+use crate::trace;
+
+pub const RESULTS: &str = "results.json";
+
+/// All that one `check` found.
+pub struct Results<'a> {
+    pub reports: &'a [Report],
+    pub refused: &'a [BadInput],
+    pub gate: Option<&'a Judgement>,
+}
+
+impl Results<'_> {
+    /// "The gate fails. 40 of 41 specs did what they expect."
+    fn headline(&self) -> String {
+        let (ok, given) = (
+            self.reports.iter().filter(|report| report.ok).count(),
+            self.reports.len() + self.refused.len(),
+        );
+        let gate = self.gate.map(|gate| format!("{} ", gate.in_words())).unwrap_or_default();
+        format!("{gate}{ok} of {given} specs did what they expect.")
+    }
+
+    /// What is wrong and belongs to no one report.
+    fn other_failures(&self) -> impl Iterator<Item = String> {
+        self.refused
+            .iter()
+            .map(BadInput::to_string)
+            .chain(self.gate.iter().flat_map(|gate| gate.failures.clone()))
+    }
+}
+
+/// One line on why a report is not ok.
+fn complaint(report: &Report) -> String {
+    let violation = report.violation.iter().map(|found| found.detail.clone());
+    let stop = report.incomplete.iter().map(crate::terminal::why_incomplete);
+    [format!("{}.", report.in_a_word())]
+        .into_iter()
+        .chain(violation)
+        .chain(stop)
+        .chain(report.unmet.clone())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub struct Output<'a> {
+    protocol: &'a Protocol,
+    folder: &'a Path,
+    /// The names of this run's traces, in lower case, since some systems ignore it.
+    taken: HashSet<String>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(protocol: &'a Protocol, folder: &'a Path) -> Self {
+        Self { protocol, folder, taken: HashSet::new() }
+    }
+
+    /// Writes each of a report's runs as a trace and as a page, and notes the trace's path.
+    pub fn write_traces(&mut self, report: &mut Report) -> Result<(), BadInput> {
+        let file =
+            Path::new(&report.spec).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        // A replayed trace may lie in this very folder, and must not be overwritten.
+        let stem =
+            file.strip_suffix(".trace").map_or(file.clone(), |stem| format!("{stem}-replayed"));
+        for (trace, written) in report.traces_mut() {
+            let stem = if trace.goal.is_some() { format!("{stem}-goal") } else { stem.clone() };
+            let mut names =
+                std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+            let name = names
+                .find(|name| self.taken.insert(name.to_lowercase()))
+                .expect("some number is free");
+            let path = self.folder.join(name + trace::ENDING);
+            files::write(&path, &files::json(trace))?;
+            files::write(&path.with_extension("html"), &export::html(self.protocol, trace))?;
+            *written = Some(path.display().to_string());
+        }
+        Ok(())
+    }
+
+    pub fn write_reports(
+        &self,
+        reports: &[Report],
+        refused: &[BadInput],
+        gate: Option<&Judgement>,
+    ) -> Result<(), BadInput> {
+        let results = Results { reports, refused, gate };
+        let bad_input: Vec<String> = refused.iter().map(BadInput::to_string).collect();
+        let summary = markdown::summary(&results);
+        let write = |name: &str, text: &str| files::write(&self.folder.join(name), text);
+        write(
+            RESULTS,
+            &files::json(
+                &json!({ "format": FORMAT, "results": reports, "bad_input": bad_input, "gate": gate }),
+            ),
+        )?;
+        write("junit.xml", &junit::junit(&results))?;
+        write("summary.md", &summary)?;
+        write("index.html", &index::index(&results))?;
+        // Under another name than the baseline's, so that a baseline in this folder is never rewritten unasked.
+        gate.iter().try_for_each(|gate| gate.verified.write(&self.folder.join("this-run.json")))?;
+        github::publish(&results, &summary)
+    }
+}

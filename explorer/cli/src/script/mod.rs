@@ -1,0 +1,130 @@
+//! A spec's script: readable steps, with assertions between them, that lead to where a search starts.
+//!
+//! A line is an assertion, one of the [`shorthand`]s for several steps, or any one step in the very
+//! words in which a story tells it.
+
+mod shorthand;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use raftcheck_engine::trace::Run;
+use raftcheck_properties::Expression;
+use raftcheck_raft::Observed;
+use raftcheck_raft::spec::Invalid;
+use raftcheck_system::{ActionOf, Status};
+use serde::Serialize;
+
+use crate::trace::{Move, change};
+
+/// A step that can be taken.
+#[derive(Clone, Debug, Serialize)]
+pub struct Choice {
+    /// No two choices say the same.
+    pub says: String,
+    #[serde(flatten)]
+    pub step: Move,
+    /// The property that it would break.
+    pub breaks: Option<String>,
+}
+
+/// Each step after `run` that changes something.
+pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S>)> {
+    let (world, mut repeats) = (run.world(), HashMap::new());
+    let choice = |action: ActionOf<S>| {
+        let step = world
+            .take(system, &action)
+            .filter(|step| step.world != *world || step.status != Status::Fine)?;
+        let mut says = system.raft().judge.cluster.tell(&change(system, world, &action, &step));
+        let repeat: &mut u32 = repeats.entry(says.clone()).or_default();
+        *repeat += 1;
+        if *repeat > 1 {
+            says = format!("{says} ({repeat})");
+        }
+        let breaks = if let Status::Violated(violation) = step.status {
+            Some(violation.property)
+        } else {
+            None
+        };
+        Some((Choice { says, step: Move::of::<S>(&action), breaks }, action))
+    };
+    let actions = if run.violation(system).is_some() {
+        Vec::new()
+    } else {
+        world.actions(system, system.term_bound())
+    };
+    actions.into_iter().sorted_by_key(|action| action.actor).filter_map(choice).collect()
+}
+
+/// The lines that take `actions`. A step that changes nothing needs none.
+pub fn write<S: Observed>(system: &S, actions: &[ActionOf<S>]) -> Vec<String> {
+    let mut run = Run::new(system);
+    let line = |action: &ActionOf<S>| {
+        let chosen = choices(system, &run).into_iter().find(|(_, offered)| offered == action);
+        run.take(system, action);
+        chosen.map(|(choice, _)| choice.says)
+    };
+    actions.iter().filter_map(line).collect()
+}
+
+/// Plays the spec's script. It ends early at a violation, which the search then reports.
+pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
+    let mut run = Run::new(system);
+    for (place, line) in system.raft().spec.script.iter().enumerate() {
+        let invalid = |cause: String| Invalid { key: format!("script[{place}]"), cause };
+        if run.violation(system).is_some() {
+            break;
+        }
+        play_line(system, &mut run, line.trim()).map_err(invalid)?;
+        if run.is_over_budget() {
+            return Err(invalid("this goes past one of the spec's [bounds]".to_owned()));
+        }
+    }
+    Ok(run)
+}
+
+fn play_line<S: Observed>(system: &S, run: &mut Run<S>, line: &str) -> Result<(), String> {
+    if let Some((_, source)) =
+        line.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("assert"))
+    {
+        return check(system, run, source);
+    }
+    let offered = choices(system, run);
+    if let Some((_, action)) = offered.iter().find(|(choice, _)| words(&choice.says) == words(line))
+    {
+        run.take(system, action);
+        return Ok(());
+    }
+    let problem = match shorthand::parse(&words(line), &system.raft().judge.cluster) {
+        Some(shorthand) if shorthand.play(system, run) => return Ok(()),
+        Some(_) => "cannot happen here".to_owned(),
+        None => format!(
+            "is no step that can happen here, and none of these forms: {}",
+            shorthand::FORMS
+        ),
+    };
+    Err(format!(
+        "{line:?} {problem}. What can happen next:{}",
+        offered.iter().map(|(choice, _)| format!("\n  {}", choice.says)).join("")
+    ))
+}
+
+fn check<S: Observed>(system: &S, run: &Run<S>, source: &str) -> Result<(), String> {
+    let (raft, views) =
+        (system.raft(), run.world().actors.iter().map(|state| system.view(state)).collect_vec());
+    if Expression::compile("assert", source, &raft.spec.cluster.servers.0)?.on_views(&views)? {
+        return Ok(());
+    }
+    let servers = raft
+        .judge
+        .cluster
+        .all()
+        .iter()
+        .map(|id| format!("\n  {}", raft.judge.cluster.describe(id, &views[id.index()])));
+    Err(format!("the assertion is false. The servers are:{}", servers.format("")))
+}
+
+/// A line without its letter case, commas and full stops.
+fn words(line: &str) -> Vec<String> {
+    line.split_whitespace().map(|word| word.trim_end_matches([',', '.']).to_lowercase()).collect()
+}

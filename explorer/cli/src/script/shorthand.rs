@@ -1,0 +1,219 @@
+//! Lines of a script that stand for several steps, such as "A wins an election with B".
+
+use raftcheck_engine::trace::Run;
+use raftcheck_properties::{Change, Cluster, Index, Role, ServerSet, View, What};
+use raftcheck_raft::Observed;
+use raftcheck_system::{ServerId, numbering};
+
+use crate::trace::change;
+
+pub const FORMS: &str = "\"A wins an election with B and C\", \"A wins term 3 with B\", \"A appends an entry\", \
+    \"A appends 2 entries\", \"A replicates to B and C\", \"A replicates to B up to index 1\", \
+    \"A changes the configuration\", \"A compacts up to index 1\", \"A times out\", \"A steps down\", \"A crashes\", \
+    \"assert A.commit == 1\"";
+
+/// No exchange between a few servers is longer, so a protocol that never settles cannot hang a script.
+const MAX_STEPS: usize = 1_000;
+
+pub struct Shorthand {
+    server: ServerId,
+    deed: Deed,
+}
+
+enum Deed {
+    Wins { term: u16, voters: ServerSet },
+    Replicates { followers: ServerSet, last: Option<Index> },
+    Compacts(Index),
+    Does { what: What, times: u8 },
+}
+
+pub fn parse(words: &[String], cluster: &Cluster) -> Option<Shorthand> {
+    let server =
+        |word: &str| cluster.all().iter().find(|&id| cluster.name(id).to_lowercase() == word);
+    let servers = |words: &[&str]| {
+        words
+            .iter()
+            .filter(|&&word| word != "and")
+            .map(|word| server(word))
+            .collect::<Option<ServerSet>>()
+    };
+    let once = |what| Deed::Does { what, times: 1 };
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let (name, predicate) = words.split_first()?;
+    let deed = match predicate {
+        ["wins", "an", "election"] => Deed::Wins { term: 0, voters: ServerSet::EMPTY },
+        ["wins", "an", "election", "with", voters @ ..] => {
+            Deed::Wins { term: 0, voters: servers(voters)? }
+        }
+        ["wins", "term", term, "with", voters @ ..] => {
+            Deed::Wins { term: term.parse().ok()?, voters: servers(voters)? }
+        }
+        ["replicates", "to", followers @ .., "up", "to", "index", last] => Deed::Replicates {
+            followers: servers(followers)?,
+            last: Some(Index(last.parse().ok()?)),
+        },
+        ["replicates", "to", followers @ ..] => {
+            Deed::Replicates { followers: servers(followers)?, last: None }
+        }
+        ["compacts", "up", "to", "index", last] => Deed::Compacts(Index(last.parse().ok()?)),
+        ["appends", "an", "entry"] => once(What::Propose),
+        ["appends", times, "entry" | "entries"] => {
+            Deed::Does { what: What::Propose, times: times.parse().ok()? }
+        }
+        ["changes", "the", "configuration"] => once(What::ChangeMembership),
+        ["times", "out"] => once(What::ElectionTimeout),
+        ["steps", "down"] => once(What::StepDown),
+        ["crashes"] => once(What::Restart),
+        _ => return None,
+    };
+    Some(Shorthand { server: server(name)?, deed })
+}
+
+impl Shorthand {
+    /// Takes the steps, and tells whether it could. If not, `run` is left as it was.
+    pub fn play<S: Observed>(&self, system: &S, run: &mut Run<S>) -> bool {
+        let mut player = Player { system, run: run.clone(), server: self.server };
+        let server = self.server;
+        let is_done = match self.deed {
+            Deed::Wins { term, voters } => player.win(term, voters),
+            Deed::Replicates { followers, last } => {
+                followers.iter().all(|follower| player.replicate(follower, last))
+            }
+            Deed::Compacts(last) => player.step(|step| {
+                step.server == server
+                    && step.cause.what == What::Compact
+                    && step.after.log.compacted() == last
+            }),
+            // A crash that loses nothing changes nothing, and so is no step.
+            Deed::Does { what: What::Restart, .. } => {
+                player.does(What::Restart) || system.raft().spec.failures.crashes
+            }
+            Deed::Does { what, times } => (0..times).all(|_| player.does(what)),
+        };
+        let is_done = is_done || player.run.is_over();
+        if is_done {
+            *run = player.run;
+        }
+        is_done
+    }
+}
+
+struct Player<'a, S: Observed> {
+    system: &'a S,
+    run: Run<S>,
+    server: ServerId,
+}
+
+impl<S: Observed> Player<'_, S> {
+    fn view(&self, server: ServerId) -> View {
+        self.system.view(&self.run.world().actors[server.index()])
+    }
+
+    /// Takes the last step on offer that is `wanted` and changes something. Messages are in order,
+    /// so that is the newest.
+    fn step(&mut self, wanted: impl Fn(&Change) -> bool) -> bool {
+        let (system, world) = (self.system, self.run.world());
+        let is_wanted = |action: &_| {
+            world.take(system, action).is_some_and(|step| {
+                step.world != *world && wanted(&change(system, world, action, &step))
+            })
+        };
+        let action = world.actions(system, system.term_bound()).into_iter().rfind(is_wanted);
+        !self.run.is_over() && action.is_some_and(|action| self.run.take(system, &action))
+    }
+
+    fn does(&mut self, what: What) -> bool {
+        let server = self.server;
+        self.step(|step| step.server == server && step.cause.what == what)
+    }
+
+    /// Lets the server and `others` pass `allowed` messages and flush until they are `done`, then
+    /// takes back each step that was not needed.
+    fn exchange(
+        &mut self,
+        others: ServerSet,
+        allowed: impl Fn(What) -> bool,
+        done: impl Fn(&Self) -> bool,
+    ) -> bool {
+        let (server, before) = (self.server, self.run.clone());
+        let is_wanted = |step: &Change| match step.cause.from {
+            Some(from) if from == server => {
+                others.contains(step.server) && allowed(step.cause.what)
+            }
+            Some(from) => {
+                step.server == server && others.contains(from) && allowed(step.cause.what)
+            }
+            None => {
+                (step.server == server || others.contains(step.server))
+                    && step.cause.what == What::Flush
+            }
+        };
+        (0..MAX_STEPS).take_while(|_| !done(self) && self.step(is_wanted)).count();
+        let mut actions: Vec<_> = self.run.actions().skip(before.steps.len()).cloned().collect();
+        for place in (0..actions.len()).rev().filter(|_| done(self)).collect::<Vec<_>>() {
+            let without = actions.iter().take(place).chain(actions.iter().skip(place + 1));
+            let shorter = Self { run: before.clone().followed_by(self.system, without), ..*self };
+            if done(&shorter) && shorter.run.steps.len() == before.steps.len() + actions.len() - 1 {
+                actions.remove(place);
+                *self = shorter;
+            }
+        }
+        done(self)
+    }
+
+    /// Stands until it is in `term`, or past every voter's, then gathers their votes.
+    fn win(&mut self, term: u16, voters: ServerSet) -> bool {
+        let (server, number) = (self.server, |view: View| numbering::number(view.term));
+        let highest = (voters | ServerSet::of(server))
+            .iter()
+            .map(|id| number(self.view(id)))
+            .max()
+            .unwrap_or(0);
+        let term = if term == 0 { highest + 1 } else { term };
+        while number(self.view(server)) < term {
+            let _ = self.view(server).leads() && self.does(What::StepDown);
+            let is_pre_vote = |what| matches!(what, What::PreVoteRequest | What::PreVoteReply);
+            if !self.does(What::ElectionTimeout)
+                || !self.exchange(voters, is_pre_vote, |player| {
+                    player.view(server).role != Role::PreCandidate
+                })
+            {
+                return false;
+            }
+        }
+        let has_won = |player: &Self| {
+            let has_voted = |voter| {
+                (number(player.view(voter)), player.view(voter).voted_for) == (term, Some(server))
+            };
+            player.view(server).leads() && (voters | ServerSet::of(server)).iter().all(has_voted)
+        };
+        self.exchange(
+            voters,
+            |what| matches!(what, What::VoteRequest | What::VoteReply { .. }),
+            has_won,
+        )
+    }
+
+    /// Until the leader knows that `follower` has its log up to `last`, or all of it.
+    fn replicate(&mut self, follower: ServerId, last: Option<Index>) -> bool {
+        let (server, last) = (self.server, last.unwrap_or(self.view(self.server).log.last_index()));
+        let allowed = |what| match what {
+            What::Append { last: end, .. } | What::InstallSnapshot { last: end } => {
+                end <= last || !carries_entries(what)
+            }
+            _ => matches!(what, What::AppendAccepted { .. } | What::AppendRejected { .. }),
+        };
+        // A leader that commits its own removal steps down, and forgets what it knew.
+        let is_known = |leader: View| {
+            leader.matched.iter().any(|&(id, matched)| id == follower && matched >= last)
+                || !leader.leads() && leader.commit >= last
+        };
+        self.view(server).leads()
+            && self
+                .exchange(ServerSet::of(follower), allowed, |player| is_known(player.view(server)))
+    }
+}
+
+fn carries_entries(what: What) -> bool {
+    !matches!(what, What::Append { after, last, .. } if after == last)
+}

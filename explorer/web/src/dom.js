@@ -1,0 +1,89 @@
+// Building elements. Every string becomes a text node, so no text from a spec is ever markup.
+
+/** @typedef {Node | string | number | null | undefined | false | Child[]} Child */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Record<string, unknown>} attributes A function listens for the event of its name.
+ * @param {Child[]} children
+ */
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") {
+      element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    } else if (value !== false && value != null) {
+      element.setAttribute(name, value === true ? "" : String(value));
+    }
+  }
+  return fill(element, children);
+}
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...nodes(children));
+  return element;
+}
+
+/**
+ * @param {Child} child
+ * @returns {(Node | string)[]}
+ */
+function nodes(child) {
+  if (Array.isArray(child)) return child.flatMap(nodes);
+  if (child === false || child == null) return [];
+  return [child instanceof Node ? child : String(child)];
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag
+ * @param {Record<string, unknown>} attributes
+ * @param {Child[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @param {string} tag
+ * @param {Record<string, unknown>} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** @param {(string | false | null | undefined)[]} names */
+export function classes(...names) {
+  return names.filter(Boolean).join(" ");
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ */
+export function panel(title, ...children) {
+  return h("section", { class: "panel", "aria-label": title }, h("h2", {}, title), children);
+}
+
+/**
+ * Scrolls the nearest scrolling box, and not the window, until `element` is well inside it.
+ * @param {Element | null | undefined} element
+ */
+export function reveal(element) {
+  const box = element?.closest(".scroll");
+  if (!element || !box) return;
+  const [inner, outer, margin] = [element.getBoundingClientRect(), box.getBoundingClientRect(), 60];
+  box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
+  box.scrollTop -= Math.max(0, outer.top + margin - inner.top);
+}
+
+/** @param {number} number */
+export function count(number) {
+  return Math.round(number).toLocaleString("en-US");
+}

@@ -1,0 +1,130 @@
+// A spec's bounds, features and faults as a form.
+
+import { go } from "raftcheck/address.js";
+import { ask, attempt, start } from "raftcheck/api.js";
+import { h, panel } from "raftcheck/dom.js";
+import { choicesOf, resolve, specSchema } from "raftcheck/schema.js";
+import { keepWalk } from "raftcheck/trace.js";
+
+/** @typedef {import("raftcheck/schema.js").Schema} Schema */
+
+const TABLES = { bounds: "Bounds", protocol: "Protocol", clients: "Clients", failures: "Failures" };
+
+/**
+ * @param {string} name
+ * @param {Spec} original
+ * @returns {Promise<Scene>}
+ */
+export async function editor(name, original) {
+  const [root, spec] = [await specSchema(), structuredClone(original)];
+  const table = (/** @type {string} */ key) => resolve(root, root.properties[key]).properties;
+  const fields = (/** @type {string} */ key) =>
+    Object.entries(table(key))
+      .filter(([name]) => name !== "faults")
+      .map(([name, schema]) => field(root, schema, spec[key], name));
+  const checked = table("expect").violates;
+
+  const run = async () => go(await start({ name, spec }));
+  const walk = async () => go(keepWalk(name, await ask("walk", { spec })));
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    attempt(run);
+  };
+  const dropExpectations = () => Object.assign(spec.expect, { reaches: [], avoids: [], goals: [] });
+
+  document.title = `${spec.title ?? name} · raftcheck`;
+  const heading = h(
+    "div",
+    { class: "bar" },
+    h("div", {}, h("h1", {}, spec.title ?? name), h("p", { class: "dim" }, name)),
+    h("button", { type: "button", onclick: () => attempt(walk) }, "Step through from the start"),
+    h("button", { class: "primary" }, "Run the check"),
+  );
+  const form = h(
+    "form",
+    // What the spec as written must reach, an edited one need not.
+    { onsubmit, oninput: dropExpectations },
+    heading,
+    h(
+      "div",
+      { class: "columns" },
+      panel(
+        "Cluster",
+        serversField(spec.cluster),
+        ["election-quorum", "commit-quorum"].map((key) =>
+          field(root, table("cluster")[key], spec.cluster, key),
+        ),
+        field(root, checked, spec.expect, "violates", "check only, and expect to break"),
+      ),
+      Object.entries(TABLES).map(([key, title]) => panel(title, fields(key))),
+    ),
+    panel("Faults", faults(choicesOf(root.$defs.Fault), spec.protocol)),
+  );
+  return { root: h("main", { class: "sheet" }, form) };
+}
+
+/** @param {Spec} cluster */
+function serversField(cluster) {
+  const names = cluster.servers;
+  const input = h("input", { type: "number", min: 1, max: 7, required: true, value: names.length });
+  input.addEventListener("input", () => {
+    cluster.servers = input.valueAsNumber === names.length ? names : input.valueAsNumber;
+  });
+  return h("label", {}, h("span", {}, "servers"), input);
+}
+
+/**
+ * A control that edits `table[key]`, or nothing if the value is no number, flag or choice.
+ * @param {Schema} root
+ * @param {Schema} schema
+ * @param {Spec} table
+ * @param {string} key
+ */
+function field(root, schema, table, key, label = key) {
+  const [kind, value] = [resolve(root, schema), table[key]];
+  const choices = choicesOf(kind);
+  /** @type {HTMLInputElement | HTMLSelectElement} */
+  let control;
+  /** @type {() => unknown} */
+  let read;
+  if (kind.type === "boolean") {
+    const box = (control = h("input", { type: "checkbox", checked: value }));
+    read = () => box.checked;
+  } else if (choices.length > 0) {
+    const names = [...(schema.anyOf ? [""] : []), ...choices.map(({ name }) => name)];
+    const option = (/** @type {string} */ name) =>
+      h("option", { value: name, selected: name === value }, name || "not set");
+    control = h("select", {}, names.map(option));
+    read = () => control.value || undefined;
+  } else if (key === "terms" || [kind.type].flat().includes("integer")) {
+    const type = key === "terms" ? "text" : "number";
+    control = h("input", { type, min: 0, value, placeholder: "not set" });
+    const text = () => control.value.trim().toLowerCase();
+    read = () => (/^\d+$/.test(text()) ? Number(text()) : text() || undefined);
+  } else {
+    return null;
+  }
+  control.addEventListener("input", () => (table[key] = read()));
+  return h(
+    "label",
+    { title: schema.description ?? kind.description },
+    h("span", {}, label),
+    control,
+  );
+}
+
+/**
+ * @param {{ name: string, about?: string }[]} choices
+ * @param {Spec} protocol
+ */
+function faults(choices, protocol) {
+  const boxes = choices.map(({ name, about }) => {
+    const box = h("input", { type: "checkbox", checked: protocol.faults.includes(name) });
+    box.addEventListener("input", () => {
+      const others = protocol.faults.filter((/** @type {string} */ fault) => fault !== name);
+      protocol.faults = box.checked ? [...others, name] : others;
+    });
+    return h("label", {}, box, h("span", {}, name, h("small", { class: "dim" }, about)));
+  });
+  return h("div", { class: "faults" }, boxes);
+}

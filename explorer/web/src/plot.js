@@ -1,0 +1,50 @@
+// States and queue against time.
+
+import { count, svg } from "raftcheck/dom.js";
+
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 230, 84, 60, 14, 26];
+
+/** @param {Run["samples"]} samples */
+export function plot(samples) {
+  const seconds = Math.max(0.001, ...samples.map(([time]) => time));
+  const most = Math.max(2, ...samples.map(([, states]) => states));
+  const x = (/** @type {number} */ time) => LEFT + (time / seconds) * (WIDTH - LEFT - RIGHT);
+  const y = (/** @type {number} */ size) =>
+    HEIGHT - BOTTOM - (size / most) * (HEIGHT - TOP - BOTTOM);
+
+  const grid = [0, 0.5, 1].map((part) => [
+    svg("line", {
+      class: "grid",
+      x1: LEFT,
+      x2: x(seconds),
+      y1: y(part * most),
+      y2: y(part * most),
+    }),
+    svg("text", { x: LEFT - 8, y: y(part * most) + 4, "text-anchor": "end" }, count(part * most)),
+    svg(
+      "text",
+      { x: x(part * seconds), y: HEIGHT - 6, "text-anchor": "middle" },
+      `${(part * seconds).toFixed(seconds < 1 ? 3 : 1)} s`,
+    ),
+  ]);
+  const curves = ["states", "queue"].map((name, place) => {
+    const points = samples.map((sample) => `${x(sample[0])},${y(sample[place + 1])}`);
+    const last = y(samples.at(-1)?.[place + 1] ?? 0);
+    return [
+      svg("polyline", { class: name, points: points.join(" ") }),
+      svg(
+        "text",
+        { x: x(seconds) + 6, y: place === 0 ? last + 4 : Math.max(last + 4, TOP + 20) },
+        name,
+      ),
+    ];
+  });
+  const label = "States found and states waiting, against time";
+  const box = `0 0 ${WIDTH} ${HEIGHT}`;
+  return svg(
+    "svg",
+    { class: "plot", viewBox: box, role: "img", "aria-label": label },
+    grid,
+    curves,
+  );
+}

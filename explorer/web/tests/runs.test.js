@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { click, explore, folder, open, see } from "./support.js";
+
+const desk = folder();
+const small = "cluster.servers = 3\nbounds.terms = 2\nbounds.entries = 1\n";
+writeFileSync(join(desk, "small.toml"), `title = "<i>Small</i>"\n${small}`);
+writeFileSync(join(desk, "broken.toml"), `${small}protocol.faults = ["vote-not-durable"]`);
+writeFileSync(join(desk, "typo.toml"), `${small}bounds.entrys = 1`);
+
+test("a spec is checked, and opens on its result", async (t) => {
+  await see(await open(t, await explore(t, desk, "broken.toml")), "h1", "were both elected");
+  await see(await open(t, await explore(t, desk, "small.toml")), ".answer.good", "holds");
+});
+
+test("a spec can be edited, run and cancelled", async (t) => {
+  const page = await open(t, await explore(t, desk));
+  await see(page, ".problem", "Did you mean `entries`?");
+  await page.getByRole("link", { name: "<i>Small</i>" }).click();
+  await page.getByLabel("entries", { exact: true }).fill("99");
+  await click(page, "Run the check");
+  await see(page, "[role=alert]", "bounds.entries: it must be from 0 to 20");
+
+  await page.getByLabel("entries", { exact: true }).fill("5");
+  await page.getByLabel("terms", { exact: true }).fill("unbounded");
+  await click(page, "Run the check");
+  await see(page, ".answer", /Searching….*\d,\d{3} states/);
+  await page.waitForFunction(() => document.querySelector("polyline.queue").points.length > 5);
+  await click(page, "Cancel");
+  await see(page, ".answer", /incomplete.*Stopped on request/);
+
+  await page.getByRole("link", { name: "Edit the spec" }).click();
+  await page.getByLabel("entries", { exact: true }).fill("1");
+  await page.getByLabel("commit-old-term-by-count").check();
+  await click(page, "Run the check");
+  await see(page, "h1", "leader-completeness is broken");
+  await page.getByRole("link", { name: "raftcheck" }).click();
+  await see(page, "tr", /Run 1.*incomplete/);
+});
+
+test("each milestone of the coverage has a run", async (t) => {
+  const page = await open(t, await explore(t, desk, "small.toml"));
+  await click(page, "Show a run to entry-overwritten");
+  await see(page, "h1", "entry-overwritten");
+  assert.match(await page.textContent(".said"), /drops its own index 1/);
+});
+
+test("a run can be made by hand from the first state", async (t) => {
+  const page = await open(t, `${await explore(t, desk)}#file=small.toml`);
+  await click(page, "Step through from the start");
+  for (const hasText of ["C times out", "A grants C", "C counts A's vote"]) {
+    await page.locator(".choices button", { hasText }).click();
+  }
+  await see(page, "tr.leader th", "C");
+});

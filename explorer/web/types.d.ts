@@ -1,0 +1,100 @@
+// What the server sends. explorer/cli/src/export/page.rs and explore/ define these.
+
+type Spec = Record<string, any>;
+
+interface Move {
+  server: number;
+  input: unknown;
+}
+
+interface Trace {
+  spec: Spec;
+  violation: {
+    property: string;
+    detail: string;
+    blame: { server: number; index: number | null }[];
+  } | null;
+  steps: (Move & { says: string })[];
+}
+
+interface Cell {
+  term: number | null;
+  content: string | null;
+  flushed: boolean;
+}
+
+interface Card {
+  role: string;
+  term: number;
+  vote: string | null;
+  config: string;
+  commit: number;
+  applied: number;
+  cells: Cell[];
+  notes: string[];
+}
+
+interface Page {
+  trace: Trace;
+  bounds: string;
+  goal: string | null;
+  names: string[];
+  servers: number;
+  start: Card[];
+  cards: (Card | null)[];
+  properties: { name: string; broken_at: number | null }[];
+  stale: string | null;
+  svg: string;
+}
+
+interface Choice extends Move {
+  says: string;
+  breaks: string | null;
+}
+
+interface Listing {
+  name: string;
+  is_trace: boolean;
+  title: string | null;
+  about: string;
+  is_bad: boolean;
+}
+
+interface Run {
+  id: number;
+  name: string;
+  spec: Spec;
+  opening: Move[];
+  samples: [seconds: number, states: number, queue: number][];
+  outcome: string | null;
+  remarks: string[];
+  trace_names: string[];
+  report: {
+    ok: boolean;
+    verdict: string;
+    bounds: string;
+    states: number;
+    seconds: number;
+    properties: string[];
+    violation?: { detail: string };
+    coverage: { steps: string[]; milestones: string[] };
+  } | null;
+}
+
+/** One way through a spec's runs, among those that the reader has tried. */
+interface Branch {
+  name: string;
+  page: Page;
+  remark?: string;
+}
+
+/** What the address holds. */
+type Address = Record<string, string | undefined>;
+
+/** What fills the window. */
+interface Scene {
+  root: HTMLElement;
+  /** Follows a change of the step or branch in the address. */
+  update?(address: Address): void;
+  close?(): void;
+}
