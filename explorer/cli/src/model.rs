@@ -176,7 +176,10 @@ impl<S: Observed> Model for Built<S> {
         options: &Options,
         control: &Arc<Control>,
     ) -> Searched {
-        let (system, opening) = (&self.system, self.run(opening));
+        // A goal counts only from the end of the opening.
+        let (system, mut goalless) = (&self.system, S::clone(&self.system));
+        (goalless.raft_mut().judge.goal, goalless.raft_mut().judge.sought) = (Vec::new(), None);
+        let opening = Run::replay(&goalless, &Self::actions(opening));
         let outcome = match engine {
             Engine::Fast => engine::check_from(&**system, &opening, options, control),
             Engine::Stateright => engine::check_with_stateright(system, &opening, options, control),

@@ -64,7 +64,8 @@ pub fn check_from<S: System>(
         Reduction::IdleMessages => true,
         Reduction::Symmetry => system.symmetry().iter().any(|class| class.len() > 1),
         Reduction::OneTermAtATime => {
-            let has_term_left = system.term_bound().is_none_or(|bound| bound > opening.highest_term());
+            let has_term_left =
+                system.term_bound().is_none_or(|bound| bound > opening.highest_term());
             has_term_left && system.closes_terms()
         }
     });

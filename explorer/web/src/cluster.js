@@ -2,6 +2,9 @@
 
 import { classes, h } from "raftcheck/dom.js";
 
+/** A longer log is drawn in narrower cells. */
+const LONG_LOG = 4;
+
 /** @type {Record<string, string>} */
 const ROLE_MARKS = { leader: "★", candidate: "◆", "pre-candidate": "◇", follower: "○" };
 
@@ -19,6 +22,11 @@ function cardsAfter(page, step) {
 
 /** @param {unknown} a @param {unknown} b */
 const differ = (a, b) => JSON.stringify(a) !== JSON.stringify(b);
+
+/** @param {Page} page */
+export function hasLongLog({ cards }) {
+  return cards.some((card) => card && card.cells.length > LONG_LOG);
+}
 
 /**
  * Gives a function that draws any step. Columns stay put from step to step.
@@ -85,7 +93,7 @@ export function clusterView(page) {
     });
     const head = ["", "role", "term", "vote"].map((title) => h("th", {}, title));
     const numbers = indexes.map((index) =>
-      h("th", { class: "slot" }, index === 1 ? "index 1" : index),
+      h("th", { class: "slot" }, length <= LONG_LOG ? `index ${index}` : index),
     );
     return [
       h(

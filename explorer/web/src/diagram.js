@@ -2,8 +2,8 @@
 
 import { h, panel, reveal } from "raftcheck/dom.js";
 
-/** The widths, in the picture's own units, of the step numbers and of a lane. */
-const [GUTTER, LANE] = [28, 104];
+/** The widths, in the picture's own units, of the step numbers, a lane and the right margin. */
+const [GUTTER, LANE, MARGIN] = [28, 104, 44];
 
 /**
  * @param {Page} page
@@ -29,9 +29,9 @@ export function diagramView(page, onStep) {
     h("span"),
     page.names.map((name) => h("b", {}, name)),
   );
-  lanes.style.gridTemplateColumns = `${GUTTER}fr repeat(${page.names.length}, minmax(0, ${LANE}fr))`;
+  lanes.style.gridTemplateColumns = `${GUTTER}fr repeat(${page.names.length}, minmax(0, ${LANE}fr)) ${MARGIN}fr`;
   const sheet = h("div", { class: "picture" }, lanes, picture);
-  const width = GUTTER + LANE * page.names.length;
+  const width = GUTTER + LANE * page.names.length + MARGIN;
   Object.assign(sheet.style, { minWidth: `${width * 0.62}px`, maxWidth: `${width * 1.3}px` });
 
   const root = panel(

@@ -78,7 +78,7 @@ export function panel(title, ...children) {
 export function reveal(element) {
   const box = element?.closest(".scroll");
   if (!element || !box) return;
-  const [inner, outer, margin] = [element.getBoundingClientRect(), box.getBoundingClientRect(), 60];
+  const [inner, outer, margin] = [element.getBoundingClientRect(), box.getBoundingClientRect(), 90];
   box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
   box.scrollTop -= Math.max(0, outer.top + margin - inner.top);
 }

@@ -8,8 +8,6 @@ import { keepWalk } from "raftcheck/trace.js";
 
 /** @typedef {import("raftcheck/schema.js").Schema} Schema */
 
-const TABLES = { bounds: "Bounds", protocol: "Protocol", clients: "Clients", failures: "Failures" };
-
 /**
  * @param {string} name
  * @param {Spec} original
@@ -18,10 +16,10 @@ const TABLES = { bounds: "Bounds", protocol: "Protocol", clients: "Clients", fai
 export async function editor(name, original) {
   const [root, spec] = [await specSchema(), structuredClone(original)];
   const table = (/** @type {string} */ key) => resolve(root, root.properties[key]).properties;
-  const fields = (/** @type {string} */ key) =>
-    Object.entries(table(key))
-      .filter(([name]) => name !== "faults")
-      .map(([name, schema]) => field(root, schema, spec[key], name));
+  const fields = (/** @type {string} */ key, first = /** @type {string[]} */ ([])) =>
+    [...new Set([...first, ...Object.keys(table(key))])]
+      .filter((name) => name !== "faults")
+      .map((name) => field(root, table(key)[name], spec[key], name));
   const checked = table("expect").violates;
 
   const run = async () => go(await start({ name, spec }));
@@ -48,15 +46,16 @@ export async function editor(name, original) {
     h(
       "div",
       { class: "columns" },
-      panel(
-        "Cluster",
-        serversField(spec.cluster),
-        ["election-quorum", "commit-quorum"].map((key) =>
-          field(root, table("cluster")[key], spec.cluster, key),
-        ),
-        field(root, checked, spec.expect, "violates", "check only, and expect to break"),
+      h(
+        "div",
+        {},
+        panel("Cluster", serversField(spec.cluster), fields("cluster")),
+        panel("Failures", fields("failures")),
+        panel("Clients and effects", fields("clients"), fields("effects")),
+        panel("Expectation", field(root, checked, spec.expect, "violates")),
       ),
-      Object.entries(TABLES).map(([key, title]) => panel(title, fields(key))),
+      panel("Bounds", fields("bounds", ["terms", "entries", "writes", "reads"])),
+      panel("Protocol", fields("protocol")),
     ),
     panel("Faults", faults(choicesOf(root.$defs.Fault), spec.protocol)),
   );
@@ -80,7 +79,7 @@ function serversField(cluster) {
  * @param {Spec} table
  * @param {string} key
  */
-function field(root, schema, table, key, label = key) {
+function field(root, schema, table, key) {
   const [kind, value] = [resolve(root, schema), table[key]];
   const choices = choicesOf(kind);
   /** @type {HTMLInputElement | HTMLSelectElement} */
@@ -105,12 +104,7 @@ function field(root, schema, table, key, label = key) {
     return null;
   }
   control.addEventListener("input", () => (table[key] = read()));
-  return h(
-    "label",
-    { title: schema.description ?? kind.description },
-    h("span", {}, label),
-    control,
-  );
+  return h("label", { title: schema.description ?? kind.description }, h("span", {}, key), control);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { address, go } from "raftcheck/address.js";
 import { ask, attempt } from "raftcheck/api.js";
-import { clusterView } from "raftcheck/cluster.js";
+import { clusterView, hasLongLog } from "raftcheck/cluster.js";
 import { diagramView } from "raftcheck/diagram.js";
 import { classes, fill, h, panel } from "raftcheck/dom.js";
 import { exportMenu, movesOf, nextView } from "raftcheck/explore.js";
@@ -143,7 +143,7 @@ function branchView(name, branches, place, online) {
     tabs.length > 1 && h("div", { class: "tabs", role: "tablist", "aria-label": "Branches" }, tabs),
     h(
       "div",
-      { class: classes("views", page.names.length > 5 && "many") },
+      { class: classes("views", page.names.length > 4 && "many", hasLongLog(page) && "long") },
       steps.root,
       h(
         "div",
@@ -176,7 +176,11 @@ function answer(name, { trace, goal, bounds }, remark) {
   const { violation, steps, spec } = trace;
   const length = `${steps.length} ${steps.length === 1 ? "step" : "steps"}`;
   const [tone, headline, detail] = violation
-    ? ["bad", `✗ ${violation.property} is broken.`, violation.detail]
+    ? [
+        "bad",
+        `✗ ${violation.property.replace(/^invariants$/, "An invariant")} is broken.`,
+        violation.detail,
+      ]
     : goal
       ? ["good", `✓ Reached in ${length}:`, `${goal}.`]
       : [null, "This run breaks nothing.", `It has ${length}.`];

@@ -179,9 +179,9 @@ impl System for Raft {
             (Node::Server(server), Packet::Peer(message)) => {
                 let lowest_term =
                     server.writes.as_ref().map_or(server.term, |writes| writes.flushed.term);
-                let is_current = message.term >= lowest_term
-                    && message.postmark.to_generation >= (self.rules.generation)(server);
+                let is_current = message.term >= lowest_term;
                 match message.body {
+                    _ if message.postmark.to_generation < (self.rules.generation)(server) => false,
                     // A read can be served again, and a pre-vote asked for again.
                     Body::Confirmed { .. } => is_current && server.is_leader(),
                     Body::AskReadIndex { .. } => is_current && server.role != Role::Follower,

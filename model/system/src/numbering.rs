@@ -14,8 +14,6 @@ pub struct Usage {
     pub compared: Vec<Comparison>,
     /// Each number that it read from a term or made into one.
     pub revealed: Vec<u16>,
-    /// Comparisons made lately, which need not be listed again.
-    recent: [Comparison; 32],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +25,8 @@ pub struct Comparison {
 
 thread_local! {
     static WATCHING: Cell<bool> = const { Cell::new(false) };
+    /// Comparisons listed lately, which need not be listed again.
+    static RECENT: [Cell<u64>; 32] = const { [const { Cell::new(0) }; 32] };
     static USAGE: RefCell<Usage> = RefCell::default();
 }
 
@@ -34,13 +34,18 @@ thread_local! {
 pub fn watch<R>(usage: &mut Usage, code: impl FnOnce() -> R) -> R {
     usage.compared.clear();
     usage.revealed.clear();
-    usage.recent = Default::default();
+    forget_recent();
     USAGE.with_borrow_mut(|current| std::mem::swap(current, usage));
     let outer = WATCHING.replace(true);
     let result = code();
     WATCHING.set(outer);
+    forget_recent();
     USAGE.with_borrow_mut(|current| std::mem::swap(current, usage));
     result
+}
+
+fn forget_recent() {
+    RECENT.with(|recent| recent.iter().for_each(|slot| slot.set(0)));
 }
 
 /// The term with this number.
@@ -83,14 +88,13 @@ pub(crate) fn reveal(number: u16) {
 #[inline]
 pub(crate) fn compared(a: Term, b: Term, ordered: bool) {
     if WATCHING.get() {
-        let comparison = Comparison { numbers: [a.0, b.0], ordered };
-        let hash = (u32::from(a.0) << 16 | u32::from(b.0) << 1 | u32::from(ordered))
-            .wrapping_mul(0x9e37_79b9);
-        USAGE.with_borrow_mut(|usage| {
-            if std::mem::replace(&mut usage.recent[hash as usize >> 27], comparison) != comparison {
-                usage.compared.push(comparison);
-            }
-        });
+        let packed = u64::from(a.0) << 32 | u64::from(b.0) << 16 | u64::from(ordered);
+        let slot = (packed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize;
+        if RECENT.with(|recent| recent[slot].replace(packed)) != packed {
+            USAGE.with_borrow_mut(|usage| {
+                usage.compared.push(Comparison { numbers: [a.0, b.0], ordered })
+            });
+        }
     }
 }
 

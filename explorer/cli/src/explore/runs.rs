@@ -171,7 +171,8 @@ impl Run {
         sought.run.iter().for_each(|trace| state.keep(trace));
         let outcome = match sought.reached {
             Some(true) => "reached",
-            Some(false) => "no run reaches",
+            Some(false) if state.opening.is_empty() => "no run reaches",
+            Some(false) => "no further step reaches",
             None => "stopped before it could reach",
         };
         (state.outcome, state.remarks, state.sought) =

@@ -1,7 +1,7 @@
 //! All that the explorer's page shows of a trace, already in words, so that the page only lays it out.
 
 use itertools::Itertools;
-use raftcheck_properties::{Cluster, Index, Key, Machine, Role, View};
+use raftcheck_properties::{Cluster, Index, Key, Role, View};
 use raftcheck_raft::spec::{Expect, Spec};
 use raftcheck_system::Term;
 use serde::Serialize;
@@ -56,14 +56,16 @@ struct Cell {
 impl Page {
     pub fn of(protocol: &Protocol, trace: Trace) -> Self {
         let cluster = trace.cluster();
-        let card = |view: &View| (view.role != Role::Outsider).then(|| Card::of(&cluster, view));
+        let keys = if trace.spec.has_clients() { trace.spec.bounds.keys } else { 0 };
+        let card =
+            |view: &View| (view.role != Role::Outsider).then(|| Card::of(&cluster, keys, view));
         let (properties, stale) = statuses(protocol, &trace);
         Self {
             bounds: trace.spec.in_words(),
             goal: trace.goal.as_ref().map(ToString::to_string),
             start: trace.start[..cluster.servers]
                 .iter()
-                .map(|view| Card::of(&cluster, view))
+                .map(|view| Card::of(&cluster, keys, view))
                 .collect(),
             cards: trace.steps.iter().map(|step| card(&step.view)).collect(),
             properties,
@@ -124,7 +126,8 @@ fn statuses(protocol: &Protocol, trace: &Trace) -> (Vec<Status>, Option<String>)
 }
 
 impl Card {
-    fn of(cluster: &Cluster, view: &View) -> Self {
+    /// It shows the values of the first `keys` keys.
+    fn of(cluster: &Cluster, keys: u8, view: &View) -> Self {
         let unflushed =
             view.log.missing_from(view.durable_log()).map(|(index, _)| index).collect_vec();
         let cell = |index: Index| {
@@ -135,11 +138,7 @@ impl Card {
                 flushed: !unflushed.contains(&index),
             }
         };
-        let blank = Machine::default().values;
-        let values = (0..)
-            .map(Key)
-            .take(blank.0.len())
-            .filter(|&key| view.machine.values[key] != blank[key]);
+        let values = (0..keys).map(Key);
         let notes = [
             (!view.votes.is_empty()).then(|| format!("votes from {}", cluster.set(view.votes))),
             view.flushed.is_some().then(|| "writes waiting".to_owned()),

@@ -12,6 +12,8 @@ const STYLE: &str = include_str!("../../../web/diagram.css");
 
 const GUTTER: usize = 28;
 const LANE: usize = 104;
+/// Room for the last lane's labels.
+const MARGIN: usize = 44;
 const HEAD: usize = 28;
 const ROW: usize = 32;
 
@@ -25,7 +27,7 @@ fn y(step: usize) -> usize {
 
 pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
     let (end, actors) = (trace.steps.len() + 1, ServerId::all(cluster.names.len()));
-    let (width, height) = (GUTTER + cluster.names.len() * LANE, y(end));
+    let (width, height) = (GUTTER + cluster.names.len() * LANE + MARGIN, y(end));
     let picture = html! {
         svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img" {
             title { "Sequence diagram" }
@@ -57,7 +59,7 @@ fn draw_reign(&Reign { server, term, elected, ended }: &Reign, end: usize) -> Ma
     html! {
         g.reign data-step=(elected) {
             rect.{ "term-" (colour) } x=(x(server) - 6) y=(y(elected)) width="12" height=(y(ended.unwrap_or(end)) - y(elected)) rx="3" {}
-            text.note x=(x(server) + 9) y=(y(elected) + 16) { "leads " (term) }
+            text.note x=(x(server) - 9) y=(y(elected) + 14) { "leads " (term) }
         }
     }
 }
@@ -84,6 +86,9 @@ fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
         What::Invoke { request } => cluster.command(request.command),
         What::Answer { outcome, .. } => format!("gets {}", cluster.outcome(outcome)),
         What::Restart => "crash".to_owned(),
+        What::ChangeMembership => "new config".to_owned(),
+        What::InstallSnapshot { last } => format!("snapshot {last}"),
+        What::ConfirmRequest { .. } => "still leader?".to_owned(),
         What::AppendAccepted { last } => format!("ack {last}"),
         _ => cluster
             .label(&step.cause)
@@ -99,7 +104,7 @@ fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
             } @else {
                 circle cx=(x) cy=(y) r="4" {}
             }
-            text.label x=(x) y=(y - 8) { (label) }
+            text.label x=(x + 9) y=(y - 6) { (label) }
         }
     }
 }

@@ -117,6 +117,7 @@ fn a_type_error_is_bad_input_even_where_no_state_would_reach_it() {
         ("A.name < B.name", "only numbers and terms have an order"),
         ("A.name.startsWith('A')", "`startsWith` cannot be called"),
         ("A.commit ==", "not valid CEL"),
+        (&format!("{}true{}", "servers.all(s, ".repeat(6), ")".repeat(6)), "at most 5"),
         (&format!("{}true{}", "(".repeat(900), ")".repeat(900)), "not valid CEL"),
     ];
     for (expression, cause) in cases {

@@ -33,6 +33,10 @@ fn the_search_starts_where_the_script_ends_on_either_engine() {
         .exits(0)
         .says("runs that open with the script's 3 lines")
         .says("    6. A learns that B has its log up to index 1");
+    desk.run("check a.toml --set goals.at-once=A.commit==1")
+        .says("Goal reached in 6 steps: at-once.");
+    desk.run("check a.toml --set expect.goals=[[commit]] --set bounds.terms=1")
+        .says("No run reaches the goal: commit.");
     desk.run("check a.toml --set goals.undone=A.last_index==0")
         .exits(1)
         .says("No run reaches the goal: undone.");

@@ -7,7 +7,7 @@ use raftcheck_system::numbering::{self, Usage};
 use raftcheck_system::{Effect, Input, InputOf, Renaming, ServerId, System, Term, handle};
 
 use super::placement::{Region, STRIDE, above, below};
-use crate::store::{Local, ONLY_COMPARED, Store, ranks};
+use crate::store::{Local, ONLY_COMPARED, Store, digest, ranks};
 
 const LOWER_IS_IDLE: &str = "a message from a lower term must do nothing";
 pub const HIGHER_IS_ENTERED: &str =
@@ -38,6 +38,8 @@ pub struct Trial<'a, S: System> {
     own: usize,
     closed: S::State,
     states: Vec<&'a S::State>,
+    /// Whether the first of the states is the closed form.
+    has_closed: bool,
 }
 
 /// A broken condition, the state and input that break it, and what the server does.
@@ -53,8 +55,8 @@ impl<'a, S: System> Trial<'a, S> {
         }
         let trial = |((id, terms, own, closed), mut states): (_, Vec<&'a S::State>)| {
             // So that the same breach is met first on every run.
-            states.sort_by_cached_key(crate::store::digest);
-            Self { store, id, terms, own, closed, states }
+            states.sort_by_cached_key(|&state| (*state != closed, digest(state)));
+            Self { store, id, terms, own, has_closed: *states[0] == closed, closed, states }
         };
         groups.into_iter().map(trial).collect()
     }
@@ -132,9 +134,10 @@ impl<'a, S: System> Trial<'a, S> {
                     (system.message_term(&message), Input::Deliver { from, message });
                 self.watched(usage, || {
                     let expected = self.give(&self.closed, &input);
-                    self.states
-                        .iter()
-                        .try_for_each(|state| self.enter(state, &input, term, &expected))
+                    // The closed form needs no comparing with itself.
+                    let skipped = usize::from(self.has_closed && self.stays_in(term, &expected));
+                    let mut others = self.states[skipped..].iter();
+                    others.try_for_each(|state| self.enter(state, &input, term, &expected))
                 })
             })?;
         }
@@ -145,6 +148,15 @@ impl<'a, S: System> Trial<'a, S> {
         handle(self.store.system, self.id, state, input.clone())
     }
 
+    /// Whether an effect leaves the server, and all that it sends, in `term`.
+    fn stays_in(&self, term: Term, effect: &Effect<S::State, S::Msg>) -> bool {
+        let (system, Effect::Acted { state, sent }) = (self.store.system, effect) else {
+            return true;
+        };
+        system.term(state) == term
+            && sent.iter().all(|(_, message)| system.message_term(message) == term)
+    }
+
     /// `input` belongs to the higher `term`, and the closed form does what is `expected` with it.
     fn enter(
         &self,
@@ -153,13 +165,9 @@ impl<'a, S: System> Trial<'a, S> {
         term: Term,
         expected: &Effect<S::State, S::Msg>,
     ) -> Result<(), Breach<'a, S>> {
-        let system = self.store.system;
         match (self.give(state, input), expected) {
             (Effect::Idle, _) | (Effect::Panicked(_), Effect::Panicked(_)) => Ok(()),
-            (Effect::Acted { state: after, sent }, _)
-                if system.term(&after) != term
-                    || sent.iter().any(|(_, message)| system.message_term(message) != term) =>
-            {
+            (effect, _) if !self.stays_in(term, &effect) => {
                 Err((HIGHER_IS_ENTERED, state, input.clone(), "does not"))
             }
             (effect, _) if effect == *expected => Ok(()),

@@ -113,8 +113,7 @@ impl<S: System> Run<S> {
             Some((_, Transition { status: Status::Violated(violation), .. })) => {
                 Some(violation.clone())
             }
-            Some(_) => None,
-            None => self.start.invariant(system).err(),
+            _ => self.world().invariant(system).err(),
         }
     }
 

@@ -17,6 +17,9 @@ use crate::{Role, ServerSet};
 /// The variable that lists every server.
 pub const SERVERS: &str = "servers";
 
+/// Each level multiplies the cost of one evaluation, which nothing can interrupt.
+const MAX_LOOPS: usize = 5;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Type {
     Bool,
@@ -249,6 +252,11 @@ impl<'a> Checker<'a> {
         } = comprehension;
         let (element, initial, outer) =
             (self.element_of(iter_range)?, self.type_of(accu_init)?, self.scope.len());
+        if outer / 2 == MAX_LOOPS {
+            return Err(format!(
+                "at most {MAX_LOOPS} of all, exists, filter and map may be nested"
+            ));
+        }
         self.scope.extend([(accu_var.as_str(), initial.clone()), (iter_var.as_str(), element)]);
         self.expect(loop_cond, &Type::Bool)?;
         self.scope[outer].1 = self.expect(loop_step, &initial)?;
