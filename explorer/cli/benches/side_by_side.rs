@@ -1,4 +1,5 @@
-//! The fast engine and stateright on the same specs, in one run: `cargo bench`.
+//! The fast engine and stateright on the same specs, in one run:
+//! `cargo bench --bench side_by_side`.
 //!
 //! Each search is a process of its own, so that the system can say how much memory it took. Runs of
 //! the fast engine come before and after stateright's, so that both meet the same machine.

@@ -117,9 +117,9 @@ impl Trace {
         })?;
         let actors = self.cluster().names.len();
         let fits = |view: &View| {
-            view.log.compacted().count()
-                + view.log.entries.len().max(view.durable_log().entries.len())
-                < 128
+            [&view.log, view.durable_log()]
+                .iter()
+                .all(|log| log.compacted().count() + log.entries.len() < 128)
         };
         let is_damaged = |step: &TraceStep| {
             let mut named =

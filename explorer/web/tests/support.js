@@ -13,6 +13,9 @@ import { chromium } from "playwright-core";
 export const root = resolve(import.meta.dirname, "../../..");
 const binary = process.env.RAFTCHECK ?? join(root, "target/release/raftcheck");
 
+// The checks that these tests run must leave nothing in a CI job's summary.
+delete process.env.GITHUB_ACTIONS;
+
 export function folder() {
   const path = mkdtempSync(join(tmpdir(), "raftcheck-"));
   process.on("exit", () => rmSync(path, { recursive: true }));

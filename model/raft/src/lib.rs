@@ -12,13 +12,15 @@ pub mod faults;
 mod observe;
 pub mod outside;
 pub mod protocol;
+mod questions;
 pub mod spec;
 mod system;
 pub mod variant;
 
 pub use actor::{Node, Packet, Tamper, Tick};
 pub use observe::Observed;
-pub use system::{Goal, Raft};
+pub use questions::Goal;
+pub use system::Raft;
 
 /// A digest of this crate's source.
 pub const SOURCE_DIGEST: &str = env!("SOURCE_DIGEST");

@@ -14,6 +14,8 @@ use crate::input::BadInput;
 use crate::output::markdown;
 use crate::report::{Report, Verdict};
 
+const MAX_BASELINE: ByteSize = ByteSize::mib(64);
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Baseline {
     format: u32,
@@ -67,12 +69,21 @@ impl Baseline {
     }
 
     pub fn read(path: &Path) -> Result<Self, BadInput> {
-        files::read_json(path, "baseline", ByteSize::mib(64))
+        files::read_json(path, "baseline", MAX_BASELINE)
     }
 
     /// Writes it, and beside it the summary of what it verifies: x.json has x.md.
     pub fn write(&self, path: &Path) -> Result<(), BadInput> {
-        files::write(&path.with_extension("md"), &markdown::verified(self))?;
+        let summary = path.with_extension("md");
+        if summary.exists()
+            && !files::read_text(&summary, MAX_BASELINE)?.starts_with(markdown::VERIFIED)
+        {
+            return Err(BadInput::new(
+                summary.display(),
+                "the baseline's summary would replace it: move it, or rename the baseline",
+            ));
+        }
+        files::write(&summary, &markdown::verified(self))?;
         files::write(path, &files::json(self))
     }
 }

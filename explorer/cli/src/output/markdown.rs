@@ -8,6 +8,9 @@ use crate::gate::Baseline;
 use crate::report::{Report, Verdict};
 use crate::terminal::{self, count, inert};
 
+/// How a baseline's summary begins.
+pub const VERIFIED: &str = "<!-- raftcheck baseline summary";
+
 /// Words that stay words: no markup, no mention, no link and no end of a table's cell.
 fn text(words: &str) -> String {
     let escape = |letter: char| match letter {
@@ -83,7 +86,7 @@ pub fn verified(baseline: &Baseline) -> String {
         )
     });
     format!(
-        "<!-- raftcheck baseline summary, format {FORMAT}. `raftcheck check --accept` writes it. -->\n\
+        "{VERIFIED}, format {FORMAT}. `raftcheck check --accept` writes it. -->\n\
          # What is verified\n\n## Holds\n\n| spec | for | states |\n|---|---|--:|\n{}\n\
          ## Is caught\n\n| spec | for | breaks |\n|---|---|---|\n{}",
         held.format(""),

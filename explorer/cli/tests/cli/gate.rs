@@ -115,6 +115,9 @@ fn an_unfinished_spec_fails_the_gate_and_the_rest_still_run() {
 fn a_missing_or_damaged_baseline_is_bad_input() {
     let desk = accepted();
     desk.run("check specs --baseline other.json").complains("write one by adding --accept");
+    desk.write("notes.md", "mine");
+    desk.run("check specs --baseline notes.json --accept").complains("would replace it");
+    assert_eq!(desk.read("notes.md"), "mine");
     desk.write("base.json", "{ \"format\": 1");
     desk.run(&format!("{GATE} --accept")).complains("it is not a baseline, or it is damaged");
 }

@@ -106,10 +106,14 @@ fn terms_must_only_be_compared() {
 }
 
 #[test]
+fn renumbering_must_reach_every_term() {
+    assert_found_under(Flaw::RenameMissesTerm, "renumbering must reach every term", &[None]);
+}
+
+#[test]
 fn unbounded_terms_never_hold_without_closing() {
     let cases = [
         (Flaw::CountsTerms, "terms may only be compared"),
-        (Flaw::RenameMissesTerm, "renumbering must reach every term"),
         (Flaw::ClosedFormDoesMore, "a violation must replay"),
     ];
     for (flaw, condition) in cases {

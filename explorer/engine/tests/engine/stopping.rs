@@ -1,5 +1,6 @@
-//! A search that is stopped never says that anything holds.
+//! A search that is stopped, or that loses a thread, never says that anything holds.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use itertools::iproduct;
@@ -8,7 +9,7 @@ use raftcheck_engine::{
     Control, Incomplete, Options, Order, Stop, Verdict, check, check_with_stateright,
 };
 
-use crate::systems::two_phase::TwoPhase;
+use crate::systems::two_phase::{Bug, TwoPhase};
 
 #[test]
 fn on_either_engine_in_either_order_on_any_threads() {
@@ -38,5 +39,17 @@ fn on_either_engine_in_either_order_on_any_threads() {
             outcome.verdict,
             Verdict::Incomplete(Incomplete { stop: Some(Stop::Timeout), .. })
         ));
+    }
+}
+
+#[test]
+fn a_thread_that_dies_takes_the_search_with_it() {
+    let system = Arc::new(TwoPhase { participants: 4, bug: Some(Bug::CannotBeJudged) });
+    for order in [Order::Bfs, Order::Dfs] {
+        let (options, control) =
+            (Options { order, threads: 3, ..Options::default() }, Arc::default());
+        let reference = || check_with_stateright(&system, &Run::new(&system), &options, &control);
+        assert!(catch_unwind(AssertUnwindSafe(reference)).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| check(&*system, &options, &control))).is_err());
     }
 }

@@ -6,8 +6,7 @@
 use std::borrow::Cow;
 
 use raftcheck_system::{
-    Judgement, Rename, Renaming, Report, ServerId, Step, System, Term, Violation, numbering,
-    rename_fields,
+    Judgement, Report, ServerId, Step, System, Term, Violation, numbering, rename_fields,
 };
 use stateright::actor::{Actor, Id, Out};
 
@@ -35,7 +34,7 @@ pub enum Flaw {
     InvariantReadsRole,
     /// It starts by sending a message of term 1.
     StartsAhead,
-    /// Renumbering leaves out the term that it last heard.
+    /// Renumbering leaves out a copy of the term that it last heard, so that the two come apart.
     RenameMissesTerm,
     /// Its closed form may do what it never can. That hides nothing, but invents a violation.
     ClosedFormDoesMore,
@@ -54,17 +53,11 @@ pub struct Voter {
     /// A flaw's first step, which its second one needs.
     primed: bool,
     bad: bool,
-    renames_heard: bool,
+    /// For one flaw alone: a copy of `heard` that is not renamed, and how often it was made.
+    copy: (Term, u8),
 }
 
-impl Rename for Voter {
-    fn rename(&mut self, to: Renaming<'_>) {
-        self.term.rename(to);
-        if self.renames_heard {
-            self.heard.rename(to);
-        }
-    }
-}
+rename_fields!(Voter: term, heard);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Signal {
@@ -96,20 +89,13 @@ impl Actor for Ballot {
         if self.has(Flaw::StartsAhead) {
             out.send(other(id), Signal { term: numbering::term(1), odd: true });
         }
-        let renames_heard = !self.has(Flaw::RenameMissesTerm);
-        Voter {
-            term: Term::ZERO,
-            heard: Term::ZERO,
-            calling: false,
-            primed: false,
-            bad: false,
-            renames_heard,
-        }
+        let term = Term::ZERO;
+        Voter { term, heard: term, calling: false, primed: false, bad: false, copy: (term, 0) }
     }
 
     fn on_msg(
         &self,
-        _: Id,
+        id: Id,
         voter: &mut Cow<Voter>,
         _: Id,
         Signal { term, odd }: Signal,
@@ -126,6 +112,10 @@ impl Actor for Ballot {
         } else {
             voter.bad |= self.has(Flaw::RemembersCalling) && voter.calling;
             voter.bad |= self.has(Flaw::CountsTerms) && numbering::number(term) == 5;
+            if self.has(Flaw::RenameMissesTerm) && usize::from(id) == 0 {
+                voter.bad |= voter.copy == (voter.heard, 2);
+                voter.copy = (term, voter.copy.1.min(2) + 1);
+            }
             (voter.term, voter.heard, voter.calling) = (term, term, false);
             voter.primed &= !self.has(Flaw::ClosedFormDoesMore);
         }

@@ -15,6 +15,8 @@ pub enum Bug {
     /// A participant commits on a request to prepare once it has aborted, and ignores it till then.
     WakesLate,
     Panics,
+    /// It is the invariant that panics, so that no verdict can be given.
+    CannotBeJudged,
 }
 
 pub struct TwoPhase {
@@ -129,6 +131,7 @@ impl System for TwoPhase {
     }
 
     fn invariant(&self, (): &(), phases: &[&Phase]) -> Result<(), Violation> {
+        assert!(self.bug != Some(Bug::CannotBeJudged) || !phases.contains(&&Phase::Committed));
         super::require(
             !(phases.contains(&&Phase::Committed) && phases.contains(&&Phase::Aborted)),
             "atomicity",
