@@ -44,7 +44,7 @@ export function diagramView(page, onStep) {
       element.classList.toggle("now", step === now);
       element.classList.toggle("later", step > now);
     }
-    reveal(picture.querySelector(`.row[data-step="${Math.max(1, now)}"]`));
+    reveal(picture.querySelector(`.event[data-step="${Math.max(1, now)}"]`));
   };
   return { root, show };
 }

@@ -81,6 +81,8 @@ export function reveal(element) {
   const [inner, outer, margin] = [element.getBoundingClientRect(), box.getBoundingClientRect(), 90];
   box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
   box.scrollTop -= Math.max(0, outer.top + margin - inner.top);
+  box.scrollLeft += Math.max(0, inner.right - outer.right);
+  box.scrollLeft -= Math.max(0, outer.left - inner.left);
 }
 
 /** @param {number} number */
