@@ -36,6 +36,7 @@ mod unix {
             let mut command = Command::new(env!("CARGO_BIN_EXE_raftcheck"));
             command
                 .args(["check", "--json", &format!("{SPECS}/{spec}.toml")])
+                .args(["--out", env!("CARGO_TARGET_TMPDIR")])
                 .args(flags.split(' '));
             let mut child = command
                 .stdout(Stdio::piped())
