@@ -76,13 +76,14 @@ export function panel(title, ...children) {
  * @param {Element | null | undefined} element
  */
 export function reveal(element) {
-  const box = element?.closest(".scroll");
+  const box = element?.closest(".scroll, .wide");
   if (!element || !box) return;
-  const [inner, outer, margin] = [element.getBoundingClientRect(), box.getBoundingClientRect(), 90];
+  const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
+  const [margin, side] = [90, 12];
   box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
   box.scrollTop -= Math.max(0, outer.top + margin - inner.top);
-  box.scrollLeft += Math.max(0, inner.right - outer.right);
-  box.scrollLeft -= Math.max(0, outer.left - inner.left);
+  box.scrollLeft += Math.max(0, inner.right + side - outer.right);
+  box.scrollLeft -= Math.max(0, outer.left + side - inner.left);
 }
 
 /** @param {number} number */

@@ -4,7 +4,7 @@ import { address, go } from "raftcheck/address.js";
 import { ask, attempt } from "raftcheck/api.js";
 import { clusterView, hasLongLog } from "raftcheck/cluster.js";
 import { diagramView } from "raftcheck/diagram.js";
-import { classes, fill, h, panel } from "raftcheck/dom.js";
+import { classes, fill, h, panel, reveal } from "raftcheck/dom.js";
 import { exportMenu, movesOf, nextView } from "raftcheck/explore.js";
 import { controlsView, stepsView } from "raftcheck/steps.js";
 
@@ -161,6 +161,10 @@ function branchView(name, branches, place, online) {
     now = step;
     fill(sentence, step > 0 ? `${step}. ${trace.steps[step - 1].says}` : "The run starts.");
     fill(cluster, drawCluster(step));
+    reveal(
+      cluster.querySelector(".entry.blamed") ??
+        [...cluster.querySelectorAll(".entry.changed")].at(-1),
+    );
     fill(properties, statuses(page, step));
     for (const view of [controls, steps, diagram, next]) view?.show(step);
   }

@@ -55,3 +55,25 @@ test("a run can be made by hand from the first state", async (t) => {
   }
   await see(page, "tr.leader th", "C");
 });
+
+test("a wide run keeps the changed entry, its server and its lane in view", async (t) => {
+  const script = ["G wins an election with A, B, C", ...Array(19).fill("G appends an entry")];
+  writeFileSync(
+    join(desk, "wide.toml"),
+    `script = ${JSON.stringify(script)}
+cluster.servers = 7
+bounds = { terms = 1, entries = 20 }
+invariants.short = "G.last_index < 20"`,
+  );
+  const viewport = { width: 1280, height: 800 };
+  const page = await open(t, await explore(t, desk, "wide.toml"), { viewport });
+  await see(page, ".said", "G appends index 20");
+  for (const selector of [".entry.changed", ".acts th", ".event.now"]) {
+    const isInView = await page.locator(selector).evaluate((element) => {
+      const inner = element.getBoundingClientRect();
+      const outer = element.closest(".scroll, .wide").getBoundingClientRect();
+      return inner.left >= outer.left && inner.right <= outer.right;
+    });
+    assert.ok(isInView, selector);
+  }
+});

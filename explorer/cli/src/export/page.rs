@@ -1,5 +1,7 @@
 //! All that the explorer's page shows of a trace, already in words, so that the page only lays it out.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use raftcheck_properties::{Cluster, Index, Key, Role, View};
 use raftcheck_raft::spec::{Expect, Spec};
@@ -78,7 +80,7 @@ impl Page {
     }
 }
 
-/// Replays the run once for each property that applies, since one replay ends at the first to break.
+/// A replay ends at the first property to break, so the run is replayed again without each that does.
 /// If this protocol would not take the run, only the trace's own word is left.
 fn statuses(protocol: &Protocol, trace: &Trace) -> (Vec<Status>, Option<String>) {
     let as_saved = || {
@@ -109,18 +111,20 @@ fn statuses(protocol: &Protocol, trace: &Trace) -> (Vec<Status>, Option<String>)
     let mut properties = Spec { properties: None, expect: Expect::default(), ..trace.spec.clone() }
         .checked_properties();
     properties.extend(trace.spec.checked_properties());
-    let status = |property| {
-        let (name, replayed) = (
-            format!("{property}"),
-            model.edited(&|raft| raft.judge.properties = [property].into()).replay(&moves),
-        );
-        Status {
-            broken_at: replayed
-                .violation
-                .filter(|wrong| wrong.property == name)
-                .map(|_| replayed.steps.len()),
-            name,
-        }
+    let (mut unbroken, mut broken_at) = (properties.clone(), BTreeMap::new());
+    loop {
+        let replayed =
+            model.edited(&|raft| raft.judge.properties = unbroken.clone()).replay(&moves);
+        let Some(wrong) = replayed.violation else { break };
+        let Some(&property) = unbroken.iter().find(|one| one.to_string() == wrong.property) else {
+            break;
+        };
+        unbroken.remove(&property);
+        broken_at.insert(property, replayed.steps.len());
+    }
+    let status = |property| Status {
+        broken_at: broken_at.get(&property).copied(),
+        name: format!("{property}"),
     };
     (properties.into_iter().map(status).collect(), None)
 }
