@@ -15,6 +15,7 @@ interface Trace {
     blame: { server: number; index: number | null }[];
   } | null;
   steps: (Move & { says: string })[];
+  loops_from?: number;
 }
 
 interface Cell {

@@ -25,6 +25,8 @@ pub struct Cli {
 pub enum Command {
     /// Explore every state of each spec
     Check(CheckArgs),
+    /// Take random walks through a spec that is too large to check
+    Simulate(SimulateArgs),
     /// Run a saved counterexample on the plain handlers and tell its story
     Replay(ReplayArgs),
     /// Open a spec, a trace or a folder of them in the browser
@@ -47,12 +49,8 @@ pub struct CheckArgs {
     /// Specs, traces to replay, or folders of them [default: the built-in quick suite]
     #[arg(value_name = "SPEC|FOLDER")]
     pub specs: Vec<PathBuf>,
-    /// Override a spec key, as in --set bounds.terms=3 (repeatable)
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
-    /// Switch a fault on (repeatable)
-    #[arg(long, value_name = "NAME")]
-    pub fault: Vec<String>,
+    #[command(flatten)]
+    pub common: Common,
     /// Which checker searches
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub engine: Engine,
@@ -62,14 +60,6 @@ pub struct CheckArgs {
     /// Use no reduction
     #[arg(long)]
     pub no_reduce: bool,
-    #[command(flatten)]
-    pub resources: Resources,
-    /// Print one result object a line, and nothing else
-    #[arg(long)]
-    pub json: bool,
-    /// Where reports and traces are written
-    #[arg(long, value_name = "FOLDER", default_value = "reports/latest")]
-    pub out: PathBuf,
     /// Fail unless all that this baseline verified is verified still
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
@@ -79,6 +69,40 @@ pub struct CheckArgs {
     /// Report the changes from this baseline instead, such as that of a pull request's target
     #[arg(long, value_name = "FILE", requires = "baseline")]
     pub compare: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It stops at a violation, after bounds.walks if the spec has that, or else after 60s unless --timeout says otherwise."
+)]
+pub struct SimulateArgs {
+    /// Specs, or folders of them
+    #[arg(value_name = "SPEC", required = true)]
+    pub specs: Vec<PathBuf>,
+    /// Which walks to take. A seed finds the same on any number of threads
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+/// What `check` and `simulate` share.
+#[derive(Args)]
+pub struct Common {
+    /// Override a spec key, as in --set bounds.terms=3 (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Switch a fault on (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub fault: Vec<String>,
+    #[command(flatten)]
+    pub resources: Resources,
+    /// Print one result object a line, and nothing else
+    #[arg(long)]
+    pub json: bool,
+    /// Where reports and traces are written
+    #[arg(long, value_name = "FOLDER", default_value = "reports/latest")]
+    pub out: PathBuf,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -154,6 +178,8 @@ pub enum Engine {
     Fast,
     /// The reference, which never reduces
     Stateright,
+    #[value(skip)]
+    Simulation,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]

@@ -1,12 +1,13 @@
 //! Checking one spec from start to finish: its search, the searches for its goals, and the report.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 use raftcheck_engine::{self as engine, Control, Options};
 use raftcheck_raft::Goal;
 
-use crate::args::{Engine, Order};
+use crate::args::{Engine, Order, Resources};
 use crate::model::{Ending, Model};
 use crate::report::{Circumstances, Report, Sought};
 use crate::trace::Move;
@@ -27,7 +28,18 @@ pub struct Method {
     pub reduce: bool,
     pub threads: Option<u16>,
     pub limits: Limits,
+    pub seed: u64,
 }
+
+impl From<Resources> for Method {
+    fn from(resources: Resources) -> Self {
+        let (threads, limits) = (resources.threads, resources.into());
+        Self { engine: Engine::Fast, order: Order::Bfs, reduce: true, threads, limits, seed: 0 }
+    }
+}
+
+/// How long a simulation lasts if nothing else ends it.
+const SIMULATION_TIME: Duration = Duration::from_secs(60);
 
 impl Job {
     pub fn check(
@@ -37,7 +49,13 @@ impl Job {
         show: impl FnMut(&Sample),
     ) -> Report {
         let spec = &self.model.raft().spec;
-        let mut notes = self.model.raft().notes();
+        let (method, mut notes) = (self.adapt(method), self.model.raft().notes());
+        let has_goals = !spec.goals.is_empty() || !spec.expect.goals.is_empty();
+        let skips_goals = method.engine == Engine::Simulation && spec.bounds.walks.is_none();
+        notes.extend(
+            (has_goals && skips_goals)
+                .then(|| "Its goals were not sought: set bounds.walks for that.".to_owned()),
+        );
         let search = || {
             let searched =
                 self.model.search(&self.opening, method.engine, &self.options(method), control);
@@ -55,7 +73,7 @@ impl Job {
                 .map(Goal::Milestones)
                 .chain(spec.goals.keys().cloned().map(Goal::Named));
             let goals = goals
-                .filter(|_| is_as_expected)
+                .filter(|_| is_as_expected && !skips_goals)
                 .map(|goal| self.seek(goal, method, control, &mut notes));
             (searched, goals.collect_vec())
         };
@@ -64,7 +82,7 @@ impl Job {
             &self.name,
             &*self.model,
             searched,
-            Circumstances { engine: method.engine, order: method.order, usage, goals, notes },
+            Circumstances { method, usage, goals, notes },
         )
     }
 
@@ -76,12 +94,22 @@ impl Job {
         control: &Arc<Control>,
         notes: &mut Vec<String>,
     ) -> Sought {
-        let seeker = self.model.edited(&|raft| raft.seek(&goal));
+        let (method, seeker) = (self.adapt(method), self.model.edited(&|raft| raft.seek(&goal)));
         notes.extend(seeker.raft().notes());
         Sought::new(
             goal,
             seeker.search(&self.opening, method.engine, &self.options(method), control).ending,
         )
+    }
+
+    /// A spec with `bounds.walks` is always simulated, and a simulation always ends.
+    fn adapt(&self, mut method: Method) -> Method {
+        if self.model.raft().spec.bounds.walks.is_some() {
+            method.engine = Engine::Simulation;
+        } else if method.engine == Engine::Simulation {
+            method.limits.timeout.get_or_insert(SIMULATION_TIME);
+        }
+        method
     }
 
     fn options(&self, method: Method) -> Options {
@@ -95,6 +123,8 @@ impl Job {
             reductions: if method.reduce { defaults.reductions } else { [].into() },
             fallback_terms: self.model.raft().spec.bounds.fallback_terms.into(),
             census: false,
+            seed: method.seed,
+            walks: self.model.raft().spec.bounds.walks,
         }
     }
 }

@@ -46,6 +46,7 @@ pub fn main_with<V: Variant>() -> ExitCode {
 fn run(protocol: Protocol) -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => commands::check::run(&protocol, &args),
+        Command::Simulate(args) => commands::check::simulate(&protocol, &args),
         Command::Replay(args) => commands::replay::run(&protocol, &args),
         Command::Explore(args) => explore::run(protocol, &args),
         Command::Export(args) => commands::export::run(&protocol, &args),

@@ -70,7 +70,7 @@ pub trait Model: Send + Sync {
     /// A copy that is judged differently.
     fn edited(&self, edit: &dyn Fn(&mut Raft)) -> Box<dyn Model>;
 
-    /// The steps of the spec's script.
+    /// The steps of the spec's script, and then those by which its partition falls.
     fn opening(&self) -> Result<Vec<Move>, Invalid>;
     /// Takes `moves` until one cannot happen or breaks a property.
     fn replay(&self, moves: &[Move]) -> Trace;
@@ -93,6 +93,7 @@ pub trait Model: Send + Sync {
 pub struct Searched {
     pub ending: Ending,
     pub counts: Counts,
+    pub walks: u64,
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
     pub audit_time: Duration,
@@ -183,6 +184,7 @@ impl<S: Observed> Model for Built<S> {
         let outcome = match engine {
             Engine::Fast => engine::check_from(&**system, &opening, options, control),
             Engine::Stateright => engine::check_with_stateright(system, &opening, options, control),
+            Engine::Simulation => engine::simulate(&**system, &opening, options, control),
         };
         Searched {
             collision_chance: outcome.collision_chance(),
@@ -194,6 +196,7 @@ impl<S: Observed> Model for Built<S> {
                 engine::Verdict::Incomplete(incomplete) => Ending::Incomplete(incomplete),
             },
             counts: outcome.counts,
+            walks: outcome.walks,
             reductions: outcome.reductions,
             abandoned: outcome.abandoned,
             audit_time: outcome.audit_time,

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::args::{Engine, Order};
 use crate::exit::Exit;
+use crate::job::Method;
 use crate::model::{Ending, Identity, Model, Searched};
 use crate::trace::Trace;
 use crate::watch::Usage;
@@ -39,6 +40,9 @@ pub struct Report {
     pub violation: Option<Found>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incomplete: Option<Incomplete>,
+    /// If set, `states` counts only those that the walks could tell apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulation: Option<Simulation>,
     /// Every bound and limit in force, in words.
     pub bounds: String,
     pub resolved_spec: Spec,
@@ -75,6 +79,12 @@ pub struct Found {
     pub steps: usize,
     /// The path of the trace, if it could be written.
     pub trace: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Simulation {
+    pub seed: u64,
+    pub walks: u64,
 }
 
 /// The search for a run that reaches a goal.
@@ -119,14 +129,15 @@ pub enum Reason {
     Memory,
     Signal,
     FallbackTerms,
+    /// It is a simulation that ran its course.
+    Simulation,
     /// It is a trace that was replayed.
     Replay,
 }
 
 /// How a search was run, and what else it found.
 pub(crate) struct Circumstances {
-    pub engine: Engine,
-    pub order: Order,
+    pub method: Method,
     pub usage: Usage,
     pub goals: Vec<Sought>,
     pub notes: Vec<String>,
@@ -151,6 +162,7 @@ impl Report {
             collision_chance: 0.0,
             violation: None,
             incomplete: None,
+            simulation: None,
             bounds: raft.spec.in_words(),
             resolved_spec: raft.spec.clone(),
             properties: raft.spec.checked_properties(),
@@ -185,15 +197,23 @@ impl Report {
             abandoned: searched.abandoned,
             coverage: searched.counts.marks.into(),
             goals: how.goals,
-            engine: how.engine,
-            order: how.order,
+            engine: how.method.engine,
+            order: how.method.order,
+            simulation: (how.method.engine == Engine::Simulation)
+                .then_some(Simulation { seed: how.method.seed, walks: searched.walks }),
             ..Self::blank(name, model)
         };
         match searched.ending {
             Ending::Exhausted => report.verdict = Verdict::Holds,
             Ending::Found(trace) => report.set_violated(*trace),
             Ending::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
+                // Unless the spec asks for a number of walks, time is how a simulation is meant to end.
+                let is_timed = report.resolved_spec.bounds.walks.is_none();
                 let reason = match stop {
+                    None if report.simulation.is_some() => Reason::Simulation,
+                    Some(Stop::Timeout) if report.simulation.is_some() && is_timed => {
+                        Reason::Simulation
+                    }
                     Some(Stop::Timeout) => Reason::Timeout,
                     Some(Stop::Memory) => Reason::Memory,
                     Some(Stop::Signal) => Reason::Signal,
@@ -259,13 +279,23 @@ impl Report {
             Some(found) if self.ok => format!("violated, as expected: {}", found.property),
             Some(found) => format!("violated: {}", found.property),
             None if !self.unmet.is_empty() => format!("{}, but not as expected", self.verdict),
-            None if self.is_replay() => "breaks nothing".to_owned(),
+            None if self.ended_by(Reason::Replay) => "breaks nothing".to_owned(),
+            None if self.ended_by(Reason::Simulation) => {
+                "incomplete, with no violation met".to_owned()
+            }
             None => self.verdict.to_string(),
         }
     }
 
-    fn is_replay(&self) -> bool {
-        self.incomplete.as_ref().is_some_and(|incomplete| incomplete.reason == Reason::Replay)
+    fn ended_by(&self, reason: Reason) -> bool {
+        self.incomplete.as_ref().is_some_and(|incomplete| incomplete.reason == reason)
+    }
+
+    /// Whether the search did less than it set out to.
+    fn was_stopped(&self) -> bool {
+        self.verdict == Verdict::Incomplete
+            && !self.ended_by(Reason::Replay)
+            && !self.ended_by(Reason::Simulation)
     }
 
     /// Each run that it has to show, with where its path goes.
@@ -283,14 +313,16 @@ impl Report {
         let expected = expect.violates.map(|property| property.to_string());
         let broken = self.violation.as_ref().map(|found| found.property.clone());
         if let Some(expected) =
-            expected.as_ref().filter(|_| self.verdict != Verdict::Incomplete && broken != expected)
+            expected.as_ref().filter(|_| !self.was_stopped() && broken != expected)
         {
             self.unmet.push(format!("The spec expects {expected} to be violated, and it was not."));
         }
         let missed: Vec<_> = expect.reaches.difference(&self.coverage.milestones).collect();
-        if self.verdict == Verdict::Holds && !missed.is_empty() {
-            self.unmet
-                .push(format!("The spec requires {}, which no run reached.", and_list(missed)));
+        if !missed.is_empty() && self.violation.is_none() && !self.was_stopped() {
+            let words = format!("The spec requires {}, which no run reached.", and_list(missed));
+            // How far walks get in a given time depends on the machine.
+            let is_timed = self.simulation.is_some() && self.resolved_spec.bounds.walks.is_none();
+            if is_timed { &mut self.notes } else { &mut self.unmet }.push(words);
         }
         let forbidden: Vec<_> = expect.avoids.intersection(&self.coverage.milestones).collect();
         if !forbidden.is_empty() {
@@ -307,8 +339,7 @@ impl Report {
 
     /// Whether the search, or that for a goal, was stopped.
     pub fn is_unfinished(&self) -> bool {
-        self.verdict == Verdict::Incomplete && !self.is_replay()
-            || self.goals.iter().any(|goal| goal.reached.is_none())
+        self.was_stopped() || self.goals.iter().any(|goal| goal.reached.is_none())
     }
 
     pub(crate) fn exit(&self) -> Exit {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, Change, Cluster, GOAL, View};
+use raftcheck_properties::{Cause, Change, Cluster, GOAL, Property, View};
 use raftcheck_raft::spec::Spec;
 use raftcheck_raft::{Goal, Observed, Raft};
 use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
@@ -31,6 +31,9 @@ pub struct Trace {
     /// Each actor before the first step: the servers, then any clients, worker and service.
     pub start: Vec<View>,
     pub steps: Vec<TraceStep>,
+    /// The step, from 1, from which on the run can repeat for ever in ever higher terms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loops_from: Option<usize>,
 }
 
 /// An input for one actor, in the protocol's own terms. It is all that a replay needs of a step.
@@ -93,11 +96,19 @@ impl Trace {
                 sent: change.sent,
             }
         });
+        let violation = run.violation(system).filter(|found| found.property != GOAL);
+        let may_loop = violation
+            .as_ref()
+            .is_some_and(|found| found.property == Property::SplitVotesEnd.to_string());
         Self {
+            loops_from: may_loop
+                .then(|| run.before_loop(system))
+                .flatten()
+                .map(|before| before + 1),
             format: FORMAT,
             protocol: protocol.clone(),
             spec: raft.spec.clone(),
-            violation: run.violation(system).filter(|found| found.property != GOAL),
+            violation,
             goal: None,
             start: run.start.actors.iter().map(|state| system.view(state)).collect(),
             steps: steps.collect(),

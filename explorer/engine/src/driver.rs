@@ -31,6 +31,10 @@ pub struct Options {
     pub fallback_terms: u16,
     /// Whether to fill in [`Outcome::census`].
     pub census: bool,
+    /// Which walks a simulation takes.
+    pub seed: u64,
+    /// How many, or `None` to go on until it is stopped.
+    pub walks: Option<u64>,
 }
 
 impl Default for Options {
@@ -41,7 +45,18 @@ impl Default for Options {
             reductions: Reduction::ALL.into(),
             fallback_terms: 3,
             census: false,
+            seed: 0,
+            walks: None,
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn thread_pool(&self) -> rayon::ThreadPool {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .build()
+            .expect("threads can start")
     }
 }
 
@@ -80,11 +95,7 @@ pub fn check_from<S: System>(
         counts: Counts::default(),
         census: Vec::new(),
     };
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(options.threads)
-        .build()
-        .expect("threads can start");
-    let verdict = threads.install(|| driver.verdict());
+    let verdict = options.thread_pool().install(|| driver.verdict());
     let Driver { reductions, abandoned, audit_time, counts, census, .. } = driver;
     Outcome {
         verdict,
@@ -92,6 +103,7 @@ pub fn check_from<S: System>(
         reductions,
         abandoned,
         audit_time,
+        walks: 0,
         fingerprint_bits: FINGERPRINT_BITS,
         census,
     }

@@ -5,6 +5,7 @@
 //! - [`audit`] checks the conditions of each reduction against what the search met.
 //! - [`trace`] turns a path of the reduced graph into a short run of the plain handlers.
 //! - [`check`] drives them, and [`check_with_stateright`] is the unreduced reference.
+//! - [`simulate()`] walks at random where a search could never end.
 
 mod audit;
 mod control;
@@ -12,6 +13,7 @@ mod driver;
 mod outcome;
 mod reference;
 mod search;
+mod simulate;
 mod store;
 pub mod trace;
 
@@ -19,3 +21,4 @@ pub use control::{Control, Progress, Stop};
 pub use driver::{Options, Order, check, check_from};
 pub use outcome::{Abandoned, Counts, Incomplete, Outcome, Reduction, Verdict};
 pub use reference::check_with_stateright;
+pub use simulate::simulate;

@@ -42,7 +42,8 @@ pub enum Verdict<S: System> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Incomplete {
-    /// `None` if terms were unbounded, could not be closed, and reached the fallback limit.
+    /// `None` if a simulation took all its walks, or if terms were unbounded, could not be closed, and
+    /// reached the fallback limit.
     pub stop: Option<Stop>,
     /// The highest bound on terms under which a fallback search held.
     pub holds_to_term: Option<u16>,
@@ -65,6 +66,8 @@ pub struct Outcome<S: System> {
     pub verdict: Verdict<S>,
     /// Of the last search, if there were several.
     pub counts: Counts,
+    /// How many a simulation took.
+    pub walks: u64,
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
     /// The time spent in audits, and in the searches that they made the engine repeat.

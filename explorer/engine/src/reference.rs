@@ -43,6 +43,7 @@ pub fn check_with_stateright<S: System>(
         reductions: BTreeSet::new(),
         abandoned: Vec::new(),
         audit_time: Duration::ZERO,
+        walks: 0,
         fingerprint_bits: u64::BITS,
         census: Vec::new(),
     }

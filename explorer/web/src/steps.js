@@ -15,7 +15,7 @@ export function stepsView({ trace }, onStep) {
   const items = sentences.map((says, step) =>
     h(
       "li",
-      {},
+      { class: step >= (trace.loops_from ?? Infinity) && "looping" },
       h("button", { onclick: () => onStep(step) }, h("span", { class: "dim" }, step), says),
     ),
   );
@@ -26,7 +26,12 @@ export function stepsView({ trace }, onStep) {
     });
     reveal(items[now]);
   };
-  return { root: panel("Steps", h("ol", { class: "steps scroll" }, items)), show };
+  const first = trace.loops_from;
+  const words = `And from step ${first} again, in ever higher terms, for ever.`;
+  const again =
+    first !== undefined &&
+    h("li", { class: "looping" }, h("button", { onclick: () => onStep(first) }, "↺ ", words));
+  return { root: panel("Steps", h("ol", { class: "steps scroll" }, items, again)), show };
 }
 
 /**

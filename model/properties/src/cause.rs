@@ -71,6 +71,7 @@ pub enum What {
     Restart,
     Wipe,
     ForceShrink,
+    Partition,
 
     // Clients.
     Invoke {

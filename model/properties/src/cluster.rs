@@ -24,6 +24,9 @@ pub struct Cluster {
     pub shrink: Option<Shrink>,
     /// Whether a leader's lease is assumed to run out before any promise that it rests on.
     pub clocks_are_bounded: bool,
+    /// If there is a lasting partition, the servers that each can reach. A lost one reaches none, not
+    /// even itself.
+    pub partition: Option<Vec<ServerSet>>,
 }
 
 /// An operator may force the `survivors` to be the whole cluster.
@@ -41,6 +44,20 @@ impl Cluster {
 
     pub fn all(&self) -> ServerSet {
         ServerId::all(self.servers).collect()
+    }
+
+    /// The servers that `id` can talk to once the partition has fallen.
+    pub fn reach(&self, id: ServerId) -> ServerSet {
+        self.partition
+            .as_ref()
+            .and_then(|reach| reach.get(id.index()).copied())
+            .unwrap_or(self.all())
+    }
+
+    /// Those that it can reach in any number of hops.
+    pub fn side_of(&self, id: ServerId) -> ServerSet {
+        let wider = |side: ServerSet, _| side.iter().fold(side, |side, id| side | self.reach(id));
+        (0..self.servers).fold(ServerSet::of(id), wider)
     }
 
     /// Whether these servers' votes would elect a leader under `config`.

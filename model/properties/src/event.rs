@@ -2,6 +2,8 @@
 
 use raftcheck_system::{Marks, Rename, Renaming, ServerId, Term, rename_fields};
 
+use crate::liveness::stability;
+use crate::safety::minority;
 use crate::{
     Change, Cluster, Config, Index, LeaseId, Ledger, Machine, Outcome, Request, RequestId, Role,
     ServerSet, Snapshot, What, safety,
@@ -69,6 +71,11 @@ pub enum Deed {
     LeaseEnded(LeaseId),
     PromiseEnded(LeaseId),
 
+    Partitioned(minority::Act),
+    /// It gave this server its vote.
+    Voted(ServerId),
+    Tenure(stability::Act),
+
     /// It reached these milestones of a goal.
     Reached(Marks),
 }
@@ -84,7 +91,9 @@ impl Rename for Deed {
             Self::Snapshotted(snapshot) => snapshot.rename(to),
             Self::TermFell { from } => from.rename(to),
             Self::CountedOutsiders(servers) => servers.rename(to),
-            Self::Mixed(server) => server.rename(to),
+            Self::Mixed(server) | Self::Voted(server) => server.rename(to),
+            Self::Partitioned(act) => act.rename(to),
+            Self::Tenure(act) => act.rename(to),
             Self::LeaseBegan(lease) | Self::LeaseEnded(lease) | Self::PromiseEnded(lease) => {
                 lease.rename(to)
             }

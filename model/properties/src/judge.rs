@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use raftcheck_system::{Judgement, Marks, Report, Term, Violation};
 
 use crate::Property::*;
+use crate::liveness::{split_votes, stability};
 use crate::monitor::{Commit, Leader};
 use crate::safety::*;
 use crate::{
@@ -45,11 +46,27 @@ impl Judge {
         let marks = change.marks(&self.cluster);
         let sought: Marks = self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
         let reached = (marks & sought != 0).then_some(Deed::Reached(marks & sought));
-        let deeds = change.deeds(&self.cluster).into_iter().chain(reached);
+        let deeds =
+            change.deeds(&self.cluster).into_iter().chain(self.rare_deeds(change)).chain(reached);
         let events: Vec<Event> = deeds
             .map(|deed| Event { server: change.server, term: change.after.term, deed })
             .collect();
         Report { event: (!events.is_empty()).then_some(events), marks }
+    }
+
+    /// Those that only one property reads. Most steps have one, and a step with an event costs more.
+    fn rare_deeds(&self, change: &Change) -> Vec<Deed> {
+        let mut deeds = Vec::new();
+        if self.checks(&[MinorityStaysSilent]) {
+            deeds.extend(minority::acts(&self.cluster, change).into_iter().map(Deed::Partitioned));
+        }
+        if self.checks(&[SplitVotesEnd]) {
+            deeds.extend(split_votes::deed(change));
+        }
+        if self.checks(&[LeaderStability]) && change.server.index() < self.cluster.servers {
+            deeds.extend(stability::acts(change).into_iter().map(Deed::Tenure));
+        }
+        deeds
     }
 
     pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
@@ -138,11 +155,19 @@ impl Judge {
             CommittedReads => committed_reads::check(self, monitor, event),
             AtMostOnce => at_most_once::check(cluster, monitor, event),
             Validity => validity::check(cluster, monitor, event),
-            LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | NoPanic => Ok(()),
+            MinorityStaysSilent => minority::check(cluster, monitor, event),
+            SplitVotesEnd => split_votes::check(cluster, monitor, event),
+            LeaderStability => stability::check(cluster, monitor, event),
+            LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | Progress
+            | NoPanic => Ok(()),
         }
     }
 
-    fn record(&self, monitor: &mut Monitor, &Event { server, term, ref deed }: &Event) {
+    fn record(&self, monitor: &mut Monitor, event: &Event) {
+        let Event { server, term, ref deed } = *event;
+        if self.checks(&[LeaderStability]) {
+            monitor.tenure.get_or_insert_default().record(&self.cluster, event);
+        }
         if self.checks(&[Linearizability]) {
             monitor.history.record(deed);
         }
@@ -184,6 +209,10 @@ impl Judge {
                     }
                 }
             }
+            Deed::Partitioned(ref act) => minority::record(monitor, act),
+            Deed::Voted(_) => {
+                drop(monitor.ballots.get_or_insert_default().cast(&self.cluster, event))
+            }
             Deed::Wiped => monitor.wipes += 1,
             Deed::Forced => monitor.forced = true,
             Deed::Invoked(request) => drop(monitor.invoked.insert(request)),
@@ -220,7 +249,7 @@ impl Judge {
             || monitor.invoked.len() - reads > self.budgets.writes.into()
     }
 
-    fn checks(&self, any: &[Property]) -> bool {
+    pub fn checks(&self, any: &[Property]) -> bool {
         any.iter().any(|property| self.properties.contains(property))
     }
 }

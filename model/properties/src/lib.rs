@@ -13,6 +13,7 @@ mod data;
 mod event;
 mod expression;
 mod judge;
+mod liveness;
 mod milestone;
 mod monitor;
 mod property;

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use raftcheck_system::{ServerId, Term, rename_fields};
 
 use crate::expression::Seen;
+use crate::liveness::split_votes::Ballots;
+use crate::liveness::stability::Tenure;
+use crate::safety::minority::Earlier;
 use crate::{Config, Entry, History, Index, LeaseId, Ledger, Payload, Request, RequestId};
 
 /// Only what a checked property reads is kept, since every difference here is another state.
@@ -25,9 +28,12 @@ pub struct Monitor {
     pub(crate) effects: BTreeSet<RequestId>,
     /// How many of a goal's milestones have been reached in turn.
     pub(crate) reached: u8,
+    pub(crate) earlier: Option<Box<Earlier>>,
+    pub(crate) ballots: Option<Box<Ballots>>,
+    pub(crate) tenure: Option<Box<Tenure>>,
 }
 
-rename_fields!(Monitor: leaders, committed, candidates, leases);
+rename_fields!(Monitor: leaders, committed, candidates, leases, earlier, ballots, tenure);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Leader {
@@ -60,6 +66,7 @@ impl Monitor {
             committed: committed.collect(),
             leaders: BTreeMap::new(),
             candidates: BTreeMap::new(),
+            ballots: self.ballots.as_ref().map(|ballots| Box::new(ballots.closed())),
             ..self.clone()
         }
     }

@@ -38,6 +38,10 @@ pub enum Property {
     CommittedReads,
     AtMostOnce,
     Validity,
+    MinorityStaysSilent,
+    Progress,
+    SplitVotesEnd,
+    LeaderStability,
     /// The spec's own invariants.
     Invariants,
     /// No handler panics. The engine always checks it.
@@ -60,11 +64,31 @@ impl Property {
             SnapshotIntegrity | CommittedReads | AtMostOnce | Validity => true,
             // Each says for itself what it reads.
             Invariants => true,
-            OneClusterDecides | Linearizability => false,
+            // These judge a step against what came before the search, or the votes of one term.
+            MinorityStaysSilent | SplitVotesEnd => true,
+            OneClusterDecides | Linearizability | Progress | LeaderStability => false,
         }
     }
 
-    pub(crate) fn broken(
+    /// What it assumes of time, if anything. Such a property is checked only on request.
+    pub fn timing(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Progress => {
+                "from some moment on nothing more fails, every earlier message is lost, the survivors \
+                 reach each other, and their timers fire in an order that suits them"
+            }
+            Self::SplitVotesEnd => {
+                "any server may time out at any moment, up to bounds.candidates of them in a term"
+            }
+            Self::LeaderStability => {
+                "while a leader is settled, it stays in office, and no member that it can reach \
+                 times out or crashes"
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn broken(
         self,
         detail: String,
         blame: impl IntoIterator<Item = (ServerId, Option<Index>)>,

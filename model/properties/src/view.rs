@@ -53,6 +53,12 @@ pub struct View {
     pub wipes: u8,
     /// Whether an operator has forced it into a new cluster.
     pub forced: bool,
+    /// Whether the spec's partition has reached it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// As leader, whether it has told a follower to take over.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub handing_over: bool,
     /// The reads that wait in it.
     pub reads: Vec<ReadView>,
     /// As leader, the lease whose time is running.

@@ -4,15 +4,17 @@
 use std::borrow::Cow;
 
 use raftcheck_properties::{Outcome, Request};
-use raftcheck_system::{Rename, Renaming, ServerId};
+use raftcheck_system::{Input, InputOf, Rename, Renaming, ServerId};
 use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Id, Out};
 
 use crate::Raft;
+use crate::faults::Meddling;
 use crate::outside::{Client, ClientTimer, EffectMessage, Service, Worker};
 use crate::protocol::{Disk, Message, Server, Timer, Turn};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::large_enum_variant, reason = "nearly every node is a server")]
 pub enum Node {
     Server(Server),
     Client(Client),
@@ -37,10 +39,9 @@ pub enum Tick {
     Server(Timer),
     Client(ClientTimer),
     WorkerCrash,
+    /// The spec's partition reaches a server.
+    Partition,
 }
-
-/// Runs after each step of a server, with its state before, and may change its state and its output.
-pub type Tamper = fn(before: &Server, after: &mut Server, out: &mut Out<Raft>);
 
 impl Node {
     pub fn server(&self) -> Option<&Server> {
@@ -72,7 +73,7 @@ impl Actor for Raft {
     fn on_msg(&self, id: Id, node: &mut Cow<Node>, from: Id, packet: Packet, out: &mut Out<Self>) {
         let (id, from) = (id.into(), from.into());
         if node.server().is_some() {
-            return self.server_step(id, node, out, |turn| turn.on_packet(from, packet));
+            return self.server_step(id, node, Input::Deliver { from, message: packet }, out);
         }
         match (node.to_mut(), packet) {
             (Node::Client(client), Packet::Answer(request, _)) => client.on_answer(request),
@@ -85,10 +86,11 @@ impl Actor for Raft {
     }
 
     fn on_timeout(&self, id: Id, node: &mut Cow<Node>, tick: &Tick, out: &mut Out<Self>) {
-        if let Tick::Server(timer) = *tick {
-            return self.server_step(id.into(), node, out, |turn| turn.on_timer(timer));
+        if let Tick::Server(_) = tick {
+            return self.server_step(id.into(), node, Input::Timer(*tick), out);
         }
         match (node.to_mut(), *tick) {
+            (Node::Server(server), Tick::Partition) => server.cut = true,
             (Node::Client(client), Tick::Client(timer)) => client.on_timer(self, timer, out),
             (Node::Worker(worker), Tick::WorkerCrash) => worker.restart(),
             _ => {}
@@ -101,17 +103,46 @@ impl Raft {
         &self,
         id: ServerId,
         node: &mut Cow<Node>,
+        input: InputOf<Self>,
         out: &mut Out<Self>,
-        step: impl FnOnce(&mut Turn),
     ) {
         let Some(before) = node.server() else { return };
-        let mut after = Turn::take(self, id, before, out, step);
-        for tamper in &self.tampers {
-            tamper(before, after.to_mut(), out);
+        if matches!(input, Input::Deliver { from, .. } if !self.is_linked(id, before, from)) {
+            return;
         }
+        let after = if self.tampers.is_empty() && !before.cut {
+            self.turn(id, before, input, out)
+        } else {
+            let mut step = Meddling::with(self, id, before, &input);
+            self.tampers.iter().for_each(|tamper| tamper(&mut step));
+            let sent = step.sent.into_iter().filter(|(to, _)| self.is_linked(id, before, *to));
+            sent.for_each(|(to, packet)| out.send(to.into(), packet));
+            Cow::Owned(step.after)
+        };
         if let Cow::Owned(server) = after {
             *node = Cow::Owned(Node::Server(server));
         }
+    }
+
+    /// The protocol's own step, with no fault's tampering and no partition.
+    pub(crate) fn turn<'s>(
+        &self,
+        id: ServerId,
+        server: &'s Server,
+        input: InputOf<Self>,
+        out: &mut Out<Self>,
+    ) -> Cow<'s, Server> {
+        Turn::take(self, id, server, out, |turn| match input {
+            Input::Deliver { from, message } => turn.on_packet(from, message),
+            Input::Timer(Tick::Server(timer)) => turn.on_timer(timer),
+            Input::Timer(_) => {}
+        })
+    }
+
+    /// Whether the partition lets the server `id` talk to `other`. Clients reach all but lost servers.
+    pub(crate) fn is_linked(&self, id: ServerId, server: &Server, other: ServerId) -> bool {
+        let other = if other.index() < self.plan.servers { other } else { id };
+        !server.cut || self.judge.cluster.reach(id).contains(other)
     }
 
     pub(crate) fn tell_servers(&self, request: Request, out: &mut Out<Self>) {

@@ -9,15 +9,18 @@
 
 mod actor;
 pub mod faults;
+mod hints;
 mod observe;
 pub mod outside;
+mod progress;
 pub mod protocol;
 mod questions;
 pub mod spec;
 mod system;
 pub mod variant;
 
-pub use actor::{Node, Packet, Tamper, Tick};
+pub use actor::{Node, Packet, Tick};
+pub use faults::Tamper;
 pub use observe::Observed;
 pub use questions::Goal;
 pub use system::Raft;

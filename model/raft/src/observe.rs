@@ -18,6 +18,7 @@ pub trait Observed:
     fn raft(&self) -> &Raft;
     fn raft_mut(&mut self) -> &mut Raft;
     fn view(&self, state: &Self::State) -> View;
+    fn cause(&self, input: &InputOf<Self>) -> Cause;
     fn change(&self, step: &Step<'_, Self>) -> Change;
 }
 
@@ -32,6 +33,15 @@ impl Observed for Raft {
 
     fn view(&self, node: &Node) -> View {
         node.server().map(|server| self.server_view(server)).unwrap_or_default()
+    }
+
+    fn cause(&self, input: &InputOf<Self>) -> Cause {
+        match input {
+            Input::Deliver { from, message } => packet_cause(*from, message),
+            Input::Timer(tick) => {
+                Cause { from: None, term: None, what: tick_kind(*tick), own: None }
+            }
+        }
     }
 
     fn change(&self, step: &Step<'_, Self>) -> Change {
@@ -85,6 +95,8 @@ impl Raft {
                 .collect(),
             wipes: server.wipes,
             forced: server.forced,
+            cut: server.cut,
+            handing_over: office.is_some_and(|office| office.handing_over),
             reads: server.reads.iter().map(read).collect(),
             lease: office.and_then(|office| {
                 office
@@ -95,22 +107,13 @@ impl Raft {
             promises: server.promises.iter().copied().collect(),
         }
     }
-
-    pub fn cause(&self, input: &InputOf<Self>) -> Cause {
-        match input {
-            Input::Deliver { from, message } => packet_cause(*from, message),
-            Input::Timer(tick) => {
-                Cause { from: None, term: None, what: tick_kind(*tick), own: None }
-            }
-        }
-    }
 }
 
 fn ledger(log: &Log) -> Ledger {
     Ledger { snapshot: log.snapshot.clone(), entries: log.entries.clone() }
 }
 
-fn tick_kind(tick: Tick) -> What {
+pub(crate) fn tick_kind(tick: Tick) -> What {
     match tick {
         Tick::Server(Timer::Election(_)) => What::ElectionTimeout,
         Tick::Server(Timer::ForgetLeader) => What::ForgetLeader,
@@ -129,6 +132,7 @@ fn tick_kind(tick: Tick) -> What {
         Tick::Server(Timer::Crash) | Tick::WorkerCrash => What::Restart,
         Tick::Server(Timer::Wipe) => What::Wipe,
         Tick::Server(Timer::ForceShrink) => What::ForceShrink,
+        Tick::Partition => What::Partition,
         Tick::Client(ClientTimer::Invoke(request)) => What::Invoke { request },
         Tick::Client(ClientTimer::Retry) => What::Retry,
         Tick::Client(ClientTimer::GiveUp(request)) => What::GiveUp { request },

@@ -22,7 +22,8 @@ impl Raft {
         }
     }
 
-    /// Why a reduction is off, or weaker, for the sake of an expression.
+    /// What each property assumes of time, and why a reduction is off, or weaker, for the sake of an
+    /// expression.
     pub fn notes(&self) -> Vec<String> {
         let note = |expression: &Expression| {
             let named = self.judge.cluster.list(expression.named.iter());
@@ -38,7 +39,10 @@ impl Raft {
                 format!("`{}` {reason}, so terms are not explored one at a time.", expression.name)
             }))
         };
-        self.judge.expressions().flat_map(note).collect()
+        let timing = self.judge.properties.iter().filter_map(|property| {
+            Some(format!("`{property}` assumes that {}.", property.timing()?))
+        });
+        timing.chain(self.judge.expressions().flat_map(note)).collect()
     }
 
     pub(crate) fn blocks_closing(&self, expression: &Expression) -> Option<String> {

@@ -1,12 +1,15 @@
 //! Raft as a system that the engine can search.
 
-use raftcheck_properties::{Budgets, Event, Facts, Judge, Monitor};
-use raftcheck_system::{InputOf, Judgement, Report, ServerId, Step, System, Term, Violation};
+use raftcheck_properties::{Budgets, Event, Judge, Monitor};
+use raftcheck_system::{
+    InputOf, Judgement, Report, ServerId, Step, System, Term, TimerKind, Violation,
+};
 
-use crate::outside::EffectMessage;
-use crate::protocol::{Body, Role, Rules, Timer};
+use crate::observe::tick_kind;
+use crate::progress::{self, Recoveries, WithState};
+use crate::protocol::{Rules, Timer};
 use crate::spec::{Plan, Spec, Terms};
-use crate::{Node, Observed, Packet, Tamper, Tick};
+use crate::{Node, Observed, Packet, Tamper, Tick, hints};
 
 /// The cluster that a spec describes. It is the actor of every node in it.
 #[derive(Clone, Debug)]
@@ -16,6 +19,7 @@ pub struct Raft {
     pub rules: Rules,
     pub tampers: Vec<Tamper>,
     pub judge: Judge,
+    pub recoveries: Recoveries,
 }
 
 impl Raft {
@@ -42,7 +46,14 @@ impl Raft {
             sought: None,
         };
         let faults = spec.protocol.faults.clone();
-        let mut raft = Self { spec, plan, rules, tampers: Vec::new(), judge };
+        let mut raft = Self {
+            spec,
+            plan,
+            rules,
+            tampers: Vec::new(),
+            judge,
+            recoveries: Recoveries::default(),
+        };
         faults.into_iter().for_each(|fault| fault.inject(&mut raft));
         raft.judge.apply = raft.rules.apply;
         raft
@@ -52,7 +63,7 @@ impl Raft {
 impl System for Raft {
     type Monitor = Monitor;
     type Event = Vec<Event>;
-    type Facts = Facts;
+    type Facts = WithState<Node>;
 
     fn actors(&self) -> usize {
         self.judge.cluster.names.len()
@@ -60,8 +71,15 @@ impl System for Raft {
 
     fn timers(&self, id: ServerId, node: &Node) -> Vec<Tick> {
         match node {
+            Node::Server(server) if !self.is_linked(id, server, id) => Vec::new(),
             Node::Server(server) => {
-                self.timers_within_term(id, server).into_iter().map(Tick::Server).collect()
+                let cut = (self.judge.cluster.partition.is_some() && !server.cut)
+                    .then_some(Tick::Partition);
+                self.timers_within_term(id, server)
+                    .into_iter()
+                    .map(Tick::Server)
+                    .chain(cut)
+                    .collect()
             }
             Node::Client(client) => client.timers(self, id).into_iter().map(Tick::Client).collect(),
             Node::Worker(worker)
@@ -75,7 +93,9 @@ impl System for Raft {
     }
 
     fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Tick> {
-        let server = node.server().filter(|server| self.may_time_out(id, server));
+        let server = node
+            .server()
+            .filter(|server| self.is_linked(id, server, id) && self.may_time_out(id, server));
         server.map(|_| Tick::Server(Timer::Election(new))).into_iter().collect()
     }
 
@@ -91,12 +111,12 @@ impl System for Raft {
         self.judge.observe(monitor, events)
     }
 
-    fn facts(&self, node: &Node) -> Facts {
-        self.judge.facts(self.view(node))
+    fn facts(&self, node: &Node) -> Self::Facts {
+        progress::facts(self, node)
     }
 
-    fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
-        self.judge.invariant(monitor, facts)
+    fn invariant(&self, monitor: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, monitor, facts)
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -109,38 +129,19 @@ impl System for Raft {
     }
 
     fn expects(&self, node: &Node, packet: &Packet) -> bool {
-        match (node, packet) {
-            (Node::Server(_), Packet::Request(_))
-            | (Node::Worker(_), Packet::Effect(EffectMessage::Intent(_))) => true,
-            (Node::Server(server), Packet::Peer(message)) => {
-                let lowest_term =
-                    server.writes.as_ref().map_or(server.term, |writes| writes.flushed.term);
-                let is_current = message.term >= lowest_term;
-                match message.body {
-                    _ if message.postmark.to_generation < (self.rules.generation)(server) => false,
-                    // A read can be served again, and a pre-vote asked for again.
-                    Body::Confirmed { .. } => is_current && server.is_leader(),
-                    Body::AskReadIndex { .. } => is_current && server.role != Role::Follower,
-                    Body::RequestPreVote { term, .. } | Body::PreVote { term } => {
-                        term > lowest_term
-                    }
-                    Body::Vote { .. }
-                    | Body::Accepted { .. }
-                    | Body::Rejected { .. }
-                    | Body::Promise { .. } => message.term > lowest_term,
-                    _ => is_current,
-                }
-            }
-            _ => false,
-        }
+        hints::expects(self, node, packet)
     }
 
     fn prominence(&self, node: &Node) -> u8 {
-        match node.server().map(|server| &server.role) {
-            Some(Role::Leader(_)) => 2,
-            Some(Role::Candidate { .. }) => 1,
-            _ => 0,
-        }
+        hints::prominence(node)
+    }
+
+    fn timer_kind(&self, tick: &Tick) -> TimerKind {
+        hints::timer_kind(tick_kind(*tick))
+    }
+
+    fn sketches(&self, nodes: &[&Node]) -> Vec<u64> {
+        hints::sketches(nodes)
     }
 
     fn term_bound(&self) -> Option<u16> {

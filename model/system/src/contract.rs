@@ -67,6 +67,17 @@ pub trait System:
         0
     }
 
+    /// A hint for simulation alone, which gives each kind of timer a rate of its own in each walk.
+    fn timer_kind(&self, _timer: &Self::Timer) -> TimerKind {
+        TimerKind::default()
+    }
+
+    /// A hint for simulation alone: hashes of a few coarse outlines of the actors, always in the same
+    /// order. Walks go on from states whose outline is rare.
+    fn sketches(&self, _states: &[&Self::State]) -> Vec<u64> {
+        Vec::new()
+    }
+
     /// The highest term that an actor may enter, or `None` for no bound.
     fn term_bound(&self) -> Option<u16> {
         Some(0)
@@ -116,6 +127,13 @@ pub trait System:
     fn describe_input(&self, input: &InputOf<Self>) -> String {
         format!("{input:?}")
     }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TimerKind {
+    pub number: u8,
+    /// Whether it undoes work, as a crash does, so that a walk must fire it seldom to get far.
+    pub is_setback: bool,
 }
 
 /// One call of a handler.

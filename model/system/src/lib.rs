@@ -12,7 +12,7 @@ mod term;
 mod unwind;
 mod world;
 
-pub use contract::{Blame, Judgement, Marks, Report, Step, System, Value, Violation};
+pub use contract::{Blame, Judgement, Marks, Report, Step, System, TimerKind, Value, Violation};
 pub use rename::{Rename, Renaming};
 pub use server_id::{MAX_ACTORS, ServerId};
 pub use step::{Effect, Input, InputOf, PANIC, Sent, handle, start};

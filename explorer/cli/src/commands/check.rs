@@ -1,10 +1,11 @@
-//! `raftcheck check`: search each spec, hold the results against the baseline, and report.
+//! `raftcheck check` and `raftcheck simulate`: search each spec, hold the results against the baseline, and report.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use raftcheck_raft::spec::Terms;
 
-use crate::args::{CheckArgs, Engine};
+use crate::args::{CheckArgs, Common, Engine, SimulateArgs};
 use crate::exit::Exit;
 use crate::gate::Gate;
 use crate::input::{self, BadInput, Item, Overrides};
@@ -22,12 +23,33 @@ enum Task {
 }
 
 pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
+    let method = Method {
+        engine: args.engine,
+        order: args.order,
+        reduce: !args.no_reduce,
+        ..args.common.resources.into()
+    };
+    work(protocol, &args.specs, &args.common, method, Gate::open(args)?)
+}
+
+pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInput> {
+    let method =
+        Method { engine: Engine::Simulation, seed: args.seed, ..args.common.resources.into() };
+    work(protocol, &args.specs, &args.common, method, None)
+}
+
+fn work(
+    protocol: &Protocol,
+    specs: &[PathBuf],
+    args: &Common,
+    method: Method,
+    gate: Option<Gate>,
+) -> Result<Exit, BadInput> {
     let overrides = Overrides::new(&args.set, &args.fault)?;
-    let gate = Gate::open(args)?;
     // Every spec is read first, so that bad input shows at once and not after a long search.
     let (mut tasks, mut refused) = (Vec::new(), Vec::new());
-    for item in input::find(&args.specs, &args.out) {
-        match item.and_then(|item| task(protocol, item, &overrides, args)) {
+    for item in input::find(specs, &args.out) {
+        match item.and_then(|item| task(protocol, item, &overrides, method)) {
             Ok(task) => tasks.push(task),
             Err(error) => refused.push(error),
         }
@@ -39,14 +61,6 @@ pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
     }
 
     watch::catch_signals();
-    let (engine, order, resources) = (args.engine, args.order, args.resources);
-    let method = Method {
-        engine,
-        order,
-        reduce: !args.no_reduce,
-        threads: resources.threads,
-        limits: resources.into(),
-    };
     let (mut reports, mut output) = (Vec::new(), Output::new(protocol, &args.out));
     for task in tasks {
         let mut report = match task {
@@ -87,7 +101,7 @@ fn task(
     protocol: &Protocol,
     item: Item,
     overrides: &Overrides,
-    args: &CheckArgs,
+    method: Method,
 ) -> Result<Task, BadInput> {
     let source = match item {
         Item::Spec(source) => source,
@@ -97,9 +111,10 @@ fn task(
         }
     };
     let (model, opening) = input::prepare(protocol, &source, overrides)?;
-    let flag = match args.engine {
+    let flag = match method.engine {
         Engine::Stateright => Some("--engine stateright"),
-        Engine::Fast => args.no_reduce.then_some("--no-reduce"),
+        Engine::Fast => (!method.reduce).then_some("--no-reduce"),
+        Engine::Simulation => None,
     };
     if let Some(flag) = flag.filter(|_| model.raft().spec.bounds.terms == Terms::Unbounded) {
         let cause = format!(

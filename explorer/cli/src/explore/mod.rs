@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::args::{Engine, ExploreArgs, Order, Resources};
+use crate::args::{ExploreArgs, Resources};
 use crate::exit::Exit;
 use crate::input::{self, BadInput, Overrides, Source};
-use crate::job::{Job, Method};
+use crate::job::Job;
 use crate::model::Protocol;
 use crate::trace::Trace;
 use crate::{export, terminal};
@@ -35,14 +35,7 @@ pub fn run(protocol: Protocol, args: &ExploreArgs) -> Result<Exit, BadInput> {
     let (library, path) = (Library::open(&args.path)?, &args.path);
     let resources =
         Resources { timeout: args.resources.timeout.or(Some(TIMEOUT)), ..args.resources };
-    let method = Method {
-        engine: Engine::Fast,
-        order: Order::Bfs,
-        reduce: true,
-        threads: resources.threads,
-        limits: resources.into(),
-    };
-    let runs = Runs::new(method);
+    let runs = Runs::new(resources.into());
     let busy = |error| {
         BadInput::new(
             format!("--port {}", args.port),

@@ -12,7 +12,7 @@ use crate::model::{Model, Protocol};
 use crate::trace::Move;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
-const VERBATIM: [&str; 10] = [
+const VERBATIM: [&str; 12] = [
     "script",
     "invariants",
     "goals",
@@ -23,6 +23,8 @@ const VERBATIM: [&str; 10] = [
     "cluster.changes",
     "cluster.zones",
     "failures.forced-shrink.survivors",
+    "failures.partition",
+    "failures.lost-zone",
 ];
 
 /// Tables whose keys are the user's own words too.

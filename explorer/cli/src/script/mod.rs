@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::Expression;
+use raftcheck_properties::{Expression, What};
 use raftcheck_raft::Observed;
 use raftcheck_raft::spec::Invalid;
 use raftcheck_system::{ActionOf, Status};
@@ -67,7 +67,7 @@ pub fn write<S: Observed>(system: &S, actions: &[ActionOf<S>]) -> Vec<String> {
     actions.iter().filter_map(line).collect()
 }
 
-/// Plays the spec's script. It ends early at a violation, which the search then reports.
+/// Plays the spec's script, and lets its partition fall. It ends early at a violation, which the search then reports.
 pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
     let mut run = Run::new(system);
     for (place, line) in system.raft().spec.script.iter().enumerate() {
@@ -80,7 +80,10 @@ pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
             return Err(invalid("this goes past one of the spec's [bounds]".to_owned()));
         }
     }
-    Ok(run)
+    let timers = run.world().actions(system, system.term_bound()).into_iter();
+    let cuts =
+        timers.filter(|action| system.cause(&action.input).what == What::Partition).collect_vec();
+    Ok(run.followed_by(system, &cuts))
 }
 
 fn play_line<S: Observed>(system: &S, run: &mut Run<S>, line: &str) -> Result<(), String> {

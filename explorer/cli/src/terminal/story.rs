@@ -3,13 +3,22 @@
 use super::grid::grid;
 use super::timeline::timeline;
 use super::{BAD, GOOD, WARN, inert};
-use crate::trace::Trace;
+use crate::trace::{Trace, TraceStep};
 
 /// The steps, then the logs at the end, then what is wrong with them.
 pub fn story(trace: &Trace) -> String {
-    let steps = (1..)
-        .zip(&trace.steps)
-        .map(|(number, step)| format!("  {number:>3}. {}\n", inert(&step.says)));
+    let line = |(number, step): (usize, &TraceStep)| {
+        let bracket = match trace.loops_from {
+            Some(first) if number == first => "┌▶",
+            Some(first) if number > first => "│ ",
+            _ => "  ",
+        };
+        format!("{bracket}{number:>3}. {}\n", inert(&step.says))
+    };
+    let again = trace.loops_from.map(|first| {
+        format!("└───── and from step {first} again, in ever higher terms, for ever.\n")
+    });
+    let steps = (1..).zip(&trace.steps).map(line).chain(again);
     let wrong = trace.violation.iter().map(|wrong| {
         format!("\n  {BAD}{}{BAD:#}: {}\n", inert(&wrong.property), inert(&wrong.detail))
     });

@@ -9,7 +9,7 @@ use raftcheck_raft::spec::Stage;
 use super::story::story;
 use super::{BAD, DIM, GOOD, WARN, count, inert};
 use crate::gate::Judgement;
-use crate::report::{Incomplete, Reason, Report, Sought, Verdict};
+use crate::report::{Incomplete, Reason, Report, Simulation, Sought, Verdict};
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
@@ -25,16 +25,7 @@ pub fn verdict(report: &Report, alone: bool) -> String {
             "  {WARN}Searched without {name}{WARN:#}, whose audit failed: {reason}."
         ));
     }
-    let states = format!(
-        "{} states, {} transitions, depth {}",
-        count(report.states),
-        count(report.transitions),
-        report.depth
-    );
-    lines.push(format!(
-        "  {states}, in {:.2} s. Chance that a fingerprint collision hid a state: {:.0e}.",
-        report.seconds, report.collision_chance
-    ));
+    lines.push(size(report));
     lines.extend(report.zones.iter().map(zone_line));
     if alone || !report.ok {
         lines.extend(details(report).into_iter().map(|line| format!("  {DIM}{line}{DIM:#}")));
@@ -46,6 +37,21 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.extend(report.goals.iter().flat_map(|goal| goal_lines(goal, alone)));
     lines.push(String::new());
     lines.join("\n")
+}
+
+fn size(report: &Report) -> String {
+    let Report { depth, seconds, collision_chance, .. } = report;
+    let (states, steps) = (count(report.states), count(report.transitions));
+    match report.simulation {
+        Some(Simulation { seed, walks }) => format!(
+            "  {} walks from seed {seed}, {steps} steps, depth {depth}, at least {states} states, in {seconds:.2} s.",
+            count(walks)
+        ),
+        None => format!(
+            "  {states} states, {steps} transitions, depth {depth}, in {seconds:.2} s. \
+             Chance that a fingerprint collision hid a state: {collision_chance:.0e}."
+        ),
+    }
 }
 
 fn goal_lines(goal: &Sought, with_story: bool) -> Vec<String> {
@@ -100,6 +106,10 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         Reason::Signal => "by a signal",
         Reason::Replay => return "This is one run replayed, and not a search.".to_owned(),
         Reason::FallbackTerms => "at bounds.fallback-terms",
+        Reason::Simulation => {
+            return "These were random walks. A run that they missed may still break a property."
+                .to_owned();
+        }
     };
     let known = match incomplete.holds_to_term {
         _ if incomplete.met_violation => {

@@ -2,6 +2,7 @@
 //! replaying it.
 
 mod catch_up;
+mod lasso;
 mod shrink;
 mod unfold;
 

@@ -66,6 +66,12 @@ impl FromIterator<ServerId> for ServerSet {
     }
 }
 
+impl Extend<ServerId> for ServerSet {
+    fn extend<I: IntoIterator<Item = ServerId>>(&mut self, servers: I) {
+        *self = *self | servers.into_iter().collect();
+    }
+}
+
 impl TryFrom<Vec<ServerId>> for ServerSet {
     type Error = String;
 

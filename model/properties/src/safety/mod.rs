@@ -10,6 +10,7 @@ pub mod leader_append_only;
 pub mod leader_completeness;
 pub mod linearizability;
 pub mod log_matching;
+pub mod minority;
 pub mod monotonicity;
 pub mod one_change_at_a_time;
 pub mod only_voters_count;

@@ -1,7 +1,7 @@
 //! What a server does: first what it makes of its input, then what follows from that.
 
 use super::nouns::span;
-use crate::{Change, Cluster, Index, Role, What};
+use crate::{Change, Cluster, Index, Role, ServerSet, Values, What};
 
 impl Cluster {
     pub(super) fn server_deeds(&self, change: &Change) -> Vec<String> {
@@ -16,6 +16,7 @@ impl Cluster {
         });
         if !change.restarts() {
             self.consequences(change, &mut deeds);
+            self.oddities(change, &mut deeds);
         }
         deeds
     }
@@ -48,6 +49,11 @@ impl Cluster {
                 format!("is restarted by an operator with {}", self.config(&after.config))
             }
             What::AskLease => "asks for a lease".to_owned(),
+            What::Partition => match self.reach(change.server) {
+                ServerSet::EMPTY => "is lost with its zone".to_owned(),
+                reach if reach == self.all() => "can still reach every server".to_owned(),
+                reach => format!("is cut off from {}", self.list((self.all() - reach).iter())),
+            },
             What::LeaseEnd => "sees its lease run out".to_owned(),
             What::PromiseEnd => "sees its promise not to vote run out".to_owned(),
             What::ServeRead { .. } => return Vec::new(),
@@ -158,6 +164,40 @@ impl Cluster {
         deeds.extend(is_removed.then(|| "steps down, being no voter now".to_owned()));
     }
 
+    /// What correct Raft never does. A reader who was not told would miss the very mistake.
+    fn oddities(&self, change: &Change, deeds: &mut Vec<String>) {
+        let Change { before, after, sent, .. } = change;
+        if before.term == after.term && after.voted_for.is_none() {
+            deeds.extend(
+                before
+                    .voted_for
+                    .map(|chosen| format!("forgets its vote for {}", self.name(chosen))),
+            );
+        }
+        if change.keeps_leading() {
+            deeds.extend(
+                self.entries(change.dropped()).map(|entries| format!("drops its own {entries}")),
+            );
+        }
+        if change.dropped().any(|(_, entry)| entry.config() == Some(after.config))
+            && !after.log.entries.iter().any(|entry| entry.config() == Some(after.config))
+            && !change.installs_snapshot()
+        {
+            deeds.push(format!("still goes by {}", self.config(&after.config)));
+        }
+        for (_, message) in sent {
+            match (change.cause.what, message.what) {
+                (_, What::Call { .. }) => deeds.push("calls the service".to_owned()),
+                (What::Append { last, .. }, What::AppendAccepted { last: claimed })
+                    if claimed > last && change.after.flushed.is_none() =>
+                {
+                    deeds.push(format!("acknowledges index {claimed}"));
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn vote(&self, change: &Change, candidate: &str) -> String {
         let Change { server, cause, before, after, .. } = change;
         let term = cause.term.unwrap_or(after.term);
@@ -180,7 +220,7 @@ impl Cluster {
     fn append(&self, change: &Change, leader: &str, prev: Index) -> Vec<String> {
         let message = self.describe_cause(&change.cause);
         if change.sends(|sent| matches!(sent, What::AppendRejected { .. }))
-            || prev > change.after.log.last_index()
+            || prev > change.after.log.last_index() && change.sent.is_empty()
         {
             return vec![format!(
                 "rejects {message}, since it lacks {leader}'s entry at index {prev}"
@@ -214,7 +254,10 @@ impl Cluster {
                 .map(|chosen| format!("has forgotten its vote for {}", self.name(chosen))),
             self.entries(change.dropped()).map(|entries| format!("has lost {entries}")),
         ];
-        ["crashes".to_owned(), restarts].into_iter().chain(lost.into_iter().flatten()).collect()
+        let kept = (after.applied == Index::ZERO && after.machine.values != Values::default())
+            .then(|| "keeps its values with nothing applied".to_owned());
+        let lost = lost.into_iter().chain([kept, after.leads().then(|| "leads on".to_owned())]);
+        ["crashes".to_owned(), restarts].into_iter().chain(lost.flatten()).collect()
     }
 
     fn range(&self, change: &Change, after: Index, last: Index) -> String {

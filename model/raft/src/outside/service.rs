@@ -7,7 +7,6 @@ use raftcheck_system::ServerId;
 use serde::{Deserialize, Serialize};
 use stateright::actor::Out;
 
-use crate::spec::ServiceKind;
 use crate::{Packet, Raft};
 
 /// An effect's key is the id of the request that ordered it, so it is the same for every owner.
@@ -52,7 +51,7 @@ impl Service {
         else {
             return;
         };
-        let is_idempotent = raft.spec.effects.service == ServiceKind::Idempotent;
+        let is_idempotent = raft.spec.effects.is_idempotent(effect);
         if is_idempotent {
             // An owner that has been replaced is fenced, so a look-up that finds nothing stays true.
             let latest = self.owners.entry(effect).or_default();

@@ -7,7 +7,7 @@ use raftcheck_properties::{Command, Outcome, Request, RequestId};
 use stateright::actor::Out;
 
 use super::EffectMessage;
-use crate::spec::{OnDoubt, ServiceKind};
+use crate::spec::OnDoubt;
 use crate::{Packet, Raft};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,17 +74,19 @@ impl Worker {
     /// Only the first owner knows that nothing has happened yet. A later one looks the effect up. If
     /// the service cannot say, the outcome is uncertain, and calling again could repeat it.
     fn on_claimed(&mut self, raft: &Raft, effect: RequestId, generation: u8, out: &mut Out<Raft>) {
-        let message = match (generation, raft.spec.effects.service, raft.spec.effects.on_doubt) {
-            (1, ..) | (_, _, OnDoubt::Retry) => EffectMessage::Call { effect, generation },
-            (_, ServiceKind::Idempotent, _) => EffectMessage::Lookup { effect, generation },
-            (_, ServiceKind::Plain, _) => {
-                return self.settle(
-                    raft,
-                    Command::Settle { intent: effect, generation, certain: false },
-                    out,
-                );
-            }
-        };
+        let message =
+            match (generation, raft.spec.effects.is_idempotent(effect), raft.spec.effects.on_doubt)
+            {
+                (1, ..) | (_, _, OnDoubt::Retry) => EffectMessage::Call { effect, generation },
+                (_, true, _) => EffectMessage::Lookup { effect, generation },
+                (_, false, _) => {
+                    return self.settle(
+                        raft,
+                        Command::Settle { intent: effect, generation, certain: false },
+                        out,
+                    );
+                }
+            };
         self.task = Task::Calling { effect, generation };
         out.send(raft.plan.service().into(), Packet::Effect(message));
     }

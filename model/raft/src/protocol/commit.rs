@@ -1,14 +1,29 @@
 //! Deciding which entries are committed (§5.3, §5.4.2).
 
-use raftcheck_properties::{Index, ServerSet};
+use raftcheck_properties::{Config, Index, ServerSet};
 
 use super::{Append, Position, Server, Turn};
+use crate::Raft;
 
 /// Figure 8: an entry of an earlier term can be on a majority and still be overwritten, because a
 /// rival with a later last term can win that majority's votes. It commits only beneath an entry of
 /// the leader's own term.
 pub fn commits_by_count(leader: &Server, entry: Position) -> bool {
     entry.term == leader.term
+}
+
+/// Those that commit an entry overlap every quorum that elects.
+pub fn commits(raft: &Raft, config: &Config, holders: ServerSet) -> bool {
+    (raft.rules.is_quorum)(
+        config,
+        raft.spec.cluster.commit_quorum,
+        &holders.iter().map(|id| (id, 1)).collect(),
+    )
+}
+
+/// A leader's own copy counts like any other: only as far as it is on disk.
+pub fn own_copy(_leader: &Server, flushed: Index) -> Index {
+    flushed
 }
 
 /// Past what the append vouched for, the follower's log may hold leftovers of another leader.
@@ -27,8 +42,9 @@ impl Turn<'_> {
     pub(super) fn advance_commit(&mut self) {
         let uncommitted = (self.commit.0 + 1..=self.log.last_index().0)
             .filter_map(|index| self.log.position(Index(index)));
-        let mut on_quorum =
-            uncommitted.filter(|entry| self.is_commit_quorum(self.holders(entry.index)));
+        let mut on_quorum = uncommitted.filter(|entry| {
+            (self.rules.commits)(self.raft, &self.config(), self.holders(entry.index))
+        });
         if let Some(entry) = on_quorum.rfind(|&entry| (self.rules.commits_by_count)(self, entry)) {
             self.commit_up_to(entry.index);
         }
@@ -43,16 +59,11 @@ impl Turn<'_> {
             .filter(|(_, known)| known.matched >= index)
             .map(|(&id, _)| id)
             .collect::<ServerSet>();
-        if self.flushed_index() >= index { followers | ServerSet::of(self.id) } else { followers }
-    }
-
-    /// Whether these servers overlap every election quorum.
-    pub(super) fn is_commit_quorum(&self, servers: ServerSet) -> bool {
-        (self.rules.is_quorum)(
-            &self.config(),
-            self.raft.spec.cluster.commit_quorum,
-            &servers.iter().map(|id| (id, 1)).collect(),
-        )
+        if (self.rules.own_copy)(self, self.flushed_index()) >= index {
+            followers | ServerSet::of(self.id)
+        } else {
+            followers
+        }
     }
 
     pub(super) fn commit_to_tell(&self) -> Index {

@@ -91,7 +91,7 @@ impl Turn<'_> {
 
     pub(super) fn boot(&mut self, disk: Disk) {
         let promises = (self.rules.promises_after_restart)(self);
-        **self = Server { promises, ..Server::boot(disk) };
+        **self = Server { promises, cut: self.cut, ..Server::boot(disk) };
         self.on_disk = self.raft.queued_disk(self);
         self.commit_up_to(self.commit);
     }

@@ -1,5 +1,6 @@
 //! Leader election (§5.2), and the restriction on who may win (§5.4.1).
 
+use raftcheck_properties::Config;
 use raftcheck_system::{ServerId, Term};
 
 use super::{Body, Message, Office, Position, Role, Server, Tally, Turn};
@@ -28,6 +29,11 @@ pub fn is_up_to_date(voter: &Server, candidate: Position) -> bool {
 /// A voter counts once, however often the network repeats its reply.
 pub fn count_vote(votes: &mut Tally, voter: ServerId) {
     votes.insert(voter, 1);
+}
+
+/// Any two quorums that elect share a voter.
+pub fn elects(raft: &Raft, config: &Config, votes: &Tally) -> bool {
+    (raft.rules.is_quorum)(config, raft.spec.cluster.election_quorum, votes)
 }
 
 impl Raft {
@@ -88,7 +94,7 @@ impl Turn<'_> {
         if config.all_voters().contains(voter) {
             (self.rules.count_vote)(&mut votes, voter);
         }
-        let wins = (self.rules.is_quorum)(&config, self.raft.spec.cluster.election_quorum, &votes);
+        let wins = (self.rules.elects)(self.raft, &config, &votes);
         (!wins).then_some(votes)
     }
 

@@ -12,6 +12,11 @@ pub fn generation(server: &Server) -> u8 {
     server.wipes
 }
 
+/// An operator who forces a configuration need not look at the server first.
+pub fn may_be_forced(_: &Raft, _: &Server) -> bool {
+    true
+}
+
 impl Raft {
     pub(super) fn is_member_of(&self, config: &Config, id: ServerId, server: &Server) -> bool {
         config.generations.of(id) == (self.rules.generation)(server)

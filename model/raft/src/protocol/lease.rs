@@ -80,7 +80,7 @@ impl Turn<'_> {
 
     pub(super) fn holds_lease(&self) -> bool {
         let promised = self.office().and_then(|office| office.lease.promised);
-        promised.is_some_and(|promised| self.is_commit_quorum(promised))
+        promised.is_some_and(|promised| (self.rules.confirms)(self.raft, &self.config(), promised))
             && (self.rules.trusts_lease)(self)
     }
 }

@@ -39,18 +39,32 @@ pub fn may_change_one_server(leader: &Server) -> bool {
     leader.has_committed_in_own_term()
 }
 
+/// The configuration is read from the log each time, so truncating an entry undoes it.
+pub fn config_in_force(raft: &Raft, server: &Server) -> Config {
+    match raft.spec.protocol.take_effect {
+        _ if server.forced => Config::of(raft.plan.survivors),
+        TakeEffect::OnAppend => raft.config_at(server, server.log.last_index()).1,
+        TakeEffect::OnApply => raft.config_at(server, server.applied).1,
+    }
+}
+
+/// With a committed change still to apply, a candidate could be two changes behind.
+pub fn has_applied_changes(raft: &Raft, server: &Server) -> bool {
+    raft.config_at(server, server.commit).0 <= server.applied
+}
+
+/// A voter that lags would hold up every commit that needs it.
+pub fn may_promote(leader: &Server, learner: ServerId) -> bool {
+    leader.has_caught_up(learner)
+}
+
 impl Raft {
-    /// The configuration that a server goes by. It is read from the log each time, so truncating an
-    /// entry undoes it.
+    /// The configuration that a server goes by.
     pub fn config(&self, server: &Server) -> Config {
-        match self.spec.protocol.take_effect {
-            _ if server.forced => Config::of(self.plan.survivors),
-            TakeEffect::OnAppend => self.config_at(server, server.log.last_index()).1,
-            TakeEffect::OnApply => self.config_at(server, server.applied).1,
-        }
+        (self.rules.config_in_force)(self, server)
     }
 
-    pub(super) fn config_at(&self, server: &Server, index: Index) -> (Index, Config) {
+    pub(crate) fn config_at(&self, server: &Server, index: Index) -> (Index, Config) {
         server.log.config_at(index).unwrap_or((Index::ZERO, self.plan.initial))
     }
 
@@ -66,10 +80,8 @@ impl Raft {
                 votes_in(self.config(server))
                     || latest > server.commit && votes_in(self.config_at(server, latest - 1).1)
             }
-            // With a committed change still to apply, it could be two changes behind.
             TakeEffect::OnApply => {
-                votes_in(self.config(server))
-                    && self.config_at(server, server.commit).0 <= server.applied
+                votes_in(self.config(server)) && (self.rules.has_applied_changes)(self, server)
             }
         }
     }
@@ -96,9 +108,10 @@ impl Raft {
         {
             return Vec::new();
         }
-        // A voter that lags would hold up every commit that needs it.
         let is_ready = |target: &Config| {
-            (config.learners & target.voters).iter().all(|learner| server.has_caught_up(learner))
+            (config.learners & target.voters)
+                .iter()
+                .all(|learner| (self.rules.may_promote)(server, learner))
         };
         self.plan
             .next_changes(&config)

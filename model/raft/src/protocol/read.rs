@@ -3,7 +3,7 @@
 //! A read gets an index that covers every write answered before it began. Then it waits until that
 //! index is applied.
 
-use raftcheck_properties::{Command, Index, Outcome, Request, RequestId, ServerSet};
+use raftcheck_properties::{Command, Config, Index, Outcome, Request, RequestId, ServerSet};
 use raftcheck_system::{Rename, Renaming, ServerId, rename_fields};
 
 use super::{Body, Server, Timer, Turn};
@@ -47,9 +47,9 @@ pub fn may_give_read_index(leader: &Server) -> bool {
 }
 
 /// A leader may have been replaced without knowing. If a quorum is still in its term after the read
-/// has arrived, no later leader had committed anything by then.
-pub fn is_confirmed(by_quorum: bool) -> bool {
-    by_quorum
+/// has arrived, or has promised to stay in it, no later leader had committed anything by then.
+pub fn confirms(raft: &Raft, config: &Config, by: ServerSet) -> bool {
+    super::commit::commits(raft, config, by)
 }
 
 /// The state machine, not the log, is what a read sees.
@@ -112,7 +112,7 @@ impl Turn<'_> {
     }
 
     fn count_confirmations(&mut self, read: Read, index: Index, by: ServerSet) {
-        if !(self.rules.is_confirmed)(self.is_commit_quorum(by)) {
+        if !(self.rules.confirms)(self.raft, &self.config(), by) {
             self.reads.insert(read, Stage::Confirming { index, by });
         } else if read.served_by == self.id {
             self.reads.insert(read, Stage::Confirmed { index });

@@ -27,6 +27,11 @@ pub fn store_entries(log: &mut Log, append: &Append) {
     }
 }
 
+/// A reply vouches for what the append covered. Beyond that, the log may hold another leader's entries.
+pub fn acknowledged(_follower: &Server, append: &Append) -> Index {
+    append.last()
+}
+
 impl Raft {
     /// Whether a leader may append one more entry. Configurations come on top of the bound.
     pub(super) fn has_room(&self, server: &Server) -> bool {
@@ -148,7 +153,7 @@ impl Turn<'_> {
         }
         (self.rules.store_entries)(&mut self.log, append);
         self.learn_commit(append);
-        self.send(leader, Body::Accepted { last: append.last() });
+        self.send(leader, Body::Accepted { last: (self.rules.acknowledged)(self, append) });
     }
 
     pub(super) fn reject(&mut self, leader: ServerId, prev: Index) {

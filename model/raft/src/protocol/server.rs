@@ -6,6 +6,7 @@ use raftcheck_properties::{Index, LeaseId, Machine};
 use raftcheck_system::{Rename, Renaming, ServerId, Term, rename_fields};
 
 use super::{Lease, Log, Read, Stage, Writes};
+use crate::faults::Stray;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Server {
@@ -30,9 +31,15 @@ pub struct Server {
     pub wipes: u8,
     /// Whether an operator has forced it into a new cluster.
     pub forced: bool,
+
+    // The protocol reads neither of these.
+    /// Whether the spec's partition has reached it.
+    pub cut: bool,
+    /// What a fault remembers.
+    pub stray: Option<Box<Stray>>,
 }
 
-rename_fields!(Server: term, voted_for, log, role, reads, promises, writes);
+rename_fields!(Server: term, voted_for, log, role, reads, promises, writes, stray);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Role {

@@ -56,7 +56,9 @@ impl Rename for Timer {
 impl Raft {
     /// All but the election timeout.
     pub(crate) fn timers_within_term(&self, id: ServerId, server: &Server) -> Vec<Timer> {
-        let may_force = !server.forced && self.plan.survivors.contains(id);
+        let may_force = !server.forced
+            && self.plan.survivors.contains(id)
+            && (self.rules.may_be_forced)(self, server);
         let offers = [
             (server.is_leader(), Timer::Heartbeat),
             (server.is_leader(), Timer::StepDown),

@@ -47,6 +47,9 @@ pub struct Bounds {
     pub leases: u8,
     #[serde(default = "number::<1>")]
     pub worker_crashes: u8,
+    /// If set, the spec is too large to exhaust, and is simulated with this many random walks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub walks: Option<u64>,
 }
 
 fn number<const N: u8>() -> u8 {

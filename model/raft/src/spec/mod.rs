@@ -4,6 +4,7 @@
 mod bounds;
 mod cluster;
 mod options;
+mod partition;
 mod plan;
 mod validate;
 mod words;
@@ -22,6 +23,8 @@ pub use options::*;
 pub use plan::Plan;
 pub use validate::Invalid;
 pub use zones::Stage;
+
+use crate::faults::Fault;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
@@ -81,9 +84,11 @@ impl Spec {
     }
 
     pub fn checked_properties(&self) -> BTreeSet<Property> {
-        // Stale reads do not claim to be linearizable, so that is checked only on request.
-        let is_claimed =
-            |property| property != Property::Linearizability || !self.has_stale_reads();
+        // Stale reads claim neither to be linearizable nor to need a quorum.
+        let is_claimed = |property: Property| match property {
+            Property::Linearizability | Property::MinorityStaysSilent => !self.has_stale_reads(),
+            _ => property.timing().is_none(),
+        };
         let by_default =
             |&property: &Property| self.missing_for(property).is_none() && is_claimed(property);
         let mut checked = match (self.expect.violates, &self.properties) {
@@ -106,6 +111,13 @@ impl Spec {
                 .map_err(|cause| Invalid { key: format!("{key}.{name}"), cause })
         };
         expressions.iter().map(compile).collect()
+    }
+
+    /// Whether an operator may force a configuration on a server.
+    fn has_operator(&self) -> bool {
+        let forcing = [Fault::ForcedQuorumShrink, Fault::UncommittedConfigForced];
+        self.failures.forced_shrink.is_some()
+            || forcing.iter().any(|fault| self.protocol.faults.contains(fault))
     }
 
     fn has_stale_reads(&self) -> bool {
@@ -131,6 +143,14 @@ impl Spec {
             CommittedReads => (self.bounds.reads > 0, "bounds.reads"),
             AtMostOnce | Validity => (self.bounds.writes > 0, "bounds.writes"),
             Invariants => (!self.invariants.is_empty(), "[invariants]"),
+            MinorityStaysSilent => {
+                (self.has_partition(), "failures.partition or failures.lost-zone")
+            }
+            LeaderStability => (
+                !self.failures.partition.is_empty() || !self.cluster.changes.is_empty(),
+                "failures.partition or cluster.changes",
+            ),
+            SplitVotesEnd => (self.bounds.terms > Terms::UpTo(1), "bounds.terms = 2 or more"),
             _ => (true, ""),
         };
         (!is_on).then_some(setting)
@@ -138,7 +158,7 @@ impl Spec {
 
     /// What keeps terms from being explored one at a time, and how to do without it.
     pub fn crosses_terms(&self) -> Option<(String, String)> {
-        let Self { bounds, protocol, failures, expect, .. } = self;
+        let Self { bounds, protocol, expect, .. } = self;
         let features = [
             (
                 self.has_clients(),
@@ -162,7 +182,11 @@ impl Spec {
                 "set protocol.disk = \"instant\"",
             ),
             (bounds.wipes > 0, "losing a disk", "set bounds.wipes = 0"),
-            (failures.forced_shrink.is_some(), "a forced shrink", "remove failures.forced-shrink"),
+            (
+                self.has_operator(),
+                "a forced configuration",
+                "remove failures.forced-shrink and any fault that forces one",
+            ),
         ];
         let feature = features
             .into_iter()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use raftcheck_properties::RequestId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +51,12 @@ choices! {
     /// A kind of write.
     Write { Put, Add, Order }
     /// Whether the outside service knows an effect by its key.
-    ServiceKind { Idempotent, Plain }
+    ServiceKind {
+        Idempotent,
+        Plain,
+        /// It is idempotent for a client's odd requests, and plain for its even ones.
+        Mixed,
+    }
     /// What a worker does about an earlier owner's call.
     OnDoubt {
         /// It looks the effect up, or marks it uncertain if the service cannot say.
@@ -116,17 +122,32 @@ pub struct Effects {
     pub on_doubt: OnDoubt,
 }
 
+impl Effects {
+    pub fn is_idempotent(&self, effect: RequestId) -> bool {
+        match self.service {
+            ServiceKind::Mixed => effect.number % 2 == 1,
+            kind => kind == ServiceKind::Idempotent,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Failures {
     pub crashes: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forced_shrink: Option<ForcedShrink>,
+    /// From the end of the script on, two servers can talk only if one of these groups has both.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partition: Vec<Vec<String>>,
+    /// From the end of the script on, the servers of this zone do nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_zone: Option<String>,
 }
 
 impl Default for Failures {
     fn default() -> Self {
-        Self { crashes: true, forced_shrink: None }
+        Self { crashes: true, forced_shrink: None, partition: Vec::new(), lost_zone: None }
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Plan {
     pub initial: Config,
     /// Those that an operator may force into a new cluster.
     pub survivors: ServerSet,
+    reach: Option<Vec<ServerSet>>,
     edits: Vec<Edit>,
     any_order: bool,
     /// Each configuration that a change ends in, with how many entries lead to it.
@@ -59,6 +60,7 @@ impl Plan {
             clients: if spec.has_clients() { spec.bounds.clients.into() } else { 0 },
             initial,
             survivors: cluster.resolve("failures.forced-shrink.survivors", survivors)?,
+            reach: spec.reach()?,
             edits: cluster
                 .changes
                 .iter()
@@ -159,6 +161,10 @@ impl Plan {
         });
         let sets = in_edits
             .chain([self.initial.voters, self.initial.learners, self.survivors])
+            .chain(self.reach.iter().flatten().copied().filter(|reach| reach.len() > 1))
+            .chain(self.reach.iter().map(|reach| {
+                ServerId::all(self.servers).filter(|id| reach[id.index()].is_empty()).collect()
+            }))
             .collect_vec();
         let classes = ServerId::all(self.servers).into_group_map_by(|&server| {
             (kind(server), sets.iter().map(|set| set.contains(server)).collect_vec())
@@ -187,6 +193,7 @@ impl Plan {
                 stops_others: shrink.stop_others,
             }),
             clocks_are_bounded: spec.protocol.clocks.is_some(),
+            partition: self.reach.clone(),
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use raftcheck_properties::{ServerSet, Values};
+use raftcheck_properties::{Property, ServerSet, Values};
 use raftcheck_system::MAX_ACTORS;
 
-use super::{Membership, Plan, Reads, Spec, TakeEffect, Terms};
+use super::{Membership, Plan, Reads, Spec, StaleRequests, TakeEffect, Terms};
 
 const MAX_TERMS: u16 = 20;
 const MAX_ENTRIES: u16 = 20;
@@ -50,9 +50,10 @@ impl Spec {
         let plan = Plan::of(self)?;
         self.validate_cluster(&plan)?;
         self.validate_options()?;
-        self.validate_faults()?;
         self.compile("invariants", &self.invariants)?;
         self.compile("goals", &self.goals)?;
+        self.validate_faults()?;
+        self.validate_timing()?;
         self.validate_expectations()
     }
 
@@ -85,7 +86,7 @@ impl Spec {
             ("cluster.commit-quorum", self.cluster.commit_quorum),
         ] {
             within(key, size, 1..=plan.initial.voters.len() as u16)?;
-            let is_fixed = self.cluster.changes.is_empty() && self.failures.forced_shrink.is_none();
+            let is_fixed = self.cluster.changes.is_empty() && !self.has_operator();
             require(size.is_none() || is_fixed, key, || {
                 "a fixed size fits only voters that never change".into()
             })?;
@@ -174,6 +175,7 @@ impl Spec {
                 "with clients, it is they who choose the values",
             ),
             (clients.commands.is_empty(), "clients.commands", "it lists no kind of write"),
+            (bounds.walks == Some(0), "bounds.walks", "it must be 1 or more"),
         ];
         nonsense
             .into_iter()
@@ -189,13 +191,46 @@ impl Spec {
                     format!("the fault {fault} needs {setting}")
                 });
             }
-            if let Some(rival) = fault.rival().filter(|rival| faults.contains(rival)) {
-                return require(false, "protocol.faults", || {
-                    format!("{fault} and {rival} replace the same rule: check them one at a time")
-                });
-            }
         }
-        Ok(())
+        let replaced = faults.iter().flat_map(|&fault| {
+            fault.replaced_rules(self).into_iter().map(move |rule| (rule, fault))
+        });
+        match replaced.sorted().tuple_windows().find(|((a, _), (b, _))| a == b) {
+            Some(((_, fault), (_, rival))) => require(false, "protocol.faults", || {
+                format!("{fault} and {rival} replace the same rule: check them one at a time")
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Settings under which a property that rests on timing would answer another question.
+    fn validate_timing(&self) -> Result<(), Invalid> {
+        let (checked, protocol) = (self.checked_properties(), &self.protocol);
+        let ignores = protocol.stale_requests == StaleRequests::Ignore;
+        let reject = "needs rejections to arrive: set protocol.stale-requests = \"reject\"";
+        let conflicts = [
+            (Property::Progress, protocol.pre_vote && ignores, &*format!("with pre-vote {reject}")),
+            (
+                Property::Progress,
+                self.has_operator(),
+                "has no meaning once an operator has made two clusters",
+            ),
+            (Property::LeaderStability, ignores, reject),
+            (
+                Property::SplitVotesEnd,
+                !self.cluster.changes.is_empty() || self.has_operator(),
+                "needs voters that never change",
+            ),
+            (
+                Property::SplitVotesEnd,
+                self.has_partition(),
+                "needs every voter to take part: remove the partition",
+            ),
+        ];
+        let key = if self.expect.violates.is_some() { "expect.violates" } else { "properties" };
+        conflicts.into_iter().try_for_each(|(property, is_so, cause)| {
+            require(!is_so || !checked.contains(&property), key, || format!("{property} {cause}"))
+        })
     }
 
     fn validate_expectations(&self) -> Result<(), Invalid> {

@@ -169,6 +169,10 @@ impl Spec {
                 "a service that is not idempotent",
             ),
             (
+                self.has_effects() && effects.service == ServiceKind::Mixed,
+                "a service that is idempotent for every other request",
+            ),
+            (
                 self.has_effects() && effects.on_doubt == OnDoubt::Retry,
                 "a worker that calls again when in doubt",
             ),
@@ -184,7 +188,23 @@ impl Spec {
 
     fn failure_words(&self, plan: &Plan) -> Vec<String> {
         let (shrink, faults) = (self.failures.forced_shrink.as_ref(), &self.protocol.faults);
+        let groups = self
+            .failures
+            .partition
+            .iter()
+            .map(|names| self.cluster.resolve("", names).expect("a valid spec"));
         chosen([
+            (
+                !self.failures.partition.is_empty(),
+                &format!(
+                    "a lasting partition into {}",
+                    groups.map(|group| plan.cluster(self).set(group)).join(" | ")
+                ),
+            ),
+            (
+                self.failures.lost_zone.is_some(),
+                &format!("the zone {} lost", self.failures.lost_zone.iter().join("")),
+            ),
             (self.failures.crashes, "any number of crashes"),
             (!self.failures.crashes, "no crashes"),
             (

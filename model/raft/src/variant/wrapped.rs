@@ -2,18 +2,20 @@
 
 use std::borrow::Cow;
 
-use raftcheck_properties::{Cause, Change, Event, Facts, Monitor, View, What};
+use raftcheck_properties::{Cause, Change, Event, Monitor, View, What};
 use raftcheck_system::{
-    Input, InputOf, Judgement, Rename, Renaming, Report, ServerId, Step, System, Term, Violation,
+    Input, InputOf, Judgement, Rename, Renaming, Report, ServerId, Step, System, Term, TimerKind,
+    Violation,
 };
 use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Command, Id, Out};
 
 use super::Variant;
 use crate::observe::packet_cause;
+use crate::progress::{self, WithState};
 use crate::protocol::{Disk, Rules, Server, Timer};
 use crate::spec::{Invalid, Spec};
-use crate::{Node, Observed, Packet, Raft, Tick};
+use crate::{Node, Observed, Packet, Raft, Tick, hints};
 
 #[derive(Clone)]
 pub struct Wrapped<V> {
@@ -117,34 +119,21 @@ impl<V: Variant> Wrapped<V> {
         let (is_server, term) = (node.server().is_some(), self.raft.term(node));
         let mut context = Context { id: id.into(), own, raft: &self.raft, variant, node, out };
         match (raft_input(&input), input) {
-            (Some(input), _) if is_server => variant.on_raft(&mut context, input),
+            (Some(Input::Deliver { from, .. }), _)
+                if is_server && !self.raft.is_linked(context.id, context.server(), from) => {}
+            (Some(input), _) if is_server && input != Input::Timer(Tick::Partition) => {
+                variant.on_raft(&mut context, input)
+            }
             (Some(input), _) => context.pass(input),
             (_, Input::Deliver { from, message: Either::Own((sent_in, message)) })
-                if is_server && sent_in == term =>
+                if is_server
+                    && sent_in == term
+                    && self.raft.is_linked(context.id, context.server(), from) =>
             {
                 variant.on_message(&mut context, from, message);
             }
             (_, Input::Timer(Either::Own(timer))) => variant.on_timer(&mut context, timer),
             _ => {}
-        }
-    }
-
-    fn cause(&self, input: &InputOf<Self>) -> Cause {
-        match input {
-            Input::Deliver { from, message: Either::Raft(packet) } => packet_cause(*from, packet),
-            Input::Deliver { from, message: Either::Own((term, message)) } => Cause {
-                from: Some(*from),
-                term: Some(*term),
-                what: What::OwnMessage,
-                own: Some(format!("{message:?}")),
-            },
-            Input::Timer(Either::Raft(tick)) => self.raft.cause(&Input::Timer(*tick)),
-            Input::Timer(Either::Own(timer)) => Cause {
-                from: None,
-                term: None,
-                what: What::OwnTimer,
-                own: Some(format!("{timer:?}")),
-            },
         }
     }
 }
@@ -205,6 +194,25 @@ impl<V: Variant> Observed for Wrapped<V> {
         self.raft.view(node)
     }
 
+    fn cause(&self, input: &InputOf<Self>) -> Cause {
+        match input {
+            Input::Deliver { from, message: Either::Raft(packet) } => packet_cause(*from, packet),
+            Input::Deliver { from, message: Either::Own((term, message)) } => Cause {
+                from: Some(*from),
+                term: Some(*term),
+                what: What::OwnMessage,
+                own: Some(format!("{message:?}")),
+            },
+            Input::Timer(Either::Raft(tick)) => self.raft.cause(&Input::Timer(*tick)),
+            Input::Timer(Either::Own(timer)) => Cause {
+                from: None,
+                term: None,
+                what: What::OwnTimer,
+                own: Some(format!("{timer:?}")),
+            },
+        }
+    }
+
     fn change(&self, step: &Step<'_, Self>) -> Change {
         // Raft describes the states. Any timer will do for an input that it does not know.
         let input = raft_input(step.input).unwrap_or(Input::Timer(Tick::WorkerCrash));
@@ -225,14 +233,15 @@ impl<V: Variant> Observed for Wrapped<V> {
 impl<V: Variant> System for Wrapped<V> {
     type Monitor = Monitor;
     type Event = Vec<Event>;
-    type Facts = Facts;
+    type Facts = WithState<Self::State>;
 
     fn actors(&self) -> usize {
         self.raft.actors()
     }
 
     fn timers(&self, id: ServerId, (node, own): &Self::State) -> Vec<Self::Timer> {
-        let own = node.server().into_iter().flat_map(|server| self.variant.timers(id, server, own));
+        let server = node.server().filter(|server| self.raft.is_linked(id, server, id));
+        let own = server.into_iter().flat_map(|server| self.variant.timers(id, server, own));
         self.raft
             .timers(id, node)
             .into_iter()
@@ -257,12 +266,12 @@ impl<V: Variant> System for Wrapped<V> {
         self.raft.observe(monitor, events)
     }
 
-    fn facts(&self, (node, _): &Self::State) -> Facts {
-        self.raft.facts(node)
+    fn facts(&self, state: &Self::State) -> Self::Facts {
+        progress::facts(self, state)
     }
 
-    fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
-        self.raft.invariant(monitor, facts)
+    fn invariant(&self, monitor: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, monitor, facts)
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -281,6 +290,14 @@ impl<V: Variant> System for Wrapped<V> {
 
     fn prominence(&self, (node, _): &Self::State) -> u8 {
         self.raft.prominence(node)
+    }
+
+    fn timer_kind(&self, timer: &Self::Timer) -> TimerKind {
+        hints::timer_kind(self.cause(&Input::Timer(timer.clone())).what)
+    }
+
+    fn sketches(&self, states: &[&Self::State]) -> Vec<u64> {
+        hints::sketches(&states.iter().map(|(node, _)| node).collect::<Vec<_>>())
     }
 
     fn term_bound(&self) -> Option<u16> {

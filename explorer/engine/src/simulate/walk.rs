@@ -1,0 +1,230 @@
+//! One random walk. Unlike a search, it holds only the messages that are still on their way.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use raftcheck_system::{
+    Action, ActionOf, Effect, Input, Judgement, Marks, ServerId, Step, System, TimerKind, World,
+    handle, numbering,
+};
+
+use super::archive::{Archive, Findings};
+use super::weather::Weather;
+
+/// The longest run, which bounds both memory and the time that shrinking takes.
+const MAX_PATH: u64 = 1_000;
+const MAX_IN_FLIGHT: usize = 200;
+
+/// How many steps in a row may come to nothing before a walk ends.
+const PATIENCE: u32 = 100;
+
+/// An actor's state, with what is asked of it again and again.
+struct Seat<S: System> {
+    state: S::State,
+    facts: S::Facts,
+    timers: Vec<(S::Timer, TimerKind)>,
+}
+
+impl<S: System> Seat<S> {
+    fn new(system: &S, id: ServerId, state: S::State) -> Arc<Self> {
+        let (mut timers, term) =
+            (system.timers(id, &state), numbering::number(system.term(&state)));
+        if system.term_bound().is_none_or(|bound| term < bound) {
+            timers.extend(system.term_timers(id, &state, numbering::term(term + 1)));
+        }
+        let timers =
+            timers.into_iter().map(|timer| (timer.clone(), system.timer_kind(&timer))).collect();
+        Arc::new(Self { facts: system.facts(&state), state, timers })
+    }
+}
+
+/// The last step of a path. Paths share their beginnings.
+struct Link<S: System> {
+    action: Arc<ActionOf<S>>,
+    earlier: Option<Arc<Self>>,
+}
+
+/// A state, and the way to it.
+pub struct Place<S: System> {
+    seats: Vec<Arc<Seat<S>>>,
+    monitor: Arc<S::Monitor>,
+    /// The oldest first.
+    in_flight: Vec<Arc<ActionOf<S>>>,
+    path: Option<Arc<Link<S>>>,
+    pub depth: u64,
+}
+
+impl<S: System> Clone for Place<S> {
+    fn clone(&self) -> Self {
+        Self {
+            seats: self.seats.clone(),
+            monitor: self.monitor.clone(),
+            in_flight: self.in_flight.clone(),
+            path: self.path.clone(),
+            ..*self
+        }
+    }
+}
+
+enum Taken {
+    Nothing,
+    Fine { marks: Marks, has_moved: bool, was_told: bool },
+    Violation,
+}
+
+impl<S: System> Place<S> {
+    pub fn at(system: &S, world: &World<S>) -> Self {
+        let seats = ServerId::all(world.actors.len())
+            .zip(&world.actors)
+            .map(|(id, state)| Seat::new(system, id, (**state).clone()));
+        let in_flight = world.network.iter().cloned().map(Arc::new).collect();
+        Self {
+            seats: seats.collect(),
+            monitor: world.monitor.clone(),
+            in_flight,
+            path: None,
+            depth: 0,
+        }
+    }
+
+    /// What reaching it has used up. A cheaper place leaves more runs open.
+    pub fn cost(&self, system: &S) -> u64 {
+        let term = self.seats.iter().map(|seat| numbering::number(system.term(&seat.state))).max();
+        self.depth + 20 * u64::from(term.unwrap_or(0))
+    }
+
+    pub fn sketches(&self, system: &S) -> Vec<u64> {
+        system.sketches(&self.seats.iter().map(|seat| &seat.state).collect::<Vec<_>>())
+    }
+
+    fn choose(&mut self, weather: &Weather, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
+        let is_open = |place: &usize| {
+            let Action { actor, input } = &*self.in_flight[*place];
+            matches!(input, Input::Deliver { from, .. } if weather.links(*from, *actor))
+        };
+        let count = self.in_flight.len();
+        let from = if rng.f32() < weather.haste {
+            count.saturating_sub(rng.usize(..8))
+        } else {
+            rng.usize(..=count)
+        };
+        let message = (0..from).rev().chain(from..count).find(is_open);
+        let timers = || {
+            ServerId::all(self.seats.len())
+                .zip(&self.seats)
+                .flat_map(|(id, seat)| seat.timers.iter().map(move |timer| (id, timer)))
+        };
+        let all_timers: f32 = timers().map(|(_, (_, kind))| weather.weight(*kind)).sum();
+        let mut draw = rng.f32()
+            * (all_timers + if message.is_some() { self.seats.len() as f32 } else { 0.0 });
+        let timer = timers().find(|(_, (_, kind))| {
+            draw -= weather.weight(*kind);
+            draw < 0.0
+        });
+        match timer {
+            Some((actor, (timer, _))) => {
+                Some(Arc::new(Action { actor, input: Input::Timer(timer.clone()) }))
+            }
+            None if rng.f32() < weather.repeats => Some(self.in_flight[message?].clone()),
+            None => Some(self.in_flight.remove(message?)).filter(|_| rng.f32() >= weather.losses),
+        }
+    }
+
+    fn take(&mut self, system: &S, action: &Arc<ActionOf<S>>) -> Taken {
+        let (Action { actor, input }, seat) = (&**action, self.seats[action.actor.index()].clone());
+        let (after, sent) = match handle(system, *actor, &seat.state, input.clone()) {
+            Effect::Idle => return Taken::Nothing,
+            Effect::Panicked(_) => return Taken::Violation,
+            Effect::Acted { state, sent } => (state, sent),
+        };
+        let report = system.report(&Step {
+            actor: *actor,
+            input,
+            before: &seat.state,
+            after: &after,
+            sent: &sent,
+        });
+        let (monitor, is_over_budget) =
+            match report.event.as_ref().map(|event| system.observe(&self.monitor, event)) {
+                None => (self.monitor.clone(), false),
+                Some(Judgement::Vetoed) => return Taken::Nothing,
+                Some(Judgement::Violated(_)) => return Taken::Violation,
+                Some(Judgement::Allowed(monitor)) => (Arc::new(monitor), false),
+                Some(Judgement::OverBudget(monitor)) => (Arc::new(monitor), true),
+            };
+        let has_moved = after != seat.state;
+        let next = if has_moved { Seat::new(system, *actor, after) } else { seat.clone() };
+        if next.facts != seat.facts || monitor != self.monitor {
+            let mut facts: Vec<&S::Facts> = self.seats.iter().map(|seat| &seat.facts).collect();
+            facts[actor.index()] = &next.facts;
+            if system.invariant(&monitor, &facts).is_err() {
+                return Taken::Violation;
+            }
+        }
+        let deliveries = sent.into_iter().map(|(to, message)| Action {
+            actor: to,
+            input: Input::Deliver { from: *actor, message },
+        });
+        let new: Vec<_> = deliveries
+            .filter(|delivery| !self.in_flight.iter().any(|known| **known == *delivery))
+            .map(Arc::new)
+            .collect();
+        if is_over_budget || !has_moved && new.is_empty() && monitor == self.monitor {
+            return Taken::Nothing;
+        }
+        self.in_flight.extend(new);
+        self.in_flight.drain(..self.in_flight.len().saturating_sub(MAX_IN_FLIGHT));
+        (self.seats[actor.index()], self.monitor) = (next, monitor);
+        self.path = Some(Arc::new(Link { action: action.clone(), earlier: self.path.take() }));
+        self.depth += 1;
+        Taken::Fine { marks: report.marks, has_moved, was_told: report.event.is_some() }
+    }
+
+    fn path_and_then(&self, last: &ActionOf<S>) -> Vec<ActionOf<S>> {
+        let links = std::iter::successors(self.path.as_deref(), |link| link.earlier.as_deref());
+        let mut actions: Vec<_> =
+            [last].into_iter().chain(links.map(|link| &*link.action)).cloned().collect();
+        actions.reverse();
+        actions
+    }
+}
+
+pub struct Walk<S: System> {
+    pub steps: u64,
+    pub depth: u64,
+    pub marks: Marks,
+    pub findings: Findings<S>,
+    pub violation: Option<Vec<ActionOf<S>>>,
+}
+
+pub fn walk<S: System>(system: &S, archive: &Archive<S>, mut rng: Rng) -> Walk<S> {
+    let (mut place, mut weather) = (archive.pick(&mut rng).clone(), Weather::draw(&mut rng));
+    let mut walk =
+        Walk { steps: 0, depth: 0, marks: 0, findings: Findings::default(), violation: None };
+    let (end, mut idle) = (MAX_PATH.min(place.depth + (20 << rng.u32(..4))), 0);
+    if weather.shifts > 0.0 {
+        weather.shift(&mut rng);
+    }
+    while place.depth < end && idle < PATIENCE {
+        idle += 1;
+        let Some(action) = place.choose(&weather, &mut rng) else { continue };
+        match place.take(system, &action) {
+            Taken::Nothing => {}
+            Taken::Violation => {
+                walk.violation = Some(place.path_and_then(&action));
+                break;
+            }
+            Taken::Fine { marks, has_moved, was_told } => {
+                (idle, walk.steps, walk.depth) = (0, walk.steps + 1, place.depth);
+                walk.marks |= marks;
+                if has_moved {
+                    walk.findings.note(system, archive, &place, marks);
+                }
+                if was_told && rng.f32() < weather.shifts {
+                    weather.shift(&mut rng);
+                }
+            }
+        }
+    }
+    walk
+}

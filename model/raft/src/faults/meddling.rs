@@ -1,0 +1,105 @@
+//! What a fault may do to a step once the protocol has taken it.
+
+use raftcheck_properties::{Config, Entry, Index, Request};
+use raftcheck_system::{Input, InputOf, ServerId, rename_fields};
+use stateright::actor::{Command, Out};
+
+use crate::protocol::{Body, Message, Position, Read, Server, Timer};
+use crate::{Packet, Raft, Tick};
+
+pub type Tamper = fn(&mut Meddling<'_>);
+
+/// One step of one server, whose outcome may still be changed.
+pub struct Meddling<'a> {
+    pub raft: &'a Raft,
+    pub id: ServerId,
+    pub input: &'a InputOf<Raft>,
+    pub before: &'a Server,
+    pub after: Server,
+    pub sent: Vec<(ServerId, Packet)>,
+}
+
+/// State that correct Raft has no place for. A crash loses it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stray {
+    /// A configuration whose entry is gone.
+    pub config: Option<Config>,
+    /// The reads that are being confirmed, oldest first.
+    pub queue: Vec<Read>,
+    /// The puts that it has appended and not answered.
+    pub waiting: Vec<(Index, Request)>,
+    /// An entry that a snapshot should have replaced.
+    pub leftover: Option<Position>,
+}
+
+rename_fields!(Stray: config, queue, leftover);
+
+impl<'a> Meddling<'a> {
+    /// The protocol's own step.
+    pub(crate) fn with(
+        raft: &'a Raft,
+        id: ServerId,
+        before: &'a Server,
+        input: &'a InputOf<Raft>,
+    ) -> Self {
+        let mut out = Out::new();
+        let after = raft.turn(id, before, input.clone(), &mut out).into_owned();
+        let sent = out.into_iter().filter_map(|command| match command {
+            Command::Send(to, packet) => Some((to.into(), packet)),
+            _ => None,
+        });
+        Self { raft, id, input, before, after, sent: sent.collect() }
+    }
+
+    pub fn timer(&self) -> Option<Timer> {
+        if let Input::Timer(Tick::Server(timer)) = *self.input { Some(timer) } else { None }
+    }
+
+    /// The sender and body of its input, if that is a server's message of the term that it ends in.
+    pub fn heard(&self) -> Option<(ServerId, &'a Body)> {
+        match self.input {
+            Input::Deliver { from, message: Packet::Peer(message) }
+                if message.term == self.after.term =>
+            {
+                Some((*from, &message.body))
+            }
+            _ => None,
+        }
+    }
+
+    /// The messages that it sends to servers.
+    pub fn messages(&mut self) -> impl Iterator<Item = (ServerId, &mut Message)> {
+        self.sent.iter_mut().filter_map(|(to, packet)| match packet {
+            Packet::Peer(message) => Some((*to, message)),
+            _ => None,
+        })
+    }
+
+    pub fn installs_snapshot(&self) -> bool {
+        matches!(self.heard(), Some((_, Body::Snapshot(_)))) && self.before.log != self.after.log
+    }
+
+    /// The entry that it has appended as leader.
+    pub fn appended(&self) -> Option<Entry> {
+        self.after
+            .log
+            .after(self.before.log.last_index())
+            .first()
+            .copied()
+            .filter(|_| self.after.is_leader())
+    }
+
+    pub fn applied(&self) -> Vec<Entry> {
+        let count = self.after.applied.count().saturating_sub(self.before.applied.count());
+        let entries = self.after.log.after(self.before.applied).iter().take(count);
+        entries.copied().filter(|_| !self.installs_snapshot()).collect()
+    }
+
+    /// Edits what the server remembers for a fault's sake.
+    pub fn stray<R>(&mut self, edit: impl FnOnce(&mut Stray, &mut Server) -> R) -> R {
+        let mut stray = self.after.stray.take().unwrap_or_default();
+        let result = edit(&mut stray, &mut self.after);
+        self.after.stray = Some(stray).filter(|stray| **stray != Stray::default());
+        result
+    }
+}

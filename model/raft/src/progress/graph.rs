@@ -1,0 +1,160 @@
+//! The servers' steps in a recovery, interned, so that each handler runs once for each state and input.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use raftcheck_properties::{MAX_SERVERS, View, What};
+use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle, numbering};
+
+use super::recovery::Stuck;
+use super::survivors::Task;
+use crate::Observed;
+
+/// A leader of each term that a recovery may use appends one entry.
+const MORE_ENTRIES: u8 = 4;
+
+/// Past this many steps and verdicts, a graph is dropped for an empty one.
+const CAPACITY: usize = 1 << 20;
+
+pub type Id = u32;
+
+/// The state of each survivor, and [`ABSENT`] for the others.
+pub type Locals = [Id; MAX_SERVERS];
+
+pub const ABSENT: Id = Id::MAX;
+
+pub struct Graph<S: Observed> {
+    /// With room for more entries, no clients, and followers that are told what is committed.
+    pub system: S,
+    locals: IndexMap<(ServerId, S::State), Local, RandomState>,
+    actions: IndexSet<ActionOf<S>, RandomState>,
+    steps: HashMap<(Id, Id), Option<Step>, RandomState>,
+    verdicts: HashMap<Locals, Option<Stuck>, RandomState>,
+}
+
+struct Local {
+    view: View,
+    timers: Option<Arc<[(Id, What)]>>,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    pub next: Id,
+    /// The delivery of each message to a server.
+    pub sent: Arc<[Id]>,
+}
+
+impl<S: Observed> Graph<S> {
+    pub fn new(system: &S) -> Self {
+        let mut system = system.clone();
+        let raft = system.raft_mut();
+        raft.plan.clients = 0;
+        let bounds = &mut raft.spec.bounds;
+        (bounds.entries, bounds.values, bounds.tell_commit) =
+            (bounds.entries + MORE_ENTRIES, 1, true);
+        Self {
+            system,
+            locals: IndexMap::default(),
+            actions: IndexSet::default(),
+            steps: HashMap::default(),
+            verdicts: HashMap::default(),
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.steps.len() + self.verdicts.len() > CAPACITY
+    }
+
+    /// Judges every set of survivors among the servers in these `states`, the smallest first.
+    pub fn check<'s>(
+        &mut self,
+        states: impl Iterator<Item = &'s S::State>,
+    ) -> Result<(), Violation> {
+        let all: Vec<Id> = ServerId::all(MAX_SERVERS)
+            .zip(states)
+            .map(|(id, state)| self.local(id, state.clone()))
+            .collect();
+        let mut subsets: Vec<u32> = (1..1 << all.len()).collect();
+        subsets.sort_by_key(|subset| subset.count_ones());
+        for subset in subsets {
+            let locals: Locals =
+                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT });
+            let stuck = match self.verdicts.get(&locals) {
+                Some(known) => *known,
+                None => {
+                    let stuck =
+                        Task::of(self, &locals).and_then(|task| self.recover(&task, locals).err());
+                    *self.verdicts.entry(locals).or_insert(stuck)
+                }
+            };
+            if let Some((stuck, task)) =
+                stuck.and_then(|stuck| Some((stuck, Task::of(self, &locals)?)))
+            {
+                return Err(self.account(&task, locals, stuck));
+            }
+        }
+        Ok(())
+    }
+
+    fn local(&mut self, id: ServerId, state: S::State) -> Id {
+        let entry = self.locals.entry((id, state));
+        let local = entry.index() as Id;
+        entry
+            .or_insert_with_key(|(_, state)| Local { view: self.system.view(state), timers: None });
+        local
+    }
+
+    pub fn state(&self, local: Id) -> &S::State {
+        &self.locals.get_index(local as usize).expect("it was interned").0.1
+    }
+
+    pub fn view(&self, local: Id) -> &View {
+        &self.locals[local as usize].view
+    }
+
+    pub fn action(&self, action: Id) -> &ActionOf<S> {
+        &self.actions[action as usize]
+    }
+
+    /// Every timer of the server `id`, its election timeout too.
+    pub fn timers(&mut self, id: ServerId, local: Id) -> Arc<[(Id, What)]> {
+        if let Some(known) = &self.locals[local as usize].timers {
+            return known.clone();
+        }
+        let (state, next) =
+            (self.state(local), numbering::term(numbering::number(self.view(local).term) + 1));
+        let timers =
+            [self.system.timers(id, state), self.system.term_timers(id, state, next)].concat();
+        let listed = timers.into_iter().map(Input::Timer).map(|input| {
+            let what = self.system.cause(&input).what;
+            (self.actions.insert_full(Action { actor: id, input }).0 as Id, what)
+        });
+        let listed = listed.collect();
+        self.locals[local as usize].timers.insert(listed).clone()
+    }
+
+    /// `None` if the action does nothing, or panics.
+    pub fn step(&mut self, local: Id, action: Id) -> Option<Step> {
+        if let Some(known) = self.steps.get(&(local, action)) {
+            return known.clone();
+        }
+        let Action { actor: from, input } = self.action(action).clone();
+        let step = match handle(&self.system, from, self.state(local), input) {
+            Effect::Acted { state, sent } => {
+                let servers = self.system.raft().plan.servers;
+                let sent = sent.into_iter().filter(|(to, _)| to.index() < servers).map(
+                    |(actor, message)| {
+                        self.actions
+                            .insert_full(Action { actor, input: Input::Deliver { from, message } })
+                            .0 as Id
+                    },
+                );
+                Some(Step { sent: sent.collect(), next: self.local(from, state) })
+            }
+            Effect::Idle | Effect::Panicked(_) => None,
+        };
+        self.steps.entry((local, action)).or_insert(step).clone()
+    }
+}

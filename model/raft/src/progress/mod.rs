@@ -1,0 +1,65 @@
+//! The `progress` property: from every state, every quorum of survivors can recover.
+//!
+//! [`survivors`] says who counts as one and what they must manage, [`recovery`] searches for a way
+//! over the steps in a [`graph`], and [`account`] says why there is none.
+
+mod account;
+mod graph;
+mod recovery;
+mod survivors;
+
+use std::any::Any;
+use std::fmt;
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+use raftcheck_properties::{Facts, Monitor, Property};
+use raftcheck_system::Violation;
+
+use crate::Observed;
+use graph::Graph;
+
+/// What the invariants read of an actor. Only `progress` reads its whole state.
+pub type WithState<State> = (Facts, Option<Box<State>>);
+
+/// The graphs that no thread is using. A copy of a system may be edited, so it starts with none.
+#[derive(Default)]
+pub struct Recoveries(Mutex<Vec<Box<dyn Any + Send>>>);
+
+impl Clone for Recoveries {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for Recoveries {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Recoveries")
+    }
+}
+
+pub fn facts<S: Observed>(system: &S, state: &S::State) -> WithState<S::State> {
+    let (judge, view) = (&system.raft().judge, system.view(state));
+    let is_read =
+        judge.checks(&[Property::Progress]) && view.role != raftcheck_properties::Role::Outsider;
+    (judge.facts(view), is_read.then(|| Box::new(state.clone())))
+}
+
+/// Safety first, since a cluster that has lost data may well be stuck too.
+pub fn invariant<S: Observed>(
+    system: &S,
+    monitor: &Monitor,
+    facts: &[&WithState<S::State>],
+) -> Result<(), Violation> {
+    let raft = system.raft();
+    raft.judge.invariant(monitor, &facts.iter().map(|(facts, _)| facts).collect_vec())?;
+    if !raft.judge.checks(&[Property::Progress]) {
+        return Ok(());
+    }
+    let spare = raft.recoveries.0.lock().pop().and_then(|graph| graph.downcast::<Graph<S>>().ok());
+    let mut graph =
+        spare.filter(|graph| !graph.is_full()).unwrap_or_else(|| Box::new(Graph::new(system)));
+    let verdict = graph.check(facts.iter().filter_map(|(_, state)| state.as_deref()));
+    raft.recoveries.0.lock().push(graph);
+    verdict
+}

@@ -1,0 +1,178 @@
+//! Searching for a recovery. A calm run nearly always is one. Only if none is, is every run tried.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use fixedbitset::FixedBitSet;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use raftcheck_properties::What;
+use raftcheck_system::ServerId;
+
+use super::graph::{Graph, Id, Locals};
+use super::survivors::{ELECTION, Fresh, Task, log_end};
+use crate::Observed;
+
+const CALM_STEPS: usize = 400;
+pub const MAX_STATES: usize = 300_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stuck {
+    /// No run recovers.
+    Certainly,
+    /// None of the first [`MAX_STATES`] states has recovered.
+    AsFarAsSearched,
+}
+
+#[derive(Clone)]
+pub struct Scene {
+    pub locals: Locals,
+    pub fresh: Fresh,
+    /// Every message that the survivors have sent each other in the recovery.
+    network: IndexSet<Id, RandomState>,
+}
+
+/// An action, and its timer's kind if it is no delivery.
+type Move = (Id, Option<What>);
+
+impl Scene {
+    pub fn new(locals: Locals) -> Self {
+        Self { locals, fresh: None, network: IndexSet::default() }
+    }
+}
+
+impl<S: Observed> Graph<S> {
+    pub fn recover(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
+        let recovers =
+            |first| self.run_calmly(task, &mut Scene::new(locals), first, &mut Vec::new());
+        if [None].into_iter().chain(task.survivors.iter().map(Some)).any(recovers) {
+            return Ok(());
+        }
+        self.try_every_run(task, locals)
+    }
+
+    /// Delivers every message at once, and fires a timer only when none is left. The server with the
+    /// best log stands, or else `candidate` alone. Notes each state and the message that it was given.
+    pub fn run_calmly(
+        &mut self,
+        task: &Task,
+        scene: &mut Scene,
+        candidate: Option<ServerId>,
+        given: &mut Vec<(Id, Id)>,
+    ) -> bool {
+        let (mut delivered, mut fired) = (0, HashSet::<(Id, Locals), RandomState>::default());
+        for _ in 0..CALM_STEPS {
+            if let Some(&message) = scene.network.get_index(delivered) {
+                given.push((scene.locals[self.action(message).actor.index()], message));
+                self.take(task, scene, (message, None));
+                delivered += 1;
+                continue;
+            }
+            if self.laggards(&scene.locals, scene.fresh).is_empty() {
+                return true;
+            }
+            let timers =
+                self.allowed_timers(task, scene).into_iter().filter(|&(urgency, (timer, _))| {
+                    !fired.contains(&(timer, scene.locals))
+                        && (urgency != ELECTION
+                            || candidate.is_none_or(|only| only == self.action(timer).actor))
+                });
+            let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
+                let view = self.view(scene.locals[self.action(timer).actor.index()]);
+                (urgency, Reverse((log_end(view), view.term)))
+            });
+            let Some((_, timer)) = soonest else { break };
+            fired.insert((timer.0, scene.locals));
+            scene.network.clear();
+            delivered = 0;
+            self.take(task, scene, timer);
+        }
+        false
+    }
+
+    /// A network only helps, so a step that just sends is always taken, and a scene is passed over if
+    /// one with the same servers and more messages has been met.
+    fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
+        let mut met: HashMap<(Locals, Fresh), Vec<FixedBitSet>, RandomState> = HashMap::default();
+        let (mut pending, mut states) = (vec![Scene::new(locals)], 0);
+        while let Some(mut scene) = pending.pop() {
+            if self.laggards(&scene.locals, scene.fresh).is_empty() {
+                return Ok(());
+            }
+            let changes = self.saturate(task, &mut scene);
+            let network: FixedBitSet =
+                scene.network.iter().map(|&message| message as usize).collect();
+            let rivals = met.entry((scene.locals, scene.fresh)).or_default();
+            if rivals.iter().any(|rival| network.is_subset(rival)) {
+                continue;
+            }
+            rivals.retain(|rival| !rival.is_subset(&network));
+            rivals.push(network);
+            states += 1;
+            if states > MAX_STATES {
+                return Err(Stuck::AsFarAsSearched);
+            }
+            for step in changes {
+                let mut next = scene.clone();
+                self.take(task, &mut next, step);
+                pending.push(next);
+            }
+        }
+        Err(Stuck::Certainly)
+    }
+
+    /// Takes each step that changes no server, and gives the others, the most promising last.
+    fn saturate(&mut self, task: &Task, scene: &mut Scene) -> Vec<Move> {
+        let timers = self
+            .allowed_timers(task, scene)
+            .into_iter()
+            .sorted_by_key(|(urgency, _)| Reverse(*urgency));
+        let (mut timers, mut delivered, mut changes) =
+            (timers.map(|(_, timer)| timer), 0, Vec::new());
+        loop {
+            let delivery = || {
+                scene
+                    .network
+                    .get_index(delivered)
+                    .map(|&message| (message, None))
+                    .inspect(|_| delivered += 1)
+            };
+            let Some(step) = timers.next().or_else(delivery) else { return changes };
+            let local = scene.locals[self.action(step.0).actor.index()];
+            match self.step(local, step.0) {
+                Some(taken) if taken.next != local => changes.push(step),
+                _ => self.take(task, scene, step),
+            }
+        }
+    }
+
+    fn allowed_timers(&mut self, task: &Task, scene: &Scene) -> Vec<(u8, Move)> {
+        let mut allowed = Vec::new();
+        for id in task.survivors.iter() {
+            let local = scene.locals[id.index()];
+            for &(timer, what) in self.timers(id, local).iter() {
+                allowed.extend(
+                    task.urgency(self.view(local), what, scene.fresh)
+                        .map(|urgency| (urgency, (timer, Some(what)))),
+                );
+            }
+        }
+        allowed
+    }
+
+    fn take(&mut self, task: &Task, scene: &mut Scene, (action, what): Move) {
+        let local = &mut scene.locals[self.action(action).actor.index()];
+        let Some(step) = self.step(*local, action) else { return };
+        let (before, after) =
+            (self.view(std::mem::replace(local, step.next)), self.view(step.next));
+        if what == Some(What::Propose) && after.log.last_index() > before.log.last_index() {
+            scene.fresh = Some((after.log.last_index(), after.term));
+        }
+        scene.network.extend(
+            step.sent
+                .iter()
+                .filter(|&&message| task.survivors.contains(self.action(message).actor)),
+        );
+    }
+}
