@@ -61,6 +61,16 @@ interface Listing {
   is_bad: boolean;
 }
 
+interface Exhibit {
+  name: string;
+  breaks: string | null;
+  spec: string;
+  rule: string;
+  mistake: string;
+  harm: string;
+  source: string;
+}
+
 interface Run {
   id: number;
   name: string;

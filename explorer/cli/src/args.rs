@@ -69,6 +69,9 @@ pub struct CheckArgs {
     /// Report the changes from this baseline instead, such as that of a pull request's target
     #[arg(long, value_name = "FILE", requires = "baseline")]
     pub compare: Option<PathBuf>,
+    /// Stop at the first spec that fails. With a baseline, check the smallest first
+    #[arg(long, conflicts_with = "accept")]
+    pub fail_fast: bool,
 }
 
 #[derive(Args)]
@@ -151,6 +154,9 @@ pub struct FaultsArgs {
     /// Print one object a line
     #[arg(long)]
     pub json: bool,
+    /// Print a page of Markdown, with the lengths of traces that this baseline gives
+    #[arg(long, value_name = "BASELINE", conflicts_with = "json")]
+    pub page: Option<PathBuf>,
 }
 
 #[derive(Args)]

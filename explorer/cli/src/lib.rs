@@ -6,6 +6,7 @@
 //! To check a variant of Raft from another crate, implement [`Variant`] and call [`main_with`].
 
 mod args;
+mod catalogue;
 mod commands;
 mod exit;
 mod explore;
@@ -50,7 +51,7 @@ fn run(protocol: Protocol) -> ExitCode {
         Command::Replay(args) => commands::replay::run(&protocol, &args),
         Command::Explore(args) => explore::run(protocol, &args),
         Command::Export(args) => commands::export::run(&protocol, &args),
-        Command::Faults(args) => Ok(commands::faults::run(&args)),
+        Command::Faults(args) => commands::faults::run(&args),
         Command::Init(args) => commands::init::run(&args),
         Command::Schema => Ok(commands::editors::schema()),
         Command::Completions { shell } => Ok(commands::editors::completions(shell)),

@@ -3,11 +3,12 @@
 import { link } from "raftcheck/address.js";
 import { ask } from "raftcheck/api.js";
 import { fill, h, panel } from "raftcheck/dom.js";
+import { gallery } from "raftcheck/gallery.js";
 
 /** @returns {Promise<Scene>} */
 export async function home() {
-  /** @type {{ files: Listing[], runs: Pick<Run, "id" | "name" | "outcome">[] }} */
-  const { files, runs } = await ask("library");
+  /** @type {{ files: Listing[], runs: Pick<Run, "id" | "name" | "outcome">[], faults: Exhibit[] }} */
+  const { files, runs, faults } = await ask("library");
   const lists = h("div");
   const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter" });
 
@@ -15,6 +16,9 @@ export async function home() {
     const wanted = filter.value.toLowerCase();
     const shown = files.filter(({ name, title, about }) =>
       `${name} ${title} ${about}`.toLowerCase().includes(wanted),
+    );
+    const exhibits = faults.filter(({ name, breaks, mistake }) =>
+      `${name} ${breaks} ${mistake}`.toLowerCase().includes(wanted),
     );
     const runRows = runs.map(({ id, name, outcome }) =>
       row({ run: String(id) }, `Run ${id}`, name, outcome ?? "searching…"),
@@ -24,7 +28,8 @@ export async function home() {
       list("Runs", runRows),
       list("Traces", shown.filter((file) => file.is_trace).map(fileRow)),
       list("Specs", shown.filter((file) => !file.is_trace).map(fileRow)),
-      shown.length === 0 && h("p", { class: "dim" }, "Nothing matches."),
+      gallery(exhibits),
+      shown.length + exhibits.length === 0 && h("p", { class: "dim" }, "Nothing matches."),
     );
   }
 

@@ -81,8 +81,8 @@ impl Property {
                 "any server may time out at any moment, up to bounds.candidates of them in a term"
             }
             Self::LeaderStability => {
-                "while a leader is settled, it stays in office, and no member that it can reach \
-                 times out or crashes"
+                "once every member that a leader can reach has heard from it, it keeps its office, \
+                 and none of them times out or crashes"
             }
             _ => return None,
         })

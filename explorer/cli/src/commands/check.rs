@@ -29,13 +29,13 @@ pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
         reduce: !args.no_reduce,
         ..args.common.resources.into()
     };
-    work(protocol, &args.specs, &args.common, method, Gate::open(args)?)
+    work(protocol, &args.specs, &args.common, method, Gate::open(args)?, args.fail_fast)
 }
 
 pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInput> {
     let method =
         Method { engine: Engine::Simulation, seed: args.seed, ..args.common.resources.into() };
-    work(protocol, &args.specs, &args.common, method, None)
+    work(protocol, &args.specs, &args.common, method, None, false)
 }
 
 fn work(
@@ -44,6 +44,7 @@ fn work(
     args: &Common,
     method: Method,
     gate: Option<Gate>,
+    fail_fast: bool,
 ) -> Result<Exit, BadInput> {
     let overrides = Overrides::new(&args.set, &args.fault)?;
     // Every spec is read first, so that bad input shows at once and not after a long search.
@@ -60,6 +61,11 @@ fn work(
         return Ok(exit);
     }
 
+    if let Some(gate) = gate.as_ref().filter(|_| fail_fast) {
+        tasks.sort_by_cached_key(|task| {
+            if let Task::Search(job) = task { gate.size_of(&job.name) } else { 0 }
+        });
+    }
     watch::catch_signals();
     let (mut reports, mut output) = (Vec::new(), Output::new(protocol, &args.out));
     for task in tasks {
@@ -82,11 +88,14 @@ fn work(
         });
         exit = exit.max(report.exit());
         reports.push(report);
+        if fail_fast && exit != Exit::Ok {
+            break;
+        }
     }
 
     let tell = if args.json { terminal::warn } else { terminal::say };
     if given > 1 && !args.json {
-        tell(&terminal::summary(&reports, given));
+        tell(&terminal::summary(&reports, reports.len() + refused.len()));
     }
     let judgement = gate.map(|gate| gate.close(&reports, refused.len())).transpose()?;
     if let Some(judgement) = &judgement {

@@ -1,34 +1,52 @@
-//! `raftcheck faults`: each fault, with the built-in spec that shows it.
+//! `raftcheck faults`: the catalogue as a list, as JSON or as a page.
 
 use itertools::Itertools;
-use raftcheck_raft::faults::Fault;
-use serde_json::json;
-use strum::{EnumMessage, VariantArray};
 
 use crate::args::FaultsArgs;
+use crate::catalogue::{Exhibit, exhibits};
 use crate::exit::Exit;
-use crate::input::{self, Overrides};
+use crate::gate::Baseline;
+use crate::input::BadInput;
 use crate::terminal;
 
-pub fn run(args: &FaultsArgs) -> Exit {
-    let sources = input::built_in("faults");
-    for fault in Fault::VARIANTS {
-        let source = sources
-            .iter()
-            .find(|source| source.name.ends_with(&format!("/{fault}.toml")))
-            .expect("each fault has a spec");
-        let breaks = input::load(source, &Overrides::default())
-            .expect("a built-in spec is valid")
-            .expect
-            .violates;
-        let mistake = fault.get_documentation().unwrap_or_default();
-        terminal::say(&match args.json {
-            true => {
-                json!({ "name": fault, "breaks": breaks, "spec": source.name, "mistake": mistake })
-                    .to_string()
-            }
-            false => format!("{fault}\n  {mistake} It breaks {}.", breaks.iter().join("")),
+const INTRODUCTION: &str = "\
+<!-- `raftcheck faults --page reports/baseline.json` writes this. -->
+# Faults
+
+`--fault NAME` switches a mistake on in any spec. Each has a spec of its own under specs/faults, which
+holds once the fault is off. A source is the report of a real bug, or else the text that gives the rule.
+[Testing the checker](trust.md) covers the mistakes that nobody has listed.
+";
+
+pub fn run(args: &FaultsArgs) -> Result<Exit, BadInput> {
+    let baseline = args.page.as_deref().map(Baseline::read).transpose()?;
+    baseline.iter().for_each(|_| terminal::say(INTRODUCTION.trim_end()));
+    for exhibit in exhibits() {
+        let Exhibit { name, breaks, mistake, .. } = &exhibit;
+        terminal::say(&match &baseline {
+            Some(baseline) => section(&exhibit, baseline),
+            None if args.json => serde_json::to_string(&exhibit).expect("it is plain data"),
+            None => format!(
+                "{name}\n  {mistake} It breaks {}.",
+                breaks.map_or("nothing".to_owned(), |property| property.to_string())
+            ),
         });
     }
-    Exit::Ok
+    Ok(Exit::Ok)
+}
+
+fn section(exhibit: &Exhibit, baseline: &Baseline) -> String {
+    let Exhibit { name, breaks, spec, rule, mistake, harm, source, bounds } = exhibit;
+    let steps = baseline
+        .specs
+        .get(spec)
+        .and_then(|entry| entry.steps)
+        .map(|steps| format!(" in {steps} steps"));
+    let outcome = breaks.map_or("Holds".to_owned(), |property| {
+        format!("Breaks `{property}`{}", steps.iter().join(""))
+    });
+    format!(
+        "\n## {name}\n\n- **Rule.** {rule}\n- **Mistake.** {mistake} ([source]({source}))\n- **Harm.** {harm}\n\
+         - **[Spec](../{spec}).** {outcome}, for {bounds}."
+    )
 }

@@ -107,7 +107,9 @@ impl Explorer {
             let state = run.state.lock();
             json!({ "id": state.id, "name": state.name, "outcome": state.outcome })
         });
-        Ok(json!({ "files": self.library.list(), "runs": runs.collect::<Vec<_>>() }))
+        Ok(
+            json!({ "files": self.library.list(), "runs": runs.collect::<Vec<_>>(), "faults": crate::catalogue::exhibits() }),
+        )
     }
 
     fn open(&self, Named { name }: Named) -> Answer {

@@ -26,6 +26,9 @@ pub struct Baseline {
 pub struct Entry {
     pub verdict: Verdict,
     pub states: u64,
+    /// Of its counterexample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
     pub properties: BTreeSet<Property>,
     /// Only of a whole search: one that stops at a violation covers what it happens to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -53,6 +56,7 @@ impl Entry {
         Self {
             verdict: report.verdict,
             states: report.states,
+            steps: report.violation.as_ref().map(|found| found.steps),
             properties: report.properties.clone(),
             coverage: (report.verdict == Verdict::Holds).then(|| report.coverage.clone()),
             spec: report.resolved_spec.clone(),

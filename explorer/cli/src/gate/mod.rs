@@ -64,6 +64,11 @@ impl Gate {
         Ok(Some(Self { path, baseline, accept: args.accept, compare }))
     }
 
+    /// How many states the spec of this name had. A new one counts as small.
+    pub fn size_of(&self, name: &str) -> u64 {
+        self.baseline.specs.get(&key(name)).map_or(0, |entry| entry.states)
+    }
+
     /// Fails a result that verifies less than the baseline did.
     pub fn hold(&self, report: &mut Report) {
         if let Some(old) = self.baseline.specs.get(&key(&report.spec)).filter(|_| !self.accept) {

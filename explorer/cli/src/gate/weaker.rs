@@ -62,7 +62,7 @@ fn covers(key: &str, then: &Value, now: &Value) -> bool {
         // The properties that are really checked are compared apart.
         "title" | "properties" => true,
         "bounds.terms" => grew || now == "unbounded",
-        "bounds.candidates" => grew || now.is_null(),
+        "bounds.candidates" | "bounds.walks" => grew || now.is_null(),
         // Clients replace the leaders' own proposals, so the first one is no mere addition.
         "bounds.writes" | "bounds.reads" => grew && then != 0,
         "bounds.tell-commit" | "failures.crashes" | "clients.give-up" | "clients.reuse-ids"

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod features;
 mod gate;
+mod progress;
 mod questions;
 mod replay;
 mod scripts;

@@ -1,9 +1,9 @@
-//! Leader stability: nothing draws a settled leader, or the quorum behind it, into a higher term.
+//! Leader stability: nothing draws a settled leader, or a member that it reaches, into a higher term.
 //!
-//! A leader settles when a quorum has heard from it, if by then nobody has stood for a higher term or
-//! been granted a pre-vote for one. It stays settled while time is kind: until it gives up or crashes,
-//! or a member that it can reach times out or crashes. So only a server that is cut off from it, or
-//! removed, can break this.
+//! A leader settles when the members that it can reach are a quorum and have all heard from it, if by
+//! then nobody has stood for a higher term or been granted a pre-vote for one. It stays settled until
+//! one of them times out, crashes or gives up. So only a server that is cut off from it, or removed,
+//! can break this.
 
 use raftcheck_system::{Rename, Renaming, ServerId, Term, Violation, rename_fields};
 
@@ -57,6 +57,13 @@ struct Reign {
 
 rename_fields!(Reign: leader, term, config, loyal);
 
+impl Reign {
+    /// The leader, and the members that it can reach.
+    fn backing(&self, cluster: &Cluster) -> ServerSet {
+        self.config.members() & cluster.reach(self.leader) | ServerSet::of(self.leader)
+    }
+}
+
 pub fn acts(change: &Change) -> Vec<Act> {
     let Change { cause, before, after, .. } = change;
     let lapses = change.restarts()
@@ -104,19 +111,18 @@ impl Tenure {
             (Deed::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign)) if server == reign.leader => {
                 self.reign = None
             }
-            (Deed::Tenure(Act::Drawn(_)), Some(reign)) => reign.loyal = reign.loyal - itself,
-            (Deed::Tenure(Act::Lapsed), Some(reign)) => {
-                reign.loyal = reign.loyal - itself;
-                reign.is_settled &=
-                    !(reign.config.members() & cluster.reach(reign.leader)).contains(server);
+            (Deed::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign)) => {
+                reign.loyal = reign.loyal - itself
             }
             _ => {}
         }
         if let Some(reign) = &mut self.reign {
             let is_unchallenged =
                 self.contested <= reign.term && self.encouraged < Some(reign.term);
-            reign.is_settled = cluster.can_commit(&reign.config, reign.loyal)
-                && (reign.is_settled || is_unchallenged);
+            let backing = reign.backing(cluster);
+            let is_backed =
+                (backing - reign.loyal).is_empty() && cluster.can_commit(&reign.config, backing);
+            reign.is_settled = is_backed && (reign.is_settled || is_unchallenged);
         }
     }
 }
@@ -126,17 +132,15 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
     let Some(reign) = monitor.tenure.as_ref().and_then(|tenure| tenure.reign) else {
         return Ok(());
     };
-    let keeps_quorum = server != reign.leader
-        && cluster.can_commit(&reign.config, reign.loyal - ServerSet::of(server));
-    if !reign.is_settled || term <= reign.term || keeps_quorum {
+    if !reign.is_settled || term <= reign.term || !reign.backing(cluster).contains(server) {
         return Ok(());
     }
     let [leader, drawn, by_name] = [reign.leader, server, by].map(|id| cluster.name(id));
-    let loss = if server == reign.leader { "deposes it" } else { "costs it its quorum" };
+    let loss = if server == reign.leader { "deposes it" } else { "will depose it" };
     let detail = format!(
         "{leader} was settled as leader of term {}, with {} behind it, yet {by_name} draws {drawn} into term {term}, which {loss}.",
         reign.term,
-        cluster.set(reign.loyal)
+        cluster.set(reign.backing(cluster))
     );
     Err(Property::LeaderStability.broken(detail, [(reign.leader, None), (by, None)]))
 }

@@ -105,7 +105,10 @@ impl Cluster {
                 Some(entry) => {
                     format!("appends {}'s request at {entry}", self.name(request.id.client))
                 }
-                None => format!("receives {}", self.request(request)),
+                None if before.reads.is_empty() => format!("receives {}", self.request(request)),
+                None => {
+                    format!("receives {} (request {})", self.request(request), request.id.number)
+                }
             },
             What::ReadIndexRequest { read } => {
                 format!("is asked by {from} for a read index for {}", self.request_id(read))
@@ -138,11 +141,16 @@ impl Cluster {
             deeds.push(format!("now goes by {}", self.config(&after.config)));
         }
         for read in after.reads.iter().filter(|read| !before.reads.contains(read)) {
+            let name = if after.reads.len() > 1 {
+                self.request_id(read.request.id)
+            } else {
+                "the read".to_owned()
+            };
             deeds.push(match read.confirmed {
                 Some(index) if index > after.applied => {
-                    format!("may serve the read once it has applied index {index}")
+                    format!("may serve {name} once it has applied index {index}")
                 }
-                Some(index) => format!("may serve the read, having applied index {index}"),
+                Some(index) => format!("may serve {name}, having applied index {index}"),
                 None if after.leads() => "asks the others to confirm that it leads".to_owned(),
                 None => "asks the leader for a read index".to_owned(),
             });

@@ -63,7 +63,7 @@ impl<S: Observed> Graph<S> {
                 | What::Append { .. }
                 | What::InstallSnapshot { .. }
         );
-        if !is_request {
+        if !is_request || cause.term < Some(self.view(local).term) {
             return None;
         }
         let (name, asked) = (cluster.name(*actor), cluster.describe_cause(&cause));

@@ -35,7 +35,7 @@ pub fn trusts_lease(leader: &Server) -> bool {
 }
 
 impl Raft {
-    pub(super) fn lease_timers(&self, server: &Server) -> impl Iterator<Item = Timer> + use<> {
+    pub(super) fn lease_timers(&self, server: &Server) -> Vec<Timer> {
         let lease = server
             .office()
             .map(|office| office.lease)
@@ -47,7 +47,7 @@ impl Raft {
             lease.is_some_and(|lease| lease.promised.is_some()).then_some(Timer::LeaseEnd),
             (!server.promises.is_empty()).then_some(Timer::PromiseEnd),
         ];
-        timers.into_iter().flatten()
+        timers.into_iter().flatten().collect()
     }
 }
 

@@ -55,13 +55,15 @@ impl Server {
 
 impl Raft {
     /// Any server may compact any applied prefix.
-    pub(super) fn compaction_timers(&self, server: &Server) -> impl Iterator<Item = Timer> + use<> {
+    pub(super) fn compaction_timers(&self, server: &Server) -> Vec<Timer> {
         let last = if self.spec.protocol.snapshots {
             server.applied.min(server.log.last_index())
         } else {
             Index::ZERO
         };
-        (server.log.start().index.0 + 1..=last.0).map(|index| Timer::Compact(Index(index)))
+        (server.log.start().index.0 + 1..=last.0)
+            .map(|index| Timer::Compact(Index(index)))
+            .collect()
     }
 }
 
