@@ -83,7 +83,8 @@ def weave(text: str, mutants: list[Mutant]) -> tuple[str, dict[int, Mutant]]:
     bodies = defaultdict(list)
     for mutant in mutants:
         bodies[mutant.body].append(mutant)
-    woven, done, owners = "", 0, {}
+    woven, done = "", 0
+    owners: dict[int, Mutant] = {}
     for (start, end), rivals in sorted(bodies.items()):
         woven += text[done:start] + "{ match *crate::MUTANT {\n"
         for mutant in rivals:

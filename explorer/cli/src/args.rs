@@ -27,6 +27,10 @@ pub enum Command {
     Check(CheckArgs),
     /// Take random walks through a spec that is too large to check
     Simulate(SimulateArgs),
+    /// Raise one bound step by step, and tabulate states, time and memory
+    Sweep(SweepArgs),
+    /// Join the reports of a suite's shards, and gate them as one run
+    Merge(MergeArgs),
     /// Run a saved counterexample on the plain handlers and tell its story
     Replay(ReplayArgs),
     /// Open a spec, a trace or a folder of them in the browser
@@ -60,15 +64,20 @@ pub struct CheckArgs {
     /// Use no reduction
     #[arg(long)]
     pub no_reduce: bool,
-    /// Fail unless all that this baseline verified is verified still
+    #[command(flatten)]
+    pub gate: GateArgs,
+    /// Check only this share of the specs, as in 2/8
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["accept", "resume"])]
+    pub shard: Option<crate::shard::Shard>,
+    /// Go on from this checkpoint. It knows its spec
     #[arg(long, value_name = "FILE")]
-    pub baseline: Option<PathBuf>,
-    /// Rewrite the baseline, if every spec does what it expects
-    #[arg(long, requires = "baseline")]
-    pub accept: bool,
-    /// Report the changes from this baseline instead, such as that of a pull request's target
-    #[arg(long, value_name = "FILE", requires = "baseline")]
-    pub compare: Option<PathBuf>,
+    pub resume: Option<PathBuf>,
+    /// How often a search is saved under --out. It is also saved when it is stopped
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, default_value = "5m")]
+    pub checkpoint_every: Duration,
+    /// Never save a search
+    #[arg(long, conflicts_with = "checkpoint_every")]
+    pub no_checkpoint: bool,
     /// Stop at the first spec that fails. With a baseline, check the smallest first
     #[arg(long, conflicts_with = "accept")]
     pub fail_fast: bool,
@@ -89,7 +98,46 @@ pub struct SimulateArgs {
     pub common: Common,
 }
 
-/// What `check` and `simulate` share.
+#[derive(Args)]
+pub struct GateArgs {
+    /// Fail unless all that this baseline verified is verified still
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Rewrite the baseline, if every spec does what it expects
+    #[arg(long, requires = "baseline")]
+    pub accept: bool,
+    /// Report the changes from this baseline instead, such as that of a pull request's target
+    #[arg(long, value_name = "FILE", requires = "baseline")]
+    pub compare: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It ends at the first step that does not hold, or that takes longer than --timeout [default: 60s]."
+)]
+pub struct SweepArgs {
+    pub spec: PathBuf,
+    /// The number to raise from the spec's own, as in bounds.entries
+    pub key: String,
+    /// The last value
+    #[arg(long, value_name = "N")]
+    pub to: Option<u64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The --out folder of each shard
+    #[arg(value_name = "FOLDER", required = true)]
+    pub folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    #[command(flatten)]
+    pub outlet: Outlet,
+}
+
+/// What the commands that search share.
 #[derive(Args)]
 pub struct Common {
     /// Override a spec key, as in --set bounds.terms=3 (repeatable)
@@ -100,6 +148,12 @@ pub struct Common {
     pub fault: Vec<String>,
     #[command(flatten)]
     pub resources: Resources,
+    #[command(flatten)]
+    pub outlet: Outlet,
+}
+
+#[derive(Args)]
+pub struct Outlet {
     /// Print one result object a line, and nothing else
     #[arg(long)]
     pub json: bool,
@@ -116,7 +170,7 @@ pub struct Resources {
     /// Stop each spec after this long, as in 60s or 2h
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     pub timeout: Option<Duration>,
-    /// Stop at this much memory, as in 8GiB [default: 80% of what is available]
+    /// The most memory to use, as in 8GiB. Near it, a check spills to disk [default: 80% of what is available]
     #[arg(long, value_name = "SIZE")]
     pub max_memory: Option<ByteSize>,
 }

@@ -70,3 +70,8 @@ pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
     };
     attempt().map_err(|error| BadInput::new(path.display(), format!("cannot write it: {error}")))
 }
+
+/// `stem`, then `stem-2`, `stem-3` and so on.
+pub fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    std::iter::once(stem.to_owned()).chain((2..).map(move |number| format!("{stem}-{number}")))
+}

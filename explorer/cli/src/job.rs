@@ -1,13 +1,15 @@
 //! Checking one spec from start to finish: its search, the searches for its goals, and the report.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
-use raftcheck_engine::{self as engine, Control, Options};
+use raftcheck_engine::checkpoint::Saving;
+use raftcheck_engine::{self as engine, Control, Options, Room};
 use raftcheck_raft::Goal;
 
-use crate::args::{Engine, Order, Resources};
+use crate::args::{Common, Engine, Order, Resources};
 use crate::model::{Ending, Model};
 use crate::report::{Circumstances, Report, Sought};
 use crate::trace::Move;
@@ -21,7 +23,7 @@ pub struct Job {
 }
 
 /// How to search.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Method {
     pub engine: Engine,
     pub order: Order,
@@ -29,12 +31,32 @@ pub struct Method {
     pub threads: Option<u16>,
     pub limits: Limits,
     pub seed: u64,
+    /// Where to spill.
+    pub scratch: Option<PathBuf>,
+    pub saving: Option<Saving>,
+    pub resume: Option<PathBuf>,
 }
 
 impl From<Resources> for Method {
     fn from(resources: Resources) -> Self {
         let (threads, limits) = (resources.threads, resources.into());
-        Self { engine: Engine::Fast, order: Order::Bfs, reduce: true, threads, limits, seed: 0 }
+        Self {
+            engine: Engine::Fast,
+            order: Order::Bfs,
+            reduce: true,
+            threads,
+            limits,
+            seed: 0,
+            scratch: None,
+            saving: None,
+            resume: None,
+        }
+    }
+}
+
+impl From<&Common> for Method {
+    fn from(args: &Common) -> Self {
+        Self { scratch: Some(args.outlet.out.clone()), ..args.resources.into() }
     }
 }
 
@@ -58,7 +80,7 @@ impl Job {
         );
         let search = || {
             let searched =
-                self.model.search(&self.opening, method.engine, &self.options(method), control);
+                self.model.search(&self.opening, method.engine, &self.options(&method), control);
             let is_as_expected = match searched.ending {
                 Ending::Found(_) => spec.expect.violates.is_some(),
                 ref ending => {
@@ -74,7 +96,7 @@ impl Job {
                 .chain(spec.goals.keys().cloned().map(Goal::Named));
             let goals = goals
                 .filter(|_| is_as_expected && !skips_goals)
-                .map(|goal| self.seek(goal, method, control, &mut notes));
+                .map(|goal| self.seek(goal, method.clone(), control, &mut notes));
             (searched, goals.collect_vec())
         };
         let ((searched, goals), usage) = watch::watch(control, method.limits, show, search);
@@ -94,11 +116,12 @@ impl Job {
         control: &Arc<Control>,
         notes: &mut Vec<String>,
     ) -> Sought {
+        let method = Method { saving: None, resume: None, ..method };
         let (method, seeker) = (self.adapt(method), self.model.edited(&|raft| raft.seek(&goal)));
         notes.extend(seeker.raft().notes());
         Sought::new(
             goal,
-            seeker.search(&self.opening, method.engine, &self.options(method), control).ending,
+            seeker.search(&self.opening, method.engine, &self.options(&method), control).ending,
         )
     }
 
@@ -112,7 +135,7 @@ impl Job {
         method
     }
 
-    fn options(&self, method: Method) -> Options {
+    fn options(&self, method: &Method) -> Options {
         let defaults = Options::default();
         Options {
             order: match method.order {
@@ -124,6 +147,9 @@ impl Job {
             fallback_terms: self.model.raft().spec.bounds.fallback_terms.into(),
             census: false,
             seed: method.seed,
+            room: Room { memory: method.limits.memory, scratch: method.scratch.clone() },
+            saving: method.saving.clone(),
+            resume: method.resume.clone(),
             walks: self.model.raft().spec.bounds.walks,
         }
     }

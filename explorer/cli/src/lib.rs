@@ -7,6 +7,7 @@
 
 mod args;
 mod catalogue;
+mod checkpoint;
 mod commands;
 mod exit;
 mod explore;
@@ -19,6 +20,7 @@ pub mod model;
 mod output;
 pub mod report;
 mod script;
+mod shard;
 mod terminal;
 pub mod trace;
 mod watch;
@@ -48,6 +50,8 @@ fn run(protocol: Protocol) -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => commands::check::run(&protocol, &args),
         Command::Simulate(args) => commands::check::simulate(&protocol, &args),
+        Command::Sweep(args) => commands::sweep::run(&protocol, &args),
+        Command::Merge(args) => commands::merge::run(&protocol, &args),
         Command::Replay(args) => commands::replay::run(&protocol, &args),
         Command::Explore(args) => explore::run(protocol, &args),
         Command::Export(args) => commands::export::run(&protocol, &args),

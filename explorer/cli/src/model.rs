@@ -100,6 +100,7 @@ pub struct Searched {
     pub collision_chance: f64,
     /// Whether it was stopped while working out the way to a violation.
     pub met_violation: bool,
+    pub failure: Option<String>,
 }
 
 pub enum Ending {
@@ -201,6 +202,7 @@ impl<S: Observed> Model for Built<S> {
             abandoned: outcome.abandoned,
             audit_time: outcome.audit_time,
             met_violation: control.progress().violated,
+            failure: control.failure().map(str::to_owned),
         }
     }
 }

@@ -112,7 +112,7 @@ impl Sought {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Incomplete {
     pub reason: Reason,
     pub after_seconds: f64,
@@ -120,14 +120,27 @@ pub struct Incomplete {
     pub holds_to_term: Option<u16>,
     /// Whether it was stopped while working out the way to a violation.
     pub met_violation: bool,
+    /// What went wrong, if it could not stop in good order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// The path of its last checkpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<String>,
+    /// The command that goes on from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resume: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
+    #[default]
     Timeout,
     Memory,
     Signal,
+    Disk,
+    /// The checkpoint to resume from does not fit.
+    Checkpoint,
     FallbackTerms,
     /// It is a simulation that ran its course.
     Simulation,
@@ -217,6 +230,8 @@ impl Report {
                     Some(Stop::Timeout) => Reason::Timeout,
                     Some(Stop::Memory) => Reason::Memory,
                     Some(Stop::Signal) => Reason::Signal,
+                    Some(Stop::Disk) => Reason::Disk,
+                    Some(Stop::Checkpoint) => Reason::Checkpoint,
                     None => Reason::FallbackTerms,
                 };
                 let after_seconds =
@@ -226,6 +241,8 @@ impl Report {
                     after_seconds,
                     holds_to_term,
                     met_violation: searched.met_violation,
+                    failure: searched.failure,
+                    ..Incomplete::default()
                 });
             }
         }
@@ -249,12 +266,8 @@ impl Report {
         if replayed.violation.is_some() {
             report.set_violated(replayed);
         } else {
-            report.incomplete = Some(Incomplete {
-                reason: Reason::Replay,
-                after_seconds: 0.0,
-                holds_to_term: None,
-                met_violation: false,
-            });
+            report.incomplete =
+                Some(Incomplete { reason: Reason::Replay, ..Incomplete::default() });
             report.unmet.extend(expected.map(|expected| {
                 format!("The trace's spec expects {expected} to be violated, and it was not.")
             }));
@@ -289,6 +302,10 @@ impl Report {
 
     fn ended_by(&self, reason: Reason) -> bool {
         self.incomplete.as_ref().is_some_and(|incomplete| incomplete.reason == reason)
+    }
+
+    pub fn ran_out_of_disk(&self) -> bool {
+        self.ended_by(Reason::Disk)
     }
 
     /// Whether the search did less than it set out to.

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use raftcheck_engine::{Control, Progress, Stop};
+use raftcheck_engine::{Control, Progress, Room, Stop};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::args::Resources;
 
-const TICK: Duration = Duration::from_millis(10);
+const TICK: Duration = Duration::from_millis(5);
 
 static SIGNALLED: AtomicBool = AtomicBool::new(false);
 
@@ -21,6 +21,10 @@ pub fn catch_signals() {
         }
     };
     ctrlc::set_handler(on_signal).expect("no other handler is set");
+}
+
+pub fn was_signalled() -> bool {
+    SIGNALLED.load(Relaxed)
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +78,7 @@ pub fn watch<R: Send>(
     let start = Instant::now();
     let mut usage = Usage::default();
     let mut look = || {
-        let memory = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        let memory = control.measure_memory();
         let sample = Sample { progress: control.progress(), elapsed: start.elapsed(), memory };
         if let Some(reason) = reason_to_stop(&sample, limits) {
             control.stop(reason);
@@ -99,9 +103,9 @@ pub fn watch<R: Send>(
 }
 
 fn reason_to_stop(sample: &Sample, limits: Limits) -> Option<Stop> {
-    if SIGNALLED.load(Relaxed) {
+    if was_signalled() {
         Some(Stop::Signal)
-    } else if sample.memory > limits.memory {
+    } else if sample.memory > (Room { memory: limits.memory, scratch: None }).limit() {
         Some(Stop::Memory)
     } else {
         // A violation that was found in time is worth the time that it takes to explain.

@@ -9,6 +9,9 @@ pub enum Stop {
     Timeout,
     Memory,
     Signal,
+    Disk,
+    /// The checkpoint to resume from does not fit this system.
+    Checkpoint,
 }
 
 /// How far a search has come.
@@ -19,12 +22,17 @@ pub struct Progress {
     pub depth: u64,
     /// A violation is known, and the way to it is being worked out.
     pub violated: bool,
+    /// How many checkpoints have been written.
+    pub checkpoints: u64,
 }
 
 /// Shared between a search and whoever watches it.
 #[derive(Default)]
 pub struct Control {
     stop: OnceLock<Stop>,
+    failure: OnceLock<String>,
+    memory: AtomicU64,
+    checkpoints: AtomicU64,
     violated: AtomicBool,
     states: AtomicU64,
     queue: AtomicU64,
@@ -41,12 +49,39 @@ impl Control {
         self.stop.get().copied()
     }
 
+    /// What went wrong, if the search could not even stop in good order.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
+    }
+
+    /// Stops the search in a state that may have lost something, and so must not be saved.
+    pub(crate) fn fail(&self, reason: Stop, cause: impl ToString) {
+        self.failure.get_or_init(|| cause.to_string());
+        self.stop(reason);
+    }
+
+    /// The bytes that the process holds. Call it often: it is how a search learns that it must spill.
+    pub fn measure_memory(&self) -> u64 {
+        let bytes = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        self.memory.store(bytes, Relaxed);
+        bytes
+    }
+
+    pub(crate) fn last_memory(&self) -> u64 {
+        self.memory.load(Relaxed)
+    }
+
+    pub(crate) fn note_checkpoint(&self) {
+        self.checkpoints.fetch_add(1, Relaxed);
+    }
+
     pub fn progress(&self) -> Progress {
         Progress {
             states: self.states.load(Relaxed),
             queue: self.queue.load(Relaxed),
             depth: self.depth.load(Relaxed),
             violated: self.violated.load(Relaxed),
+            checkpoints: self.checkpoints.load(Relaxed),
         }
     }
 

@@ -1,64 +1,24 @@
 //! Searching and auditing in turns, and falling back when an audit fails.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::time::{Duration, Instant};
 
 use raftcheck_system::System;
+use serde::{Deserialize, Serialize};
 
 use crate::audit::{Audits, Objection};
-use crate::search::{self, Context, FINGERPRINT_BITS, Halt};
+use crate::checkpoint::{self, Reader, get_json, put_json};
+use crate::search::{self, Context, FINGERPRINT_BITS, Halt, Search};
 use crate::store::Store;
 use crate::trace::{self, Run};
-use crate::{Abandoned, Control, Counts, Incomplete, Outcome, Reduction, Stop, Verdict};
+use crate::{
+    Abandoned, Control, Counts, Incomplete, Options, Order, Outcome, Reduction, Room, Stop, Verdict,
+};
 
 /// The first audit comes early, so that a repeat is cheap. Later ones come as the search multiplies.
 const FIRST_AUDIT: u64 = 2_000;
 const AUDIT_GROWTH: u64 = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    Bfs,
-    Dfs,
-}
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub order: Order,
-    pub threads: usize,
-    /// Those to use where the system allows and the audits agree.
-    pub reductions: BTreeSet<Reduction>,
-    /// If terms are unbounded and cannot be closed, the highest bound to try instead.
-    pub fallback_terms: u16,
-    /// Whether to fill in [`Outcome::census`].
-    pub census: bool,
-    /// Which walks a simulation takes.
-    pub seed: u64,
-    /// How many, or `None` to go on until it is stopped.
-    pub walks: Option<u64>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            order: Order::Bfs,
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
-            reductions: Reduction::ALL.into(),
-            fallback_terms: 3,
-            census: false,
-            seed: 0,
-            walks: None,
-        }
-    }
-}
-
-impl Options {
-    pub(crate) fn thread_pool(&self) -> rayon::ThreadPool {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads)
-            .build()
-            .expect("threads can start")
-    }
-}
 
 /// Explores every state of `system` within its bounds.
 pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Outcome<S> {
@@ -89,14 +49,15 @@ pub fn check_from<S: System>(
         opening: &opening.clone().into_opening(),
         options,
         control,
-        reductions,
-        abandoned: Vec::new(),
+        course: Course { reductions, ..Course::default() },
+        resumed: None,
         audit_time: Duration::ZERO,
         counts: Counts::default(),
         census: Vec::new(),
     };
     let verdict = options.thread_pool().install(|| driver.verdict());
-    let Driver { reductions, abandoned, audit_time, counts, census, .. } = driver;
+    let Driver { course: Course { reductions, abandoned, .. }, audit_time, counts, census, .. } =
+        driver;
     Outcome {
         verdict,
         counts: Counts { marks: counts.marks | opening.marks(), ..counts },
@@ -109,13 +70,24 @@ pub fn check_from<S: System>(
     }
 }
 
+/// What has been decided so far about how to search.
+#[derive(Default, Serialize, Deserialize)]
+struct Course {
+    reductions: BTreeSet<Reduction>,
+    abandoned: Vec<Abandoned>,
+    holds_to_term: Option<u16>,
+    /// At how many states.
+    next_audit: u64,
+}
+
 struct Driver<'a, S: System> {
     system: &'a S,
     opening: &'a Run<S>,
     options: &'a Options,
     control: &'a Control,
-    reductions: BTreeSet<Reduction>,
-    abandoned: Vec<Abandoned>,
+    course: Course,
+    /// The rest of the checkpoint, until the first search has read it.
+    resumed: Option<Reader>,
     audit_time: Duration,
     counts: Counts,
     census: Vec<Vec<S::State>>,
@@ -127,26 +99,34 @@ impl<S: System> Driver<'_, S> {
             self.counts.states = 1;
             return Verdict::Violated(at_once);
         }
-        let (mut holds_to_term, bound) = (None, self.system.term_bound());
+        if let Some(path) = &self.options.resume {
+            match checkpoint::open(path)
+                .and_then(|(mut file, _)| Ok((get_json(&mut file)?, Some(file))))
+            {
+                Ok(saved) => (self.course, self.resumed) = saved,
+                Err(error) => return self.refuse_checkpoint(&error),
+            }
+        }
         loop {
-            let rising = bound.is_none() && !self.reductions.contains(&Reduction::OneTermAtATime);
-            let bound = if rising {
-                Some(holds_to_term.map_or(self.opening.highest_term().max(1), |held| held + 1))
-            } else {
-                bound
-            };
+            let (holds_to_term, mut bound) = (self.course.holds_to_term, self.system.term_bound());
+            let rising =
+                bound.is_none() && !self.course.reductions.contains(&Reduction::OneTermAtATime);
+            if rising {
+                bound =
+                    Some(holds_to_term.map_or(self.opening.highest_term().max(1), |held| held + 1));
+            }
             if rising && bound > Some(self.options.fallback_terms) {
                 return Verdict::Incomplete(Incomplete { stop: None, holds_to_term });
             }
             match self.attempt(bound) {
-                Ok(Verdict::Holds) if rising => holds_to_term = bound,
+                Ok(Verdict::Holds) if rising => self.course.holds_to_term = bound,
                 Ok(Verdict::Incomplete(stopped)) => {
                     return Verdict::Incomplete(Incomplete { holds_to_term, ..stopped });
                 }
                 Ok(verdict) => return verdict,
                 Err(abandoned) => {
-                    self.reductions.remove(&abandoned.reduction);
-                    self.abandoned.push(abandoned);
+                    self.course.reductions.remove(&abandoned.reduction);
+                    self.course.abandoned.push(abandoned);
                 }
             }
         }
@@ -154,19 +134,30 @@ impl<S: System> Driver<'_, S> {
 
     /// Searches with the current reductions, until a verdict or until one of them proves unfit.
     fn attempt(&mut self, term_bound: Option<u16>) -> Result<Verdict<S>, Abandoned> {
-        let store = Store::new(self.system, self.opening, term_bound, &self.reductions);
+        let store = Store::new(self.system, self.opening, term_bound, &self.course.reductions);
         let mut audits = Audits::new(&store, self.control);
-        let context =
-            Context { oracle: &store, control: self.control, census: self.options.census };
+        let Options { order, census, room, .. } = self.options;
+        let room =
+            &Room { scratch: room.scratch.clone().filter(|_| *order == Order::Bfs), ..*room };
+        let context = Context { oracle: &store, control: self.control, room, census: *census };
         'round: loop {
-            let mut search = search::start(context, self.options.order);
-            let (mut next_audit, mut searching) =
-                (if self.reductions.is_empty() { u64::MAX } else { FIRST_AUDIT }, Duration::ZERO);
-            loop {
-                let halt = timed(&mut searching, || search.advance(next_audit));
+            let mut search = match self.begin(&store, context) {
+                Ok(search) => search,
+                Err(error) => return Ok(self.refuse_checkpoint(&error)),
+            };
+            let (mut searching, mut due) = (Duration::ZERO, self.next_checkpoint());
+            let stop = loop {
+                let halt = timed(&mut searching, || search.advance(self.course.next_audit, due));
                 self.counts = search.counts();
                 match &halt {
-                    Halt::Stopped(stop) => return Ok(stopped(*stop)),
+                    Halt::Stopped(stop) => break *stop,
+                    Halt::Due => {
+                        if self.control.stopped().is_none() {
+                            self.save(&store, &mut *search);
+                        }
+                        due = self.next_checkpoint();
+                        continue;
+                    }
                     Halt::Violation(path) => {
                         if let Some(found) = trace::unfold(&store, path) {
                             return Ok(Verdict::Violated(trace::shrink(self.system, found)));
@@ -176,7 +167,7 @@ impl<S: System> Driver<'_, S> {
                     Halt::Paused | Halt::Exhausted => {}
                 }
                 match (timed(&mut self.audit_time, || audits.run()), halt) {
-                    (Err(Objection::Stopped(stop)), _) => return Ok(stopped(stop)),
+                    (Err(Objection::Stopped(stop)), _) => break stop,
                     (Err(Objection::Abandon(abandoned)), _) => {
                         self.audit_time += searching;
                         return Err(abandoned);
@@ -196,10 +187,62 @@ impl<S: System> Driver<'_, S> {
                         self.census = search.census().into_iter().map(states).collect();
                         return Ok(Verdict::Holds);
                     }
-                    (Ok(()), _) => next_audit = self.counts.states.saturating_mul(AUDIT_GROWTH),
+                    (Ok(()), _) => {
+                        self.course.next_audit = self.counts.states.saturating_mul(AUDIT_GROWTH)
+                    }
                 }
-            }
+            };
+            self.save(&store, &mut *search);
+            return Ok(stopped(stop));
         }
+    }
+
+    /// A search at the first state, or where the checkpoint left it.
+    fn begin<'s>(
+        &mut self,
+        store: &Store<'_, S>,
+        context: Context<'s>,
+    ) -> io::Result<Box<dyn Search + 's>> {
+        let Some(mut file) = self.resumed.take() else {
+            self.course.next_audit =
+                if self.course.reductions.is_empty() { u64::MAX } else { FIRST_AUDIT };
+            return Ok(search::start(context, self.options.order));
+        };
+        let (ids, mut search) =
+            (store.restore(&mut file)?, search::start(context, self.options.order));
+        search.restore(&mut file, &ids).map(|()| search)
+    }
+
+    fn saving(&self) -> Option<&checkpoint::Saving> {
+        self.options
+            .saving
+            .as_ref()
+            .filter(|_| self.options.order == Order::Bfs && self.control.failure().is_none())
+    }
+
+    fn next_checkpoint(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.saving()?.every)
+    }
+
+    fn save(&self, store: &Store<'_, S>, search: &mut dyn Search) {
+        let Some(saving) = self.saving().filter(|_| self.counts.transitions > 0) else { return };
+        let written = saving.write(|out| {
+            put_json(out, &self.course)?;
+            store.save(out)?;
+            search.save(out)
+        });
+        match written {
+            Ok(()) => self.control.note_checkpoint(),
+            Err(error) => self
+                .control
+                .fail(Stop::Disk, format!("cannot write {}: {error}", saving.path.display())),
+        }
+    }
+
+    fn refuse_checkpoint(&self, error: &io::Error) -> Verdict<S> {
+        let stop = if error.raw_os_error().is_some() { Stop::Disk } else { Stop::Checkpoint };
+        self.control.fail(stop, error);
+        stopped(stop)
     }
 
     /// The audits make sure that closing terms loses no run. It can still add one: a closed form may
@@ -207,7 +250,7 @@ impl<S: System> Driver<'_, S> {
     fn unreal_violation(&self) -> Abandoned {
         let reduction = Reduction::OneTermAtATime;
         assert!(
-            self.reductions.contains(&reduction),
+            self.course.reductions.contains(&reduction),
             "a counterexample did not replay: the system is not deterministic"
         );
         let reason =

@@ -8,8 +8,10 @@
 //! - [`simulate()`] walks at random where a search could never end.
 
 mod audit;
+pub mod checkpoint;
 mod control;
 mod driver;
+mod options;
 mod outcome;
 mod reference;
 mod search;
@@ -18,7 +20,9 @@ mod store;
 pub mod trace;
 
 pub use control::{Control, Progress, Stop};
-pub use driver::{Options, Order, check, check_from};
+pub use driver::{check, check_from};
+pub use options::{Options, Order};
 pub use outcome::{Abandoned, Counts, Incomplete, Outcome, Reduction, Verdict};
 pub use reference::check_with_stateright;
+pub use search::Room;
 pub use simulate::simulate;

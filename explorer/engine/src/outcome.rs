@@ -50,7 +50,7 @@ pub struct Incomplete {
 }
 
 /// The size of the graph that was searched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// Distinct states.
     pub states: u64,

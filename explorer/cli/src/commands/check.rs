@@ -1,18 +1,22 @@
-//! `raftcheck check` and `raftcheck simulate`: search each spec, hold the results against the baseline, and report.
+//! `raftcheck check` and `raftcheck simulate`: search each spec, hold the results against the baseline,
+//! and report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use raftcheck_engine::checkpoint::Saving;
 use raftcheck_raft::spec::Terms;
 
-use crate::args::{CheckArgs, Common, Engine, SimulateArgs};
+use super::tally::Tally;
+use crate::args::{CheckArgs, Common, Engine, Order, SimulateArgs};
+use crate::checkpoint::{self, Checkpoint};
 use crate::exit::Exit;
 use crate::gate::Gate;
 use crate::input::{self, BadInput, Item, Overrides};
 use crate::job::{Job, Method};
 use crate::model::Protocol;
-use crate::output::Output;
-use crate::report::Report;
+use crate::report::{Reason, Report};
+use crate::shard::Part;
 use crate::terminal::{self, Meter};
 use crate::watch;
 
@@ -22,95 +26,145 @@ enum Task {
     Replayed(Box<Report>),
 }
 
-pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
-    let method = Method {
-        engine: args.engine,
-        order: args.order,
-        reduce: !args.no_reduce,
-        ..args.common.resources.into()
-    };
-    work(protocol, &args.specs, &args.common, method, Gate::open(args)?, args.fail_fast)
-}
-
-pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInput> {
-    let method =
-        Method { engine: Engine::Simulation, seed: args.seed, ..args.common.resources.into() };
-    work(protocol, &args.specs, &args.common, method, None, false)
-}
-
-fn work(
-    protocol: &Protocol,
-    specs: &[PathBuf],
-    args: &Common,
-    method: Method,
-    gate: Option<Gate>,
-    fail_fast: bool,
-) -> Result<Exit, BadInput> {
-    let overrides = Overrides::new(&args.set, &args.fault)?;
-    // Every spec is read first, so that bad input shows at once and not after a long search.
-    let (mut tasks, mut refused) = (Vec::new(), Vec::new());
-    for item in input::find(specs, &args.out) {
-        match item.and_then(|item| task(protocol, item, &overrides, method)) {
-            Ok(task) => tasks.push(task),
-            Err(error) => refused.push(error),
+impl Task {
+    fn name(&self) -> &str {
+        match self {
+            Self::Search(job) => &job.name,
+            Self::Replayed(report) => &report.spec,
         }
     }
-    let mut exit = refused.iter().map(terminal::complain).max().unwrap_or(Exit::Ok);
-    let given = tasks.len() + refused.len();
-    if tasks.is_empty() && gate.is_none() {
-        return Ok(exit);
+}
+
+pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
+    let (common, out) = (&args.common, &args.common.outlet.out);
+    let method =
+        Method { engine: args.engine, order: args.order, reduce: !args.no_reduce, ..common.into() };
+    let mut tally = Tally::new(protocol, &common.outlet, Gate::open(&args.gate)?);
+    let mut resumed =
+        args.resume.as_deref().map(|path| Checkpoint::open(protocol, path)).transpose()?;
+    let items = match &resumed {
+        Some(saved) if args.specs.is_empty() => {
+            vec![Ok(Item::Spec(input::Source::of(&saved.name, &saved.spec)))]
+        }
+        _ => input::find(&args.specs, out),
+    };
+    let mut tasks = read(protocol, items, common, &method, &mut tally)?;
+    resumed.iter().try_for_each(|saved| check_fit(saved, &tasks, args))?;
+    if tasks.is_empty() && tally.gate.is_none() {
+        return Ok(tally.exit);
+    }
+    let alone = tasks.len() == 1 && tally.exit == Exit::Ok;
+    let size = |task: &Task| tally.gate.as_ref().map_or(0, |gate| gate.size_of(task.name()));
+    if let Some(shard) = args.shard {
+        let mut is_own = shard.takes(&tasks.iter().map(size).collect::<Vec<_>>()).into_iter();
+        tally.part =
+            Some(Part { shard, suite: tasks.iter().map(|task| task.name().to_owned()).collect() });
+        tasks.retain(|_| is_own.next() == Some(true));
+    }
+    if args.fail_fast {
+        tasks.sort_by_cached_key(size);
     }
 
-    if let Some(gate) = gate.as_ref().filter(|_| fail_fast) {
-        tasks.sort_by_cached_key(|task| {
-            if let Task::Search(job) = task { gate.size_of(&job.name) } else { 0 }
-        });
-    }
     watch::catch_signals();
-    let (mut reports, mut output) = (Vec::new(), Output::new(protocol, &args.out));
     for task in tasks {
-        let mut report = match task {
+        let report = match task {
             Task::Replayed(report) => *report,
             Task::Search(job) => {
-                let mut meter = Meter::new(&job.name);
-                let mut report = job.check(method, &Arc::default(), |sample| meter.show(sample));
-                gate.iter().for_each(|gate| gate.hold(&mut report));
-                report
+                let resume = resumed
+                    .take_if(|saved| saved.spec == job.model.raft().spec)
+                    .map(|saved| saved.path);
+                let saving = (!args.no_checkpoint).then(|| {
+                    checkpoint::saving(&job, out, args.checkpoint_every, resume.as_deref())
+                });
+                search(&job, Method { resume, saving, ..method.clone() }, out)?
             }
         };
-        if let Err(error) = output.write_traces(&mut report) {
-            exit = terminal::complain(&error);
-        }
-        terminal::say(&if args.json {
-            serde_json::to_string(&report).expect("a report is plain data")
-        } else {
-            terminal::verdict(&report, given == 1)
-        });
-        exit = exit.max(report.exit());
-        reports.push(report);
-        if fail_fast && exit != Exit::Ok {
+        tally.add(report, |report| terminal::verdict(report, alone));
+        if args.fail_fast && tally.exit != Exit::Ok {
             break;
         }
     }
+    tally.finish()
+}
 
-    let tell = if args.json { terminal::warn } else { terminal::say };
-    if given > 1 && !args.json {
-        tell(&terminal::summary(&reports, reports.len() + refused.len()));
+pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInput> {
+    let (common, out) = (&args.common, &args.common.outlet.out);
+    let method = Method { engine: Engine::Simulation, seed: args.seed, ..common.into() };
+    let mut tally = Tally::new(protocol, &common.outlet, None);
+    let tasks = read(protocol, input::find(&args.specs, out), common, &method, &mut tally)?;
+    let alone = match tasks.len() {
+        0 => return Ok(tally.exit),
+        count => count == 1,
+    };
+    watch::catch_signals();
+    for task in tasks {
+        let report = match task {
+            Task::Replayed(report) => *report,
+            Task::Search(job) => search(&job, method.clone(), out)?,
+        };
+        tally.add(report, |report| terminal::verdict(report, alone));
     }
-    let judgement = gate.map(|gate| gate.close(&reports, refused.len())).transpose()?;
-    if let Some(judgement) = &judgement {
-        tell(&terminal::gate(judgement));
-        exit = exit.max(if judgement.passed { Exit::Ok } else { Exit::Failed });
+    tally.finish()
+}
+
+/// Every spec is read first, so that bad input shows at once and not after a long search.
+fn read(
+    protocol: &Protocol,
+    items: Vec<Result<Item, BadInput>>,
+    args: &Common,
+    method: &Method,
+    tally: &mut Tally,
+) -> Result<Vec<Task>, BadInput> {
+    let overrides = Overrides::new(&args.set, &args.fault)?;
+    let tasks = items
+        .into_iter()
+        .map(|item| item.and_then(|item| task(protocol, item, &overrides, method)));
+    Ok(tasks.filter_map(|task| task.map_err(|error| tally.refuse(error)).ok()).collect())
+}
+
+fn check_fit(saved: &Checkpoint, tasks: &[Task], args: &CheckArgs) -> Result<(), BadInput> {
+    let is_its_own =
+        |task: &Task| matches!(task, Task::Search(job) if job.model.raft().spec == saved.spec);
+    let cause = if args.engine != Engine::Fast || args.order != Order::Bfs || args.no_reduce {
+        "it is searched as it was begun, so leave out --engine, --order and --no-reduce".to_owned()
+    } else if !tasks.is_empty() && !tasks.iter().any(is_its_own) {
+        format!(
+            "it is of another spec: {}, for {}. Name no spec to resume that one",
+            saved.name,
+            saved.spec.in_words()
+        )
+    } else {
+        return Ok(());
+    };
+    Err(BadInput::new(saved.path.display(), format!("cannot resume from it: {cause}")))
+}
+
+pub(super) fn search(job: &Job, method: Method, out: &Path) -> Result<Report, BadInput> {
+    let (saving, resumed, control) = (method.saving.clone(), method.resume.clone(), Arc::default());
+    let mut meter =
+        Meter::new(&job.name, saving.as_ref().map(|saving| checkpoint::command(&saving.path, out)));
+    let mut report = job.check(method, &control, |sample| meter.show(sample));
+    match &mut report.incomplete {
+        Some(stopped) if stopped.reason == Reason::Checkpoint => {
+            let cause = format!("cannot resume from it: {}", control.failure().unwrap_or_default());
+            return Err(BadInput::new(resumed.unwrap_or_default().display(), cause));
+        }
+        Some(stopped) if stopped.reason != Reason::FallbackTerms => {
+            let last: Option<PathBuf> =
+                saving.map(|Saving { path, .. }| path).filter(|path| path.exists()).or(resumed);
+            stopped.resume = last.as_deref().map(|path| checkpoint::command(path, out));
+            stopped.checkpoint = last.map(|path| path.display().to_string());
+        }
+        _ => saving.iter().for_each(checkpoint::discard),
     }
-    output.write_reports(&reports, &refused, judgement.as_ref())?;
-    Ok(exit)
+    Ok(report)
 }
 
 fn task(
     protocol: &Protocol,
     item: Item,
     overrides: &Overrides,
-    method: Method,
+    method: &Method,
 ) -> Result<Task, BadInput> {
     let source = match item {
         Item::Spec(source) => source,

@@ -5,4 +5,7 @@ pub mod editors;
 pub mod export;
 pub mod faults;
 pub mod init;
+pub mod merge;
 pub mod replay;
+pub mod sweep;
+mod tally;

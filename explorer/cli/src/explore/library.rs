@@ -32,15 +32,16 @@ pub enum Content {
 
 impl Library {
     pub fn open(path: &Path) -> Result<Self, BadInput> {
-        path.metadata()
-            .map_err(|error| BadInput::new(path.display(), format!("cannot read it: {error}")))?;
+        if !path.exists() {
+            Source::named(path)?;
+        }
         Ok(Self { root: path.to_owned() })
     }
 
     /// Links are not followed, so none leads outside.
     fn files(&self) -> Vec<PathBuf> {
         if !self.root.is_dir() {
-            return vec![self.root.clone()];
+            return self.root.exists().then(|| self.root.clone()).into_iter().collect();
         }
         let is_built = |folder: &Path| {
             folder.join("CACHEDIR.TAG").exists() || folder.ends_with("node_modules")

@@ -52,7 +52,7 @@ pub fn run(protocol: Protocol, args: &ExploreArgs) -> Result<Exit, BadInput> {
         json!({ "file": library.name_of(path) })
     } else {
         let (model, opening) =
-            input::prepare(&protocol, &Source::read(path)?, &Overrides::default())?;
+            input::prepare(&protocol, &Source::named(path)?, &Overrides::default())?;
         let id = runs
             .start(Job { name: library.name_of(path), model, opening }, None)
             .expect("nothing runs yet");

@@ -90,8 +90,10 @@ impl Runs {
             traces: Vec::new(),
             trace_names: Vec::new(),
         };
-        let (run, method) =
-            (Arc::new(Run { control: Arc::default(), state: Mutex::new(state) }), self.method);
+        let (run, method) = (
+            Arc::new(Run { control: Arc::default(), state: Mutex::new(state) }),
+            self.method.clone(),
+        );
         runs.insert(id, run.clone());
         if runs.len() > KEPT {
             runs.pop_first();
@@ -132,7 +134,7 @@ impl Run {
             Some(goal) => {
                 let mut notes = Vec::new();
                 let (sought, _) = watch::watch(&self.control, method.limits, show, || {
-                    job.seek(goal, method, &self.control, &mut notes)
+                    job.seek(goal, method.clone(), &self.control, &mut notes)
                 });
                 self.finish_seeking(sought, notes);
             }

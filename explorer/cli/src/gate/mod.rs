@@ -11,7 +11,7 @@ use serde::Serialize;
 pub use baseline::Baseline;
 use baseline::{Entry, key};
 
-use crate::args::CheckArgs;
+use crate::args::GateArgs;
 use crate::input::BadInput;
 use crate::report::Report;
 use crate::terminal::count;
@@ -48,7 +48,7 @@ impl Judgement {
 }
 
 impl Gate {
-    pub fn open(args: &CheckArgs) -> Result<Option<Self>, BadInput> {
+    pub fn open(args: &GateArgs) -> Result<Option<Self>, BadInput> {
         let Some(path) = args.baseline.clone() else { return Ok(None) };
         let baseline = match path.exists() {
             true => Baseline::read(&path)?,
@@ -64,6 +64,11 @@ impl Gate {
         Ok(Some(Self { path, baseline, accept: args.accept, compare }))
     }
 
+    /// With no baseline, so that it asks only that each spec does what it expects.
+    pub fn bare() -> Self {
+        Self { path: PathBuf::new(), baseline: Baseline::of(&[]), accept: false, compare: None }
+    }
+
     /// How many states the spec of this name had. A new one counts as small.
     pub fn size_of(&self, name: &str) -> u64 {
         self.baseline.specs.get(&key(name)).map_or(0, |entry| entry.states)
@@ -72,14 +77,27 @@ impl Gate {
     /// Fails a result that verifies less than the baseline did.
     pub fn hold(&self, report: &mut Report) {
         if let Some(old) = self.baseline.specs.get(&key(&report.spec)).filter(|_| !self.accept) {
-            report.unmet.extend(weaker::losses(old, &Entry::of(report)));
+            let losses = weaker::losses(old, &Entry::of(report));
+            report.unmet =
+                std::mem::take(&mut report.unmet).into_iter().chain(losses).unique().collect();
             report.ok &= report.unmet.is_empty();
         }
     }
 
-    /// Judges the whole run, in which `refused` specs were bad input, and accepts it if asked to.
-    pub fn close(self, reports: &[Report], refused: usize) -> Result<Judgement, BadInput> {
-        let (verified, mut failures) = (Baseline::of(reports), Vec::new());
+    /// Judges a run, in which `refused` specs were bad input, and accepts it if asked to. The specs
+    /// `elsewhere` are other shards'. The run is known to have these `failures`.
+    pub fn close(
+        mut self,
+        reports: &[Report],
+        refused: usize,
+        elsewhere: &[String],
+        mut failures: Vec<String>,
+    ) -> Result<Judgement, BadInput> {
+        let verified = Baseline::of(reports);
+        for name in elsewhere.iter().map(|name| key(name)) {
+            self.baseline.specs.remove(&name);
+            self.compare.iter_mut().for_each(|compare| drop(compare.specs.remove(&name)));
+        }
         if !self.accept {
             failures.extend(gone(&self.baseline, &verified));
         }

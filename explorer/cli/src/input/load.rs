@@ -138,7 +138,7 @@ fn refuse(source: &Source, overrides: &Overrides, Invalid { key, cause }: Invali
 }
 
 /// The one spelling of a key or a fixed name.
-fn spelling(word: &str) -> String {
+pub fn spelling(word: &str) -> String {
     word.trim().to_lowercase().replace('_', "-")
 }
 

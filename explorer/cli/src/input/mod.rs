@@ -6,7 +6,7 @@ mod suite;
 
 use std::fmt;
 
-pub use load::{Overrides, load, prepare};
+pub use load::{Overrides, load, prepare, spelling};
 pub use suite::{Item, Source, built_in, files_under, find, is_trace};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
+use raftcheck_raft::spec::Spec;
 use walkdir::WalkDir;
 
 use super::BadInput;
@@ -24,6 +25,25 @@ pub struct Source {
 }
 
 impl Source {
+    /// The file at `path`, or if there is none, the built-in spec of that name, as in `log`,
+    /// `quick/log` or `specs/quick/log.toml`.
+    pub fn named(path: &Path) -> Result<Self, BadInput> {
+        match built_in_named(path).into_iter().exactly_one() {
+            Ok(source) => Ok(source),
+            Err(sources) => match sources.map(|source| source.name).take(2).join(" or ") {
+                none if none.is_empty() => Self::read(path),
+                names => Err(BadInput::new(
+                    path.display(),
+                    format!("it may mean the built-in {names}: say which"),
+                )),
+            },
+        }
+    }
+
+    pub fn of(name: &str, spec: &Spec) -> Self {
+        Self { name: name.to_owned(), text: toml::to_string(spec).expect("a spec came from TOML") }
+    }
+
     pub fn read(path: &Path) -> Result<Self, BadInput> {
         Ok(Self { name: path.display().to_string(), text: files::read_text(path, MAX_SPEC)? })
     }
@@ -44,6 +64,33 @@ pub fn built_in(folder: &str) -> Vec<Source> {
     sources.sorted_by(|a, b| a.name.cmp(&b.name)).collect()
 }
 
+/// A built-in spec or folder may be named without "specs/" and ".toml".
+fn bare_name(path: &Path) -> String {
+    let name = path.iter().map(|part| part.to_string_lossy().to_lowercase()).join("/");
+    let name = name.strip_prefix("specs/").unwrap_or(&name);
+    name.strip_suffix(".toml").unwrap_or(name).to_owned()
+}
+
+/// A name such as log.toml, or any under the user's own specs/, is meant for a file. If that is
+/// missing, nothing else may quietly be checked in its place.
+fn may_be_built_in(path: &Path) -> bool {
+    let is_own = if path.starts_with("specs") {
+        Path::new("specs").exists()
+    } else {
+        path.extension().is_some()
+    };
+    !is_own && !path.exists()
+}
+
+fn built_in_named(path: &Path) -> Vec<Source> {
+    if !may_be_built_in(path) {
+        return Vec::new();
+    }
+    let ending = format!("/{}.toml", bare_name(path));
+    let sources = SPECS.dirs().flat_map(|folder| built_in(&folder.path().to_string_lossy()));
+    sources.filter(|source| source.name.ends_with(&ending)).collect()
+}
+
 /// Each file named, and each spec and trace under each folder named but not under `out`. With no
 /// path, the built-in quick suite.
 pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
@@ -52,7 +99,13 @@ pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
     }
     let out = out.canonicalize().ok();
     let files = paths.iter().flat_map(|path| {
-        if !path.is_dir() {
+        let folder = if may_be_built_in(path) { built_in(&bare_name(path)) } else { Vec::new() };
+        if !folder.is_empty() {
+            return folder
+                .into_iter()
+                .map(|source| Ok(bare_name(source.name.as_ref()).into()))
+                .collect();
+        } else if !path.is_dir() {
             return vec![Ok(path.clone())];
         }
         let files =
@@ -65,7 +118,7 @@ pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
     });
     let read = |path: PathBuf| match is_trace(&path) {
         true => Ok(Item::Trace(path.display().to_string(), Box::new(Trace::read(&path)?))),
-        false => Source::read(&path).map(Item::Spec),
+        false => Source::named(&path).map(Item::Spec),
     };
     files.map(|path| path.and_then(read)).collect()
 }

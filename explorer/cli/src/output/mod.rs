@@ -16,6 +16,7 @@ use crate::gate::Judgement;
 use crate::input::BadInput;
 use crate::model::Protocol;
 use crate::report::Report;
+use crate::shard::Part;
 use crate::trace;
 
 pub const RESULTS: &str = "results.json";
@@ -81,9 +82,7 @@ impl<'a> Output<'a> {
             file.strip_suffix(".trace").map_or(file.clone(), |stem| format!("{stem}-replayed"));
         for (trace, written) in report.traces_mut() {
             let stem = if trace.goal.is_some() { format!("{stem}-goal") } else { stem.clone() };
-            let mut names =
-                std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-            let name = names
+            let name = files::numbered(&stem)
                 .find(|name| self.taken.insert(name.to_lowercase()))
                 .expect("some number is free");
             let path = self.folder.join(name + trace::ENDING);
@@ -99,6 +98,7 @@ impl<'a> Output<'a> {
         reports: &[Report],
         refused: &[BadInput],
         gate: Option<&Judgement>,
+        shard: Option<&Part>,
     ) -> Result<(), BadInput> {
         let results = Results { reports, refused, gate };
         let bad_input: Vec<String> = refused.iter().map(BadInput::to_string).collect();
@@ -107,7 +107,7 @@ impl<'a> Output<'a> {
         write(
             RESULTS,
             &files::json(
-                &json!({ "format": FORMAT, "results": reports, "bad_input": bad_input, "gate": gate }),
+                &json!({ "format": FORMAT, "results": reports, "bad_input": bad_input, "gate": gate, "shard": shard }),
             ),
         )?;
         write("junit.xml", &junit::junit(&results))?;

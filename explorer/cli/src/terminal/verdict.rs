@@ -17,6 +17,8 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.extend(
         report.incomplete.iter().map(|incomplete| format!("  {}", why_incomplete(incomplete))),
     );
+    let resume = report.incomplete.iter().flat_map(|incomplete| &incomplete.resume);
+    lines.extend(resume.map(|command| format!("  Resume with: {}", inert(command))));
     lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))));
     lines.extend(report.notes.iter().map(|note| format!("  {}", inert(note))));
     for abandoned in &report.abandoned {
@@ -104,6 +106,8 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         Reason::Timeout => "at the timeout",
         Reason::Memory => "at the memory limit (--max-memory)",
         Reason::Signal => "by a signal",
+        Reason::Disk => "by the disk",
+        Reason::Checkpoint => "by its checkpoint",
         Reason::Replay => return "This is one run replayed, and not a search.".to_owned(),
         Reason::FallbackTerms => "at bounds.fallback-terms",
         Reason::Simulation => {
@@ -118,7 +122,9 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         Some(term) => format!("It holds up to term {term}. Nothing is known of higher terms."),
         None => "It found no violation, but has not explored every state.".to_owned(),
     };
-    format!("Stopped {cause}. {known}")
+    let failure =
+        incomplete.failure.iter().map(|failure| format!(" ({})", inert(failure))).join("");
+    format!("Stopped {cause}{failure}. {known}")
 }
 
 fn details(report: &Report) -> Vec<String> {

@@ -110,7 +110,7 @@ fn a_story_is_told_even_if_its_trace_cannot_be_written() {
 fn time_and_memory_end_it_incomplete() {
     let desk = Desk::with(HUGE);
     for engine in ["--engine fast", "--order dfs", "--engine stateright --threads 1"] {
-        for (limit, reason) in [("--timeout 200ms", "timeout"), ("--max-memory 60MB", "memory")] {
+        for (limit, reason) in [("--timeout 200ms", "timeout"), ("--max-memory 40MB", "memory")] {
             let result =
                 desk.run(&format!("check a.toml --json {engine} {limit}")).exits(3).result();
             assert_eq!(

@@ -4,10 +4,12 @@ mod bad_input;
 mod check;
 mod features;
 mod gate;
+mod long_runs;
 mod progress;
 mod questions;
 mod replay;
 mod scripts;
+mod shards;
 mod tools;
 
 use std::fs;

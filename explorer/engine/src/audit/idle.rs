@@ -37,6 +37,7 @@ struct Node {
 
 impl Audit {
     /// Marks what must be kept, and tells whether a message was dropped that must not be.
+    /// The marks depend only on the remembered steps, so a resumed search makes the same.
     pub fn run<S: System>(&mut self, store: &Store<'_, S>, control: &Control) -> bool {
         self.read_steps(store);
         self.follow(store);
@@ -62,7 +63,7 @@ impl Audit {
                 grows(&mut to.live, &live)
             },
         );
-        self.mark(store)
+        control.stopped().is_none() && self.mark(store)
     }
 
     fn read_steps<S: System>(&mut self, store: &Store<'_, S>) {
@@ -72,7 +73,7 @@ impl Audit {
             match response {
                 Response::Idle
                     if matches!(store.inputs.get(input), Input::Deliver { .. })
-                        && !store.keeps(local, input) =>
+                        && !store.is_expected(local, input) =>
                 {
                     let bit = *self.bits.entry(input).or_insert_with(|| {
                         self.inputs.push(input);

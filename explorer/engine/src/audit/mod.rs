@@ -60,8 +60,8 @@ impl<'a, S: System> Audits<'a, S> {
         let repeat = store.rules.drop_idle && self.idle.run(store, control);
         // A stopped audit has skipped work, so it has passed nothing.
         match control.stopped() {
+            _ if repeat => Err(Objection::Repeat),
             Some(stop) => Err(Objection::Stopped(stop)),
-            None if repeat => Err(Objection::Repeat),
             None => Ok(()),
         }
     }

@@ -4,88 +4,89 @@
 //! counterexamples are the same on any number of threads. No parent links are kept: the way to a
 //! violation is found by a second search that keeps its levels.
 
-use std::borrow::Borrow;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::io;
+use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
+use super::cold::Cold;
 use super::expand::Expander;
-use super::frontier::{Block, Packer};
+use super::frontier::{Packer, unpack};
 use super::shares::Shares;
 use super::state::State;
+use super::wave::{Level, Tally, Wave, is_empty, read};
 use super::worker::Crew;
 use super::{Context, Halt, Hop, Search};
-use crate::store::{EMPTY, Id};
+use crate::checkpoint::{Reader, Writer, get, get_json, put, put_json};
+use crate::store::{EMPTY, Id, NewIds};
 use crate::{Counts, Stop};
-
-/// The blocks that each thread made.
-type Level = Vec<Vec<Block>>;
 
 pub struct Bfs<'a, const N: usize> {
     crew: Crew<'a, N>,
-    level: Level,
-    /// How many states have been expanded.
-    expanded: AtomicU64,
+    wave: Wave<'a>,
     counts: Counts,
+    /// Of the states with a violating step, the one of least fingerprint. It is in the wave's level.
+    culprit: Option<State<N>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    tally: Tally,
+    counts: Counts,
+    /// How many blocks the level and the next have.
+    blocks: [usize; 2],
 }
 
 impl<'a, const N: usize> Bfs<'a, N> {
     pub fn new(context: Context<'a>) -> Self {
         let crew = Crew::new(context);
-        Self {
-            level: first_level(&crew),
-            expanded: AtomicU64::new(0),
-            counts: crew.counts(0),
-            crew,
-        }
+        Self { wave: Wave::new(&crew), counts: crew.counts(0), culprit: None, crew }
     }
 
-    /// The new successors of the states in `blocks`.
-    fn next_level<B: Borrow<Block> + Send>(
-        &self,
-        depth: u64,
-        blocks: Shares<B>,
-    ) -> Result<Level, Stop> {
-        let Crew { context: Context { control, .. }, visited, .. } = &self.crew;
-        let level = self.crew.each(|thread, worker| {
-            let (mut parents, mut next) = (Vec::new(), Packer::default());
-            while let Some(block) = blocks.take(thread).filter(|_| control.stopped().is_none()) {
-                block.borrow().unpack(&mut parents);
-                drop(block);
-                worker.process(visited, &parents, |_, state| next.push(state));
-                let expanded =
-                    self.expanded.fetch_add(parents.len() as u64, Relaxed) + parents.len() as u64;
-                control.publish(visited.len(), expanded, depth);
-            }
-            next.finish()
-        });
-        control.stopped().map_or(Ok(level), Err)
+    fn round(&mut self, until: Option<Instant>) {
+        self.wave.round(&mut self.crew, until);
+        let Tally { depth, states, .. } = self.wave.tally;
+        self.counts =
+            Counts { states, ..self.crew.counts(depth + u64::from(!is_empty(&self.wave.next))) };
+        let culprits = self.crew.workers.iter().filter_map(|worker| worker.lock().culprit);
+        self.culprit = culprits.min_by_key(|(sum, _)| *sum).map(|(_, culprit)| culprit);
     }
 
-    /// The way to `culprit`, which lies at `depth`, and on to its violation.
-    fn path_to(&mut self, culprit: State<N>, depth: u64) -> Result<Vec<Hop>, Stop> {
-        self.level.clear();
+    /// The way to `culprit`, and on to its violation.
+    fn path_to(&mut self, culprit: State<N>) -> Result<Vec<Hop>, Stop> {
+        let (control, depth) = (self.crew.context.control, self.wave.tally.depth);
+        self.wave.forget();
         self.crew.start_over();
-        self.expanded.store(0, Relaxed);
-        let mut levels = vec![first_level(&self.crew)];
-        for depth in 1..depth {
-            levels.push(self.next_level(depth, Shares::new(&levels[depth as usize - 1]))?);
+        let (mut wave, mut levels) = (Wave::new(&self.crew), Vec::new());
+        for left in (0..depth).rev() {
+            levels.push(wave.level.clone());
+            while left > 0 && !is_empty(&wave.level) {
+                wave.round(&mut self.crew, None);
+                control.stopped().map_or(Ok(()), Err)?;
+            }
+            wave.turn();
         }
         let mut path = vec![culprit];
-        for level in levels[..depth as usize].iter().rev() {
-            path.push(self.parent(level, &path[path.len() - 1]));
+        for level in levels.iter().rev() {
+            let parent = self.parent(level, &path[path.len() - 1]);
+            path.push(
+                parent
+                    .ok_or_else(|| control.stopped().expect("a state has a parent one level up"))?,
+            );
         }
         path.reverse();
         Ok(self.crew.workers[0].lock().expander.hops(&path))
     }
 
     /// The state of least fingerprint in `level` that leads to `child`.
-    fn parent(&self, level: &Level, child: &State<N>) -> State<N> {
+    fn parent(&self, level: &Level, child: &State<N>) -> Option<State<N>> {
         let blocks = Shares::new(level);
         let found = self.crew.each(|thread, worker| {
             let expander = &mut worker.expander;
             let (target, mut states, mut parents) =
                 (expander.fingerprint(child), Vec::new(), Vec::new());
             while let Some(block) = blocks.take(thread) {
-                block.unpack(&mut states);
+                read(self.crew.context, block, &mut states);
                 for state in &states {
                     if may_lead_to(expander, state, child)
                         && expander.edge(state, Some(target)).is_some()
@@ -96,12 +97,7 @@ impl<'a, const N: usize> Bfs<'a, N> {
             }
             parents
         });
-        found
-            .into_iter()
-            .flatten()
-            .min_by_key(|(sum, _)| *sum)
-            .expect("a state has a parent one level up")
-            .1
+        found.into_iter().flatten().min_by_key(|(sum, _)| *sum).map(|(_, parent)| parent)
     }
 }
 
@@ -119,35 +115,35 @@ fn may_lead_to<const N: usize>(
         || before.iter().filter(|shape| !after.contains(shape)).count() <= 1
 }
 
-fn first_level<const N: usize>(crew: &Crew<'_, N>) -> Level {
-    let (mut packer, mut level) = (Packer::default(), Level::new());
-    packer.push(&crew.initial);
-    level.push(packer.finish());
-    level.resize_with(crew.workers.len(), Vec::new);
-    level
-}
-
 impl<const N: usize> Search for Bfs<'_, N> {
-    fn advance(&mut self, states: u64) -> Halt {
-        while self.level.iter().any(|share| !share.is_empty()) {
-            if self.counts.states >= states {
-                return Halt::Paused;
-            }
-            let (depth, level) = (self.counts.depth, std::mem::take(&mut self.level));
-            let next = self.next_level(depth + 1, Shares::new(level));
-            self.counts =
-                self.crew.counts(depth + u64::from(self.crew.visited.len() > self.counts.states));
-            match next {
-                Ok(next) => self.level = next,
-                Err(stop) => return Halt::Stopped(stop),
-            }
-            let culprits = self.crew.workers.iter().filter_map(|worker| worker.lock().culprit);
-            if let Some((_, culprit)) = culprits.min_by_key(|(sum, _)| *sum) {
-                self.crew.context.control.set_violated(true);
-                return self.path_to(culprit, depth).map_or_else(Halt::Stopped, Halt::Violation);
+    fn advance(&mut self, states: u64, until: Option<Instant>) -> Halt {
+        let control = self.crew.context.control;
+        loop {
+            let is_over = is_empty(&self.wave.level);
+            match (control.stopped(), self.culprit) {
+                (Some(stop), _) if !is_over || control.failure().is_some() => {
+                    return Halt::Stopped(stop);
+                }
+                _ if !is_over && !self.wave.tally.has_begun && self.counts.states >= states => {
+                    return Halt::Paused;
+                }
+                _ if !is_over => {
+                    self.round(until);
+                    if until.is_some_and(|until| Instant::now() >= until) {
+                        return Halt::Due;
+                    }
+                }
+                (_, Some(culprit)) => {
+                    control.set_violated(true);
+                    return self.path_to(culprit).map_or_else(Halt::Stopped, Halt::Violation);
+                }
+                _ if is_empty(&self.wave.next) => return Halt::Exhausted,
+                _ => {
+                    self.wave.turn();
+                    self.wave.spool = self.crew.context.spool();
+                }
             }
         }
-        Halt::Exhausted
     }
 
     fn counts(&self) -> Counts {
@@ -156,5 +152,47 @@ impl<const N: usize> Search for Bfs<'_, N> {
 
     fn census(&self) -> Vec<Vec<Id>> {
         self.crew.census()
+    }
+
+    fn save(&mut self, out: &mut Writer) -> io::Result<()> {
+        let Wave { tally, level, next, cold, .. } = &mut self.wave;
+        let levels = [&*level, &*next];
+        put_json(
+            out,
+            &Saved {
+                tally: *tally,
+                counts: self.counts,
+                blocks: levels.map(|level| level.iter().map(Vec::len).sum()),
+            },
+        )?;
+        put(out, self.culprit.as_slice())?;
+        levels.into_iter().flatten().flatten().try_for_each(|block| put(out, &block.read()?))?;
+        cold.save(self.crew.visited.segments(), out)
+    }
+
+    fn restore(&mut self, from: &mut Reader, ids: &NewIds) -> io::Result<()> {
+        let (Saved { tally, counts, blocks }, context) = (get_json(from)?, self.crew.context);
+        let renewed = |state: &State<N>| State {
+            locals: state.locals.map(|old| ids.locals[old as usize]),
+            channels: state.channels.map(|row| row.map(|old| ids.channels[old as usize])),
+            monitor: ids.monitors[state.monitor as usize],
+            open: state.open,
+        };
+        (self.wave.tally, self.counts, self.culprit) =
+            (tally, counts, get(from)?.first().map(renewed));
+        self.crew.workers[0].get_mut().take_over(counts, self.culprit);
+        let mut states = Vec::new();
+        for (level, blocks) in [&mut self.wave.level, &mut self.wave.next].into_iter().zip(blocks) {
+            let spool = context.spool();
+            let mut packer = Packer::new(&spool);
+            for _ in 0..blocks {
+                unpack(&get(from)?, &mut states);
+                states.iter().for_each(|state| packer.push(&renewed(state)));
+            }
+            level[0] = packer.finish();
+        }
+        (self.crew.visited, self.wave.cold) =
+            Cold::restore(from, tally.states, context.room, context.control)?;
+        Ok(())
     }
 }

@@ -6,6 +6,9 @@ use super::moves::Moves;
 use super::table::{Dense, Table, pair};
 use crate::store::{Id, Info, Kind, Oracle, Ruling};
 
+/// A table that has 2^21 slots is cleared before it would double.
+const MAX_REMEMBERED: usize = 900_000;
+
 /// A local state or a monitor.
 #[derive(Clone, Copy)]
 pub struct Part<const N: usize> {
@@ -70,6 +73,23 @@ impl<'a, const N: usize> Cache<'a, N> {
             rulings: Table::new(),
             invariants: HashMap::new(),
             renamed: std::array::from_fn(|_| Table::new()),
+        }
+    }
+
+    /// Forgets what there is too much of, so that a thread's memory does not grow with the search. No
+    /// menu may be in use.
+    pub fn trim(&mut self) {
+        self.moves.trim();
+        for table in self
+            .renamed
+            .iter_mut()
+            .chain([&mut self.unions])
+            .filter(|table| table.len() > MAX_REMEMBERED)
+        {
+            table.clear();
+        }
+        if self.invariants.len() > MAX_REMEMBERED {
+            self.invariants.clear();
         }
     }
 

@@ -5,6 +5,7 @@
 //! breadth-first search, but its depth and counterexample depend on the threads' timing.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -161,7 +162,7 @@ fn path_to<const N: usize>(stack: &Stack<N>, culprit: &State<N>) -> Vec<State<N>
 }
 
 impl<const N: usize> Search for Dfs<'_, N> {
-    fn advance(&mut self, states: u64) -> Halt {
+    fn advance(&mut self, states: u64, _: Option<Instant>) -> Halt {
         self.halt.store(false, Relaxed);
         self.crew.each(|_, worker| {
             while let Some(mut loan) = self.borrow() {

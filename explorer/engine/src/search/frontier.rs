@@ -3,9 +3,12 @@
 //! Neighbours in the queue differ in few ids. So each state is stored as a mask for every 16 ids,
 //! followed by those that differ from the state before.
 
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 
 use super::draft::bits;
+use super::spool::{Block, Spool};
 use super::state::State;
 
 /// Small enough to share out evenly, large enough that taking one costs nothing.
@@ -13,49 +16,46 @@ const STATES_PER_BLOCK: usize = 512;
 
 const IDS_PER_MASK: usize = u16::BITS as usize;
 
-/// Most searches meet fewer than 2^16 values of each kind, which halves the queue again.
-pub enum Block {
-    Narrow(Box<[u16]>),
-    Wide(Box<[u32]>),
-}
+/// Most searches meet fewer than 2^16 values of each kind, which halves the queue again. The first
+/// half-word of a block says whether it has whole words.
+const WIDE: u16 = 1;
 
-impl Block {
-    fn pack<const N: usize>(states: &[State<N>], words: &mut Vec<u32>) -> Self {
-        words.resize(2 * size_of_val(states) / size_of::<u32>(), 0);
-        let (mut len, mut previous) = (0, &State::zeroed());
-        for state in states {
-            for (ids, old) in
-                state.ids().chunks(IDS_PER_MASK).zip(previous.ids().chunks(IDS_PER_MASK))
-            {
-                let (place, mut mask) = (len, 0);
-                len += 1;
-                for (bit, (&id, &old)) in ids.iter().zip(old).enumerate() {
-                    words[len] = id;
-                    len += usize::from(id != old);
-                    mask |= u32::from(id != old) << bit;
-                }
-                words[place] = mask;
+fn pack<const N: usize>(states: &[State<N>], words: &mut Vec<u32>) -> Arc<[u16]> {
+    words.resize(2 * size_of_val(states) / size_of::<u32>(), 0);
+    let (mut len, mut previous) = (0, &State::zeroed());
+    for state in states {
+        for (ids, old) in state.ids().chunks(IDS_PER_MASK).zip(previous.ids().chunks(IDS_PER_MASK))
+        {
+            let (place, mut mask) = (len, 0);
+            len += 1;
+            for (bit, (&id, &old)) in ids.iter().zip(old).enumerate() {
+                words[len] = id;
+                len += usize::from(id != old);
+                mask |= u32::from(id != old) << bit;
             }
-            previous = state;
+            words[place] = mask;
         }
-        let words = &words[..len];
-        if words.iter().fold(0, |all, word| all | word) <= u32::from(u16::MAX) {
-            Self::Narrow(words.iter().map(|&word| word as u16).collect())
-        } else {
-            Self::Wide(words.into())
-        }
+        previous = state;
     }
-
-    /// Replaces `states` with those of the block.
-    pub fn unpack<const N: usize>(&self, states: &mut Vec<State<N>>) {
-        match self {
-            Self::Narrow(words) => unpack(words.iter().map(|&word| word.into()), states),
-            Self::Wide(words) => unpack(words.iter().copied(), states),
-        }
+    let words = &words[..len];
+    if words.iter().fold(0, |all, word| all | word) <= u32::from(u16::MAX) {
+        [0].into_iter().chain(words.iter().map(|&word| word as u16)).collect()
+    } else {
+        [WIDE].into_iter().chain(bytemuck::cast_slice(words).iter().copied()).collect()
     }
 }
 
-fn unpack<const N: usize>(
+/// Replaces `states` with those that `packed` holds.
+pub fn unpack<const N: usize>(packed: &[u16], states: &mut Vec<State<N>>) {
+    match packed {
+        [WIDE, halves @ ..] => {
+            unpack_words(halves.as_chunks::<2>().0.iter().map(|&pair| bytemuck::cast(pair)), states)
+        }
+        _ => unpack_words(packed.iter().skip(1).map(|&word| word.into()), states),
+    }
+}
+
+fn unpack_words<const N: usize>(
     mut words: impl ExactSizeIterator<Item = u32>,
     states: &mut Vec<State<N>>,
 ) {
@@ -73,14 +73,18 @@ fn unpack<const N: usize>(
 }
 
 /// Gathers states into blocks.
-#[derive(Default)]
-pub struct Packer<const N: usize> {
+pub struct Packer<'a, const N: usize> {
+    spool: &'a Spool<'a>,
     blocks: Vec<Block>,
     open: Vec<State<N>>,
     scratch: Vec<u32>,
 }
 
-impl<const N: usize> Packer<N> {
+impl<'a, const N: usize> Packer<'a, N> {
+    pub fn new(spool: &'a Spool<'a>) -> Self {
+        Self { spool, blocks: Vec::new(), open: Vec::new(), scratch: Vec::new() }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, state: &State<N>) {
         self.open.push(*state);
@@ -98,7 +102,7 @@ impl<const N: usize> Packer<N> {
 
     #[inline(never)]
     fn seal(&mut self) {
-        self.blocks.push(Block::pack(&self.open, &mut self.scratch));
+        self.blocks.push(self.spool.keep(pack(&self.open, &mut self.scratch)));
         self.open.clear();
     }
 }
@@ -106,6 +110,7 @@ impl<const N: usize> Packer<N> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Control, Room};
 
     #[test]
     fn small_and_large_ids_come_back_whole() {
@@ -116,11 +121,15 @@ mod tests {
             open: id % 2,
         };
         let states: Vec<State<4>> = (64_000..67_000).map(state).collect();
-        let mut packer = Packer::default();
+        let (control, folder) = (Control::default(), tempfile::tempdir().unwrap());
+        let room = Room { memory: 500_000, scratch: Some(folder.path().to_owned()) };
+        let spool = Spool::new(&room, &control);
+        let mut packer = Packer::new(&spool);
         states.iter().for_each(|state| packer.push(state));
-        let (mut unpacked, mut all) = (Vec::new(), Vec::new());
-        for block in packer.finish() {
-            block.unpack(&mut unpacked);
+        let (blocks, mut unpacked, mut all) = (packer.finish(), Vec::new(), Vec::new());
+        assert!(matches!(blocks[..], [Block::Held(_), .., Block::Spilled { .. }]));
+        for block in blocks {
+            unpack(&block.read().unwrap(), &mut unpacked);
             all.extend_from_slice(&unpacked);
         }
         assert_eq!(all, states);

@@ -1,12 +1,14 @@
 //! Exploring a graph of id arrays. Nothing here knows a system's types.
 //!
 //! [`expand`] makes successors, [`visited`] tells the new ones, and [`bfs`] and [`dfs`] decide the
-//! order.
+//! order. What does not fit in the [`room`] goes to disk: the queue by [`spool`], and the visited set by
+//! [`cold`].
 
 mod bfs;
 mod cache;
 mod canonical;
 mod closing;
+mod cold;
 mod dfs;
 mod draft;
 mod expand;
@@ -14,24 +16,35 @@ mod frontier;
 mod moves;
 mod path;
 mod prefetch;
+mod room;
+mod segment;
 mod shares;
+mod spool;
 mod state;
 mod table;
 mod visited;
+mod wave;
 mod worker;
+
+use std::io;
+use std::time::Instant;
 
 use raftcheck_system::MAX_ACTORS;
 
 pub use path::{Hop, Via};
+pub use room::Room;
 pub use visited::FINGERPRINT_BITS;
 
-use crate::store::{Id, Oracle};
+use crate::checkpoint::{Reader, Writer};
+use crate::store::{Id, NewIds, Oracle};
 use crate::{Control, Counts, Order, Stop};
 
 /// Why [`Search::advance`] returned.
 pub enum Halt {
     /// It has reached the number of states that it was asked for.
     Paused,
+    /// It has reached the time that it was given, in a state that can be saved.
+    Due,
     Exhausted,
     /// The way from the first state to a violation.
     Violation(Vec<Hop>),
@@ -41,10 +54,20 @@ pub enum Halt {
 /// A search under way. It runs on the current rayon pool.
 pub trait Search {
     /// Goes on until there are at least `states` states, or there is another reason to halt.
-    fn advance(&mut self, states: u64) -> Halt;
+    fn advance(&mut self, states: u64, until: Option<Instant>) -> Halt;
     fn counts(&self) -> Counts;
     /// Each combination of local states that was expanded, if a census was asked for.
     fn census(&self) -> Vec<Vec<Id>>;
+
+    /// Only breadth first.
+    fn save(&mut self, _out: &mut Writer) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Makes a new search go on from a saved one.
+    fn restore(&mut self, _from: &mut Reader, _ids: &NewIds) -> io::Result<()> {
+        Err(io::Error::other("only a breadth-first search can be resumed"))
+    }
 }
 
 /// What all the threads of a search share.
@@ -52,7 +75,14 @@ pub trait Search {
 pub struct Context<'a> {
     pub oracle: &'a dyn Oracle,
     pub control: &'a Control,
+    pub room: &'a Room,
     pub census: bool,
+}
+
+impl<'a> Context<'a> {
+    fn spool(self) -> spool::Spool<'a> {
+        spool::Spool::new(self.room, self.control)
+    }
 }
 
 /// Starts a search, compiled for its number of actors so that a state is a fixed array.

@@ -106,8 +106,7 @@ impl<'a, const N: usize> Moves<'a, N> {
         }
     }
 
-    /// Forgets all menus if there are too many, so that a thread's memory does not grow with the
-    /// search. No menu may be in use.
+    /// Forgets all menus if there are too many.
     pub fn trim(&mut self) {
         if self.lists.len() > MAX_LISTED {
             self.lists.clear();

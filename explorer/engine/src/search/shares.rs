@@ -16,6 +16,11 @@ impl<T> Shares<T> {
         Self(shares.into_iter().map(|share| Mutex::new(share.into_iter().collect())).collect())
     }
 
+    /// What has not been taken.
+    pub fn into_rest(self) -> Vec<Vec<T>> {
+        self.0.into_iter().map(|share| share.into_inner().into()).collect()
+    }
+
     /// `None` once nothing is left but what other threads are about to take.
     pub fn take(&self, thread: usize) -> Option<T> {
         if let Some(own) = self.0[thread].lock().pop_front() {

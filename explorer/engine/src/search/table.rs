@@ -61,6 +61,10 @@ impl<T: Copy + Default> Table<T> {
         self.insert(key, answer())
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn clear(&mut self) {
         self.slots.fill((0, T::default()));
         self.len = 0;

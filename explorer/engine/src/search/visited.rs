@@ -3,24 +3,23 @@
 //! It is 1024 open-addressing tables of 64-bit keys. Ten more bits of a fingerprint pick the table,
 //! so they are compared without being stored. The tables lie in a few large mappings, which the
 //! system can back with huge pages, and which grow one at a time so that memory never doubles.
-#![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use memmap2::MmapMut;
 use parking_lot::{Mutex, RwLock};
 
 use super::prefetch::prefetch;
+use super::room::Room;
+use super::segment::{FREE, SEGMENTS, Segment, TABLE_BITS, TABLES_PER_SEGMENT, home};
 use super::state::Fingerprint;
 use crate::{Control, Stop};
 
-const TABLE_BITS: u32 = 10;
 pub const FINGERPRINT_BITS: u32 = 64 + TABLE_BITS;
 
-const SEGMENTS: usize = 16;
-const TABLES_PER_SEGMENT: usize = (1 << TABLE_BITS) / SEGMENTS;
 const FIRST_SLOTS: usize = 32;
-const FREE: u64 = 0;
+/// Of one slot in every table.
+const ROW_BYTES: u64 = (size_of::<u64>() as u64) << TABLE_BITS;
 const RECENT: usize = 16;
 
 /// Below this many slots a table, 16 MiB in all, growth favours speed over memory.
@@ -29,6 +28,8 @@ const SMALL: usize = 2048;
 pub struct Visited {
     tables: RwLock<Tables>,
     len: AtomicU64,
+    /// It would grow, but there is no room.
+    is_full: AtomicBool,
 }
 
 struct Tables {
@@ -37,9 +38,9 @@ struct Tables {
 
 /// The part of a fingerprint that is compared.
 #[derive(Clone, Copy, Default)]
-struct Key {
-    table: usize,
-    stored: u64,
+pub struct Key {
+    pub table: usize,
+    pub stored: u64,
 }
 
 impl From<Fingerprint> for Key {
@@ -80,27 +81,56 @@ impl Inserter {
 
 impl Visited {
     pub fn new() -> Self {
-        let segments =
-            std::array::from_fn(|_| Segment::new(FIRST_SLOTS).expect("a few pages of memory"));
-        Self { tables: RwLock::new(Tables { segments }), len: AtomicU64::new(0) }
+        Self::with_slots(FIRST_SLOTS).expect("a few pages of memory")
+    }
+
+    /// With this many in each table.
+    pub fn with_slots(slots: usize) -> io::Result<Self> {
+        let segments: Vec<Segment> = (0..SEGMENTS)
+            .map(|_| Segment::new(slots.max(FIRST_SLOTS)))
+            .collect::<Result<_, _>>()?;
+        let segments = segments.try_into().ok().expect("one of each");
+        Ok(Self {
+            tables: RwLock::new(Tables { segments }),
+            len: AtomicU64::new(0),
+            is_full: AtomicBool::new(false),
+        })
+    }
+
+    /// An empty set that is about to be given `keys` keys through its segments, if there is room.
+    pub fn for_keys(keys: u64, room: &Room, control: &Control) -> Option<Self> {
+        let slots = (keys * 10 / 7) >> TABLE_BITS;
+        let slots = slots + 8 * slots.isqrt() + FIRST_SLOTS as u64;
+        let visited = (slots * ROW_BYTES <= room.spare(control))
+            .then(|| Self::with_slots(slots as usize).ok())??;
+        visited.len.store(keys, Relaxed);
+        Some(visited)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.is_full.load(Relaxed)
+    }
+
+    pub fn segments(&mut self) -> &mut [Segment] {
+        &mut self.tables.get_mut().segments
     }
 
     pub fn len(&self) -> u64 {
         self.len.load(Relaxed)
     }
 
-    /// Inserts `sums`, and calls `on_new` with the place of each that is new. If the search is
-    /// stopped meanwhile, some may be left out.
+    /// Inserts `sums`, and calls `on_new` with the place of each that is new. If the search
+    /// fails meanwhile, some may be left out.
     #[inline]
     pub fn insert_all(
         &self,
         inserter: &mut Inserter,
         sums: &[Fingerprint],
-        control: &Control,
+        (room, control): (&Room, &Control),
         mut on_new: impl FnMut(usize),
     ) {
         let mut pending = inserter.sift(sums);
-        while !pending.is_empty() && control.stopped().is_none() {
+        while !pending.is_empty() && control.failure().is_none() {
             let tables = self.tables.read();
             // In a loop of their own, many fetches are under way at once.
             pending.iter().for_each(|&(_, key)| tables.prefetch(key));
@@ -118,10 +148,21 @@ impl Visited {
             drop(tables);
             let (percent_full, larger) =
                 if slots < SMALL { (50, slots * 4) } else { (82, slots + slots / 2) };
-            if !pending.is_empty() || len * 100 > (percent_full * slots as u64) << TABLE_BITS {
+            let is_crowded =
+                len * 100 > (percent_full * slots as u64) << TABLE_BITS && !self.is_full();
+            if !pending.is_empty() || is_crowded {
                 let mut tables = self.tables.write();
-                if tables.slots() == slots {
-                    tables.grow(larger, control);
+                if tables.slots() != slots {
+                    continue;
+                }
+                // While it grows, a few segments are there twice.
+                let fits = slots.saturating_add((room.spare(control) / ROW_BYTES) as usize) / 8 * 7;
+                let least = slots + slots / 8;
+                if fits >= least || !pending.is_empty() {
+                    tables.grow(fits.clamp(least, larger), control);
+                } else {
+                    self.is_full.store(true, Relaxed);
+                    room.scratch.is_none().then(|| control.stop(Stop::Memory));
                 }
             }
         }
@@ -161,8 +202,7 @@ impl Tables {
 
     #[inline(always)]
     fn table(&self, key: Key) -> &[AtomicU64] {
-        let segment = &self.segments[key.table / TABLES_PER_SEGMENT];
-        &segment.keys()[key.table % TABLES_PER_SEGMENT * segment.slots..][..segment.slots]
+        self.segments[key.table / TABLES_PER_SEGMENT].table(key.table % TABLES_PER_SEGMENT)
     }
 
     fn slots(&self) -> usize {
@@ -173,12 +213,12 @@ impl Tables {
     fn grow(&mut self, slots: usize, control: &Control) {
         let helpers = if slots < SMALL { 0 } else { rayon::current_num_threads().min(4) - 1 };
         let segments = Mutex::new(self.segments.iter_mut());
-        let next = || segments.lock().next().filter(|_| control.stopped().is_none());
+        let next = || segments.lock().next().filter(|_| control.failure().is_none());
         let work = || {
             while let Some(segment) = next() {
                 match segment.grown(slots) {
                     Ok(grown) => *segment = grown,
-                    Err(_) => control.stop(Stop::Memory),
+                    Err(error) => control.fail(Stop::Memory, error),
                 }
             }
         };
@@ -188,53 +228,6 @@ impl Tables {
             }
             work();
         });
-    }
-}
-
-/// Keys rise with their places, so growing reads and writes in order.
-#[inline(always)]
-fn home(key: u64, slots: usize) -> usize {
-    ((u128::from(key) * slots as u128) >> 64) as usize
-}
-
-struct Segment {
-    memory: MmapMut,
-    /// In each table.
-    slots: usize,
-}
-
-impl Segment {
-    fn new(slots: usize) -> std::io::Result<Self> {
-        let memory = MmapMut::map_anon(TABLES_PER_SEGMENT * slots * size_of::<u64>())?;
-        // Only advice: where huge pages are off, the search is just slower.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(Self { memory, slots })
-    }
-
-    #[inline(always)]
-    fn keys(&self) -> &[AtomicU64] {
-        // SAFETY: the mapping is writable, page-aligned, zeroed, of this length and owned by `self`,
-        // and while it is shared it is reached only through these atomics.
-        unsafe {
-            std::slice::from_raw_parts(self.memory.as_ptr().cast(), TABLES_PER_SEGMENT * self.slots)
-        }
-    }
-
-    fn grown(&mut self, slots: usize) -> std::io::Result<Self> {
-        let mut grown = Self::new(slots)?;
-        let old = bytemuck::cast_slice::<u8, u64>(&self.memory).chunks(self.slots);
-        let new = bytemuck::cast_slice_mut::<u8, u64>(&mut grown.memory).chunks_mut(slots);
-        for (old, new) in old.zip(new) {
-            for &key in old.iter().filter(|&&key| key != FREE) {
-                let mut place = home(key, slots);
-                while new[place] != FREE {
-                    place = if place + 1 == slots { 0 } else { place + 1 };
-                }
-                new[place] = key;
-            }
-        }
-        Ok(grown)
     }
 }
 
@@ -248,8 +241,12 @@ mod tests {
     /// With no recent keys, so that the tables themselves answer.
     fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
         let (sums, mut new): (Vec<_>, _) = (sums.into_iter().collect(), Vec::new());
-        visited
-            .insert_all(&mut Inserter::new(), &sums, &Control::default(), |place| new.push(place));
+        visited.insert_all(
+            &mut Inserter::new(),
+            &sums,
+            (&Room::default(), &Control::default()),
+            |place| new.push(place),
+        );
         new
     }
 

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 use parking_lot::Mutex;
+use raftcheck_system::Marks;
 
 use super::Context;
 use super::expand::{Expander, Successors};
@@ -17,6 +18,8 @@ pub struct Worker<'a, const N: usize> {
     pub expander: Expander<'a, N>,
     context: Context<'a>,
     transitions: u64,
+    /// Of steps that its present caches do not know of.
+    marks: Marks,
     /// Of the states with a violating step, the one of least fingerprint.
     pub culprit: Option<(Fingerprint, State<N>)>,
     census: HashSet<[Id; N]>,
@@ -26,7 +29,7 @@ pub struct Worker<'a, const N: usize> {
 
 impl<const N: usize> Worker<'_, N> {
     /// Expands `parents`, and calls `keep` with each new state and a way to ask for its parent's place.
-    /// If the search is stopped meanwhile, some may be missed.
+    /// If the search fails meanwhile, some may be missed.
     pub fn process(
         &mut self,
         visited: &Visited,
@@ -36,18 +39,29 @@ impl<const N: usize> Worker<'_, N> {
         if self.context.census {
             self.census.extend(parents.iter().map(|parent| parent.locals));
         }
-        self.expander.cache.moves.trim();
+        self.expander.cache.trim();
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
             let ends = self.expand(batch);
             let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);
-            visited.insert_all(&mut self.inserter, sums, self.context.control, |place| {
-                let parent = || {
-                    parent += ends[parent..].iter().take_while(|&&end| end <= place).count();
-                    first + parent
-                };
-                keep(&mut { parent }, &states[place]);
-            });
+            visited.insert_all(
+                &mut self.inserter,
+                sums,
+                (self.context.room, self.context.control),
+                |place| {
+                    let parent = || {
+                        parent += ends[parent..].iter().take_while(|&&end| end <= place).count();
+                        first + parent
+                    };
+                    keep(&mut { parent }, &states[place]);
+                },
+            );
         }
+    }
+
+    /// Goes on from what a saved search had counted and found.
+    pub fn take_over(&mut self, counts: Counts, culprit: Option<State<N>>) {
+        (self.transitions, self.marks) = (counts.transitions, counts.marks);
+        self.culprit = culprit.map(|culprit| (self.expander.fingerprint(&culprit), culprit));
     }
 
     /// Replaces the successors with those of `batch`, and gives where those of each parent end.
@@ -87,6 +101,7 @@ impl<'a, const N: usize> Crew<'a, N> {
                 expander: Expander::new(context.oracle),
                 context,
                 transitions: 0,
+                marks: 0,
                 culprit: None,
                 census: HashSet::new(),
                 successors: Successors::default(),
@@ -110,9 +125,16 @@ impl<'a, const N: usize> Crew<'a, N> {
         self.visited.insert_all(
             inserter,
             &[expander.fingerprint(&self.initial)],
-            self.context.control,
+            (self.context.room, self.context.control),
             |_| {},
         );
+    }
+
+    pub fn forget_caches(&self) {
+        self.each(|_, worker| {
+            worker.marks |= worker.expander.cache.moves.marks();
+            worker.expander = Expander::new(self.context.oracle);
+        });
     }
 
     /// Runs `job` on every thread, with its number and its worker.
@@ -125,7 +147,7 @@ impl<'a, const N: usize> Crew<'a, N> {
         for worker in &self.workers {
             let worker = worker.lock();
             counts.transitions += worker.transitions;
-            counts.marks |= worker.expander.cache.moves.marks();
+            counts.marks |= worker.marks | worker.expander.cache.moves.marks();
         }
         counts
     }

@@ -26,6 +26,10 @@ impl Channels {
         Self(channels)
     }
 
+    pub fn len(&self) -> Id {
+        self.0.len()
+    }
+
     pub fn messages(&self, channel: Id) -> &[Id] {
         &self.0.entry(channel).0
     }

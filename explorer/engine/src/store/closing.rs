@@ -6,7 +6,7 @@ use super::{Id, Local, Store};
 
 /// A set of terms, by their numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TermSet(u128);
+pub struct TermSet(pub(super) u128);
 
 impl TermSet {
     pub fn union(self, other: Self) -> Self {

@@ -10,6 +10,7 @@ mod group;
 mod judge;
 mod oracle;
 mod pool;
+mod saved;
 mod steps;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ pub use group::{Group, Permutation};
 pub use judge::{Question, Ruling};
 pub use oracle::{Kind, Oracle};
 pub use pool::{Info, Memo, Pool};
+pub use saved::NewIds;
 pub use steps::{Act, Local, Response};
 
 use crate::Reduction;
@@ -57,6 +59,8 @@ pub struct Store<'a, S: System> {
     pub facts_by_local: Memo<Id, Id>,
     pub closed_locals: Memo<Id, Id>,
     pub closed_monitors: Memo<Id, Id>,
+    /// By whether it is a monitor, its id, and the terms that are kept.
+    renumberings: Memo<(bool, Id, TermSet), Id>,
     /// By monitor and event.
     pub rulings: Memo<(Id, Id), Ruling>,
     /// Whether the invariant holds.
@@ -106,6 +110,7 @@ impl<'a, S: System> Store<'a, S> {
             facts_by_local: Memo::default(),
             closed_locals: Memo::default(),
             closed_monitors: Memo::default(),
+            renumberings: Memo::default(),
             rulings: Memo::default(),
             invariants: Memo::default(),
             keep: DashSet::default(),

@@ -174,13 +174,13 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn renumber(&self, kind: Kind, id: Id, kept: TermSet) -> Id {
-        let numbers = ranks(&kept.numbers());
-        match kind {
-            Kind::Local => self.locals.intern(&self.renumbered(self.locals.get(id), &numbers)),
+        let numbers = || ranks(&kept.numbers());
+        *self.renumberings.get_or((matches!(kind, Kind::Monitor), id, kept), || match kind {
+            Kind::Local => self.locals.intern(&self.renumbered(self.locals.get(id), &numbers())),
             Kind::Monitor => {
-                self.monitors.intern(&self.renumbered(self.monitors.get(id), &numbers))
+                self.monitors.intern(&self.renumbered(self.monitors.get(id), &numbers()))
             }
             Kind::Channel => unreachable!("no message outlives its term"),
-        }
+        })
     }
 }

@@ -78,6 +78,14 @@ impl<T: Value> Pool<T> {
         Id::try_from(self.items.count()).expect("fewer than 2^32 distinct values")
     }
 
+    pub fn with_digest(&self, digest: u128) -> Option<Id> {
+        self.ids.get(&digest).map(|id| *id)
+    }
+
+    pub fn digests(&self) -> impl ExactSizeIterator<Item = u128> {
+        (0..self.len()).map(|id| self.info(id).digest)
+    }
+
     pub fn get(&self, id: Id) -> &T {
         &self.items[id as usize].value
     }
@@ -96,7 +104,7 @@ impl<T: Value> Pool<T> {
     }
 
     fn find(&self, digest: u128, value: &T) -> Option<Id> {
-        let id = *self.ids.get(&digest)?;
+        let id = self.with_digest(digest)?;
         assert_same(self.get(id), value);
         Some(id)
     }
@@ -206,6 +214,10 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
                 None => std::thread::yield_now(),
             }
         }
+    }
+
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &(K, V)> {
+        (0..self.len()).map(|place| self.entry(place))
     }
 
     pub fn len(&self) -> Id {

@@ -102,9 +102,13 @@ impl<S: System> Store<'_, S> {
 
     /// Whether an idle delivery stays in the network.
     pub fn keeps(&self, local: Id, input: Id) -> bool {
+        self.keep.contains(&(local, input)) || self.is_expected(local, input)
+    }
+
+    /// Whether the system itself asks for it to stay.
+    pub fn is_expected(&self, local: Id, input: Id) -> bool {
         let state = &self.locals.get(local).state;
-        self.keep.contains(&(local, input))
-            || matches!(self.inputs.get(input), Input::Deliver { message, .. } if self.system.expects(state, message))
+        matches!(self.inputs.get(input), Input::Deliver { message, .. } if self.system.expects(state, message))
     }
 
     pub fn term_of(&self, local: Id) -> u16 {

@@ -3,6 +3,7 @@
 mod agreement;
 mod audits;
 mod closing;
+mod spilling;
 mod stopping;
 mod systems;
 mod twins;

@@ -1,0 +1,90 @@
+//! Gathering a run's results: showing each as it comes, holding it against the gate, and writing the
+//! reports at the end.
+
+use crate::args::Outlet;
+use crate::exit::Exit;
+use crate::gate::Gate;
+use crate::input::BadInput;
+use crate::model::Protocol;
+use crate::output::Output;
+use crate::report::Report;
+use crate::shard::Part;
+use crate::terminal;
+
+pub struct Tally<'a> {
+    pub exit: Exit,
+    pub gate: Option<Gate>,
+    /// If this run is one shard.
+    pub part: Option<Part>,
+    /// What is wrong with the run as a whole, for the gate to report.
+    pub failures: Vec<String>,
+    output: Output<'a>,
+    json: bool,
+    reports: Vec<Report>,
+    refused: Vec<BadInput>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(protocol: &'a Protocol, outlet: &'a Outlet, gate: Option<Gate>) -> Self {
+        let output = Output::new(protocol, &outlet.out);
+        Self {
+            exit: Exit::Ok,
+            gate,
+            part: None,
+            failures: Vec::new(),
+            output,
+            json: outlet.json,
+            reports: Vec::new(),
+            refused: Vec::new(),
+        }
+    }
+
+    pub fn refuse(&mut self, error: BadInput) {
+        self.exit = terminal::complain(&error);
+        self.refused.push(error);
+    }
+
+    /// Unless it is to be JSON, `words` says how the report is shown.
+    pub fn add(&mut self, mut report: Report, words: impl FnOnce(&Report) -> String) {
+        self.gate.iter().for_each(|gate| gate.hold(&mut report));
+        if let Err(error) = self.output.write_traces(&mut report) {
+            self.exit = terminal::complain(&error);
+        }
+        terminal::say(&if self.json {
+            serde_json::to_string(&report).expect("a report is plain data")
+        } else {
+            words(&report)
+        });
+        self.exit = self.exit.max(report.exit());
+        self.reports.push(report);
+    }
+
+    pub fn finish(self) -> Result<Exit, BadInput> {
+        let Self { mut exit, gate, part, failures, output, json, reports, refused } = self;
+        let (tell, given) =
+            (if json { terminal::warn } else { terminal::say }, reports.len() + refused.len());
+        if given > 1 && !json {
+            tell(&terminal::summary(&reports, given));
+        }
+        let suite = part.iter().flat_map(|part| &part.suite);
+        let elsewhere: Vec<String> = suite
+            .filter(|name| reports.iter().all(|report| report.spec != **name))
+            .cloned()
+            .collect();
+        let judgement = gate
+            .map(|gate| gate.close(&reports, refused.len(), &elsewhere, failures))
+            .transpose()?;
+        if let Some(judgement) = &judgement {
+            tell(&terminal::gate(judgement));
+            exit = exit.max(if judgement.passed { Exit::Ok } else { Exit::Failed });
+        }
+        match output.write_reports(&reports, &refused, judgement.as_ref(), part.as_ref()) {
+            // A full disk has been reported already, and is no fault of the input.
+            Err(error) if reports.iter().any(Report::ran_out_of_disk) => {
+                drop(terminal::complain(&error))
+            }
+            written => written?,
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,142 @@
+//! The part of the visited set that has gone to disk.
+//!
+//! Nothing is looked up there one key at a time. The search goes on with an empty set in memory, and
+//! now and then reads the disk from end to end to learn which of its new keys are old after all.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use super::prefetch::prefetch;
+use super::room::Room;
+use super::segment::{SEGMENTS, Segment, TABLES_PER_SEGMENT, home};
+use super::state::Fingerprint;
+use super::visited::{Key, Visited};
+use crate::Control;
+use crate::checkpoint::{Reader, Writer, get, put};
+
+/// A file for each segment, or none at all. Each has lists of keys, for one table after another, round
+/// and round.
+#[derive(Default)]
+pub struct Cold(Vec<File>);
+
+/// For each segment, the places of the keys that are on disk too.
+pub struct Stale(Vec<FixedBitSet>);
+
+impl Stale {
+    /// Calls `keep` with the place of each of the `sums`, all of which are in memory, that is not on disk.
+    pub fn sift(&self, segments: &[Segment], sums: &[Fingerprint], mut keep: impl FnMut(usize)) {
+        let keys = || {
+            sums.iter().map(|&sum| Key::from(sum)).map(|key| {
+                (key.table / TABLES_PER_SEGMENT, key.table % TABLES_PER_SEGMENT, key.stored)
+            })
+        };
+        for (segment, table, key) in keys() {
+            prefetch(&segments[segment].table(table)[home(key, segments[segment].slots)]);
+        }
+        for (place, (segment, table, key)) in keys().enumerate() {
+            if !segments[segment].find(table, key).is_ok_and(|slot| self.0[segment].contains(slot))
+            {
+                keep(place);
+            }
+        }
+    }
+}
+
+impl Cold {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn stale(&mut self, segments: &[Segment]) -> io::Result<Stale> {
+        let compare = |(file, segment): (&mut File, &Segment)| {
+            let mut stale = FixedBitSet::with_capacity(TABLES_PER_SEGMENT * segment.slots);
+            file.rewind()?;
+            each_list(&mut BufReader::new(file), |table, keys| {
+                stale.extend(keys.iter().filter_map(|&key| segment.find(table, key).ok()));
+            })
+            .map(|()| stale)
+        };
+        let mut stale: Vec<_> =
+            self.0.par_iter_mut().zip(segments).map(compare).collect::<Result<_, _>>()?;
+        stale.resize(SEGMENTS, FixedBitSet::new());
+        Ok(Stale(stale))
+    }
+
+    /// Adds the keys in memory that it lacks.
+    pub fn absorb(&mut self, room: &Room, segments: &[Segment], stale: &Stale) -> io::Result<()> {
+        while self.0.len() < SEGMENTS {
+            self.0.push(room.file()?);
+        }
+        (&mut self.0, segments, &stale.0).into_par_iter().try_for_each(|(file, segment, stale)| {
+            file.seek(SeekFrom::End(0))?;
+            let mut out = BufWriter::new(file);
+            write_lists(&mut out, segment, stale)?;
+            out.flush()
+        })
+    }
+
+    /// Writes the whole set: for each segment, what is on disk and then what is only in memory.
+    pub fn save(&mut self, segments: &[Segment], out: &mut Writer) -> io::Result<()> {
+        let stale = self.stale(segments)?;
+        for (place, (segment, stale)) in segments.iter().zip(&stale.0).enumerate() {
+            let on_disk =
+                self.0.get(place).map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?;
+            let in_memory =
+                (0..TABLES_PER_SEGMENT).map(|table| 1 + segment.keys(table).count()).sum::<usize>()
+                    - stale.count_ones(..);
+            put(out, &[on_disk + (in_memory * size_of::<u64>()) as u64])?;
+            if let Some(file) = self.0.get_mut(place) {
+                file.rewind()?;
+                io::copy(file, out)?;
+            }
+            write_lists(out, segment, stale)?;
+        }
+        Ok(())
+    }
+
+    /// Reads a set of this many `keys`: into memory if it fits, or else to disk.
+    pub fn restore(
+        from: &mut Reader,
+        keys: u64,
+        room: &Room,
+        control: &Control,
+    ) -> io::Result<(Visited, Self)> {
+        let (mut hot, mut cold) = (Visited::for_keys(keys, room, control), Self::default());
+        for place in 0..SEGMENTS {
+            let length = get::<u64>(from)?[0];
+            let mut lists = from.take(length);
+            match &mut hot {
+                Some(hot) => {
+                    let segment = &mut hot.segments()[place];
+                    each_list(&mut lists, |table, keys| {
+                        keys.iter().for_each(|&key| segment.add(table, key))
+                    })?;
+                }
+                None => {
+                    let mut file = room.file()?;
+                    io::copy(&mut lists, &mut file)?;
+                    cold.0.push(file);
+                }
+            }
+        }
+        Ok((hot.unwrap_or_else(Visited::new), cold))
+    }
+}
+
+fn write_lists(out: &mut impl Write, segment: &Segment, stale: &FixedBitSet) -> io::Result<()> {
+    (0..TABLES_PER_SEGMENT).try_for_each(|table| {
+        let keys = segment.keys(table).filter(|&(place, _)| !stale.contains(place));
+        put(out, &keys.map(|(_, key)| key).collect::<Vec<_>>())
+    })
+}
+
+fn each_list(from: &mut impl BufRead, mut visit: impl FnMut(usize, &[u64])) -> io::Result<()> {
+    let mut tables = (0..TABLES_PER_SEGMENT).cycle();
+    while !from.fill_buf()?.is_empty() {
+        visit(tables.next().expect("it cycles"), &get(from)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! One mapping of the visited set: some of its tables, side by side.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use memmap2::MmapMut;
+
+pub const TABLE_BITS: u32 = 10;
+pub const SEGMENTS: usize = 16;
+pub const TABLES_PER_SEGMENT: usize = (1 << TABLE_BITS) / SEGMENTS;
+pub const FREE: u64 = 0;
+
+/// Keys rise with their places, so growing and spilling read and write in order.
+#[inline(always)]
+pub fn home(key: u64, slots: usize) -> usize {
+    ((u128::from(key) * slots as u128) >> 64) as usize
+}
+
+pub struct Segment {
+    memory: MmapMut,
+    /// In each table.
+    pub slots: usize,
+}
+
+impl Segment {
+    pub fn new(slots: usize) -> io::Result<Self> {
+        let memory = MmapMut::map_anon(TABLES_PER_SEGMENT * slots * size_of::<u64>())?;
+        // Only advice: where huge pages are off, the search is just slower.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        Ok(Self { memory, slots })
+    }
+
+    #[inline(always)]
+    pub fn table(&self, table: usize) -> &[AtomicU64] {
+        // SAFETY: the mapping is writable, page-aligned, zeroed, of this length and owned by `self`,
+        // and while it is shared it is reached only through these atomics.
+        let keys: &[AtomicU64] = unsafe {
+            std::slice::from_raw_parts(self.memory.as_ptr().cast(), TABLES_PER_SEGMENT * self.slots)
+        };
+        &keys[table * self.slots..][..self.slots]
+    }
+
+    /// Each key of a table, with its place in the segment.
+    pub fn keys(&self, table: usize) -> impl Iterator<Item = (usize, u64)> {
+        (table * self.slots..)
+            .zip(self.table(table).iter().map(|slot| slot.load(Relaxed)))
+            .filter(|&(_, key)| key != FREE)
+    }
+
+    /// The place of `key` in the segment, or else of the free slot where it would go.
+    #[inline(always)]
+    pub fn find(&self, table: usize, key: u64) -> Result<usize, Option<usize>> {
+        let (slots, mut place) = (self.table(table), home(key, self.slots));
+        for _ in 0..self.slots {
+            match slots[place].load(Relaxed) {
+                FREE => return Err(Some(table * self.slots + place)),
+                found if found == key => return Ok(table * self.slots + place),
+                _ => place = if place + 1 == self.slots { 0 } else { place + 1 },
+            }
+        }
+        Err(None)
+    }
+
+    /// There must be room for it.
+    #[inline(always)]
+    pub fn add(&mut self, table: usize, key: u64) {
+        if let Err(free) = self.find(table, key) {
+            bytemuck::cast_slice_mut(&mut self.memory)[free.expect("the table has room")] = key;
+        }
+    }
+
+    pub fn grown(&self, slots: usize) -> io::Result<Self> {
+        let mut grown = Self::new(slots)?;
+        for table in 0..TABLES_PER_SEGMENT {
+            self.keys(table).for_each(|(_, key)| grown.add(table, key));
+        }
+        Ok(grown)
+    }
+}
