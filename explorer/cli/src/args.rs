@@ -19,6 +19,9 @@ Exit codes:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Let a spec or trace start the command that it names
+    #[arg(long, global = true)]
+    pub allow_adapter: bool,
 }
 
 #[derive(Subcommand)]
@@ -42,7 +45,11 @@ pub enum Command {
     /// Write a starter spec, or a crate that checks a variant of Raft
     Init(InitArgs),
     /// Print the JSON Schema of a spec, for editors
-    Schema,
+    Schema {
+        /// Print that of the adapter protocol instead
+        #[arg(long)]
+        adapter: bool,
+    },
     /// Print the script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -41,7 +41,7 @@ impl Checkpoint {
         };
         let [then, now] =
             [build(&saved, &*version), build(&protocol.identity, env!("CARGO_PKG_VERSION"))];
-        if then != now {
+        if (&saved.digest, &*version) != (&protocol.identity.digest, env!("CARGO_PKG_VERSION")) {
             return Err(bad(format!(
                 "it explored {name} on another build of the protocol, {then}, and this is {now}"
             )));
@@ -81,9 +81,10 @@ pub fn discard(saving: &Saving) {
 }
 
 /// The command that resumes from `path`.
-pub fn command(path: &Path, out: &Path) -> String {
+pub fn command(job: &Job, path: &Path, out: &Path) -> String {
     let program = std::env::args().next().unwrap_or_default();
     let [program, path, out] = [Path::new(&program), path, out]
         .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());
-    format!("{program} check --resume={path} --out={out}")
+    let allow = if job.model.raft().spec.adapter.is_some() { " --allow-adapter" } else { "" };
+    format!("{program} check --resume={path} --out={out}{allow}")
 }

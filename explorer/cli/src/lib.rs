@@ -34,7 +34,7 @@ pub use raftcheck_raft::variant::{Context, Variant};
 pub use raftcheck_system as system;
 
 use args::{Cli, Command};
-use model::Protocol;
+use model::{Adapters, Protocol};
 
 /// Runs the command line of this process on Raft.
 pub fn main() -> ExitCode {
@@ -46,8 +46,12 @@ pub fn main_with<V: Variant>() -> ExitCode {
     run(Protocol::variant::<V>())
 }
 
-fn run(protocol: Protocol) -> ExitCode {
-    let result = match Cli::parse().command {
+fn run(mut protocol: Protocol) -> ExitCode {
+    let Cli { command, allow_adapter } = Cli::parse();
+    if allow_adapter {
+        protocol.adapters = Adapters::Any;
+    }
+    let result = match command {
         Command::Check(args) => commands::check::run(&protocol, &args),
         Command::Simulate(args) => commands::check::simulate(&protocol, &args),
         Command::Sweep(args) => commands::sweep::run(&protocol, &args),
@@ -57,7 +61,7 @@ fn run(protocol: Protocol) -> ExitCode {
         Command::Export(args) => commands::export::run(&protocol, &args),
         Command::Faults(args) => commands::faults::run(&args),
         Command::Init(args) => commands::init::run(&args),
-        Command::Schema => Ok(commands::editors::schema()),
+        Command::Schema { adapter } => Ok(commands::editors::schema(adapter)),
         Command::Completions { shell } => Ok(commands::editors::completions(shell)),
     };
     result.unwrap_or_else(|error| terminal::complain(&error)).into()

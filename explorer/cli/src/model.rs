@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use raftcheck_adapter::Adapted;
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
-    self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction,
+    self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, Stop,
 };
-use raftcheck_raft::spec::{Invalid, Spec};
+use raftcheck_raft::spec::{Adapter, Invalid, Spec};
 use raftcheck_raft::variant::{Variant, Wrapped};
 use raftcheck_raft::{Observed, Raft};
 use raftcheck_system::{Action, ActionOf};
@@ -30,7 +31,15 @@ pub struct Identity {
 #[derive(Clone)]
 pub struct Protocol {
     pub identity: Identity,
+    pub adapters: Adapters,
     build: fn(Identity, Spec) -> Result<Box<dyn Model>, Invalid>,
+}
+
+/// The commands that a spec may start.
+#[derive(Clone)]
+pub enum Adapters {
+    Any,
+    Only(Vec<Adapter>),
 }
 
 impl Protocol {
@@ -44,7 +53,7 @@ impl Protocol {
                 cause: "plain Raft has no parameters: run the variant's own program".to_owned(),
             }),
         };
-        Self { identity, build }
+        Self { identity, adapters: Adapters::Only(Vec::new()), build }
     }
 
     pub fn variant<V: Variant>() -> Self {
@@ -54,19 +63,37 @@ impl Protocol {
         let identity = Identity { name: V::NAME.to_owned(), digest };
         Self {
             identity,
+            adapters: Adapters::Only(Vec::new()),
             build: |identity, spec| Ok(Built::boxed(identity, Wrapped::<V>::new(spec)?)),
         }
     }
 
     pub fn build(&self, spec: Spec) -> Result<Box<dyn Model>, Invalid> {
         spec.validate()?;
-        (self.build)(self.identity.clone(), spec)
+        match (&spec.adapter, &self.adapters) {
+            (None, _) => (self.build)(self.identity.clone(), spec),
+            (Some(adapter), Adapters::Only(allowed)) if !allowed.contains(adapter) => {
+                Err(Invalid {
+                    key: "adapter.command".to_owned(),
+                    cause: format!(
+                        "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
+                        adapter.command.join(" ")
+                    ),
+                })
+            }
+            _ => Ok(Built::boxed(
+                Identity { name: "adapter".to_owned(), ..self.identity.clone() },
+                Adapted::new(spec)?,
+            )),
+        }
     }
 }
 
 pub trait Model: Send + Sync {
     fn identity(&self) -> &Identity;
     fn raft(&self) -> &Raft;
+    /// If set, its adapter has failed, and nothing that it has said can be used.
+    fn failure(&self) -> Option<String>;
     /// A copy that is judged differently.
     fn edited(&self, edit: &dyn Fn(&mut Raft)) -> Box<dyn Model>;
 
@@ -101,6 +128,8 @@ pub struct Searched {
     /// Whether it was stopped while working out the way to a violation.
     pub met_violation: bool,
     pub failure: Option<String>,
+    /// What a verdict of `holds` takes on trust.
+    pub assumption: Option<String>,
 }
 
 pub enum Ending {
@@ -142,6 +171,10 @@ impl<S: Observed> Model for Built<S> {
         self.system.raft()
     }
 
+    fn failure(&self) -> Option<String> {
+        self.system.failure()
+    }
+
     fn edited(&self, edit: &dyn Fn(&mut Raft)) -> Box<dyn Model> {
         let mut system = S::clone(&self.system);
         edit(system.raft_mut());
@@ -149,7 +182,10 @@ impl<S: Observed> Model for Built<S> {
     }
 
     fn opening(&self) -> Result<Vec<Move>, Invalid> {
-        Ok(script::play(&*self.system)?.actions().map(Move::of::<S>).collect())
+        let played = script::play(&*self.system);
+        self.failure()
+            .map_or(Ok(()), |cause| Err(Invalid { key: "adapter.command".to_owned(), cause }))?;
+        Ok(played?.actions().map(Move::of::<S>).collect())
     }
 
     fn replay(&self, moves: &[Move]) -> Trace {
@@ -187,9 +223,18 @@ impl<S: Observed> Model for Built<S> {
             Engine::Stateright => engine::check_with_stateright(system, &opening, options, control),
             Engine::Simulation => engine::simulate(&**system, &opening, options, control),
         };
+        let holds = matches!(outcome.verdict, engine::Verdict::Holds);
+        let assumption = holds.then(|| system.vouch(&|| control.stopped().is_some())).flatten();
+        let is_untested =
+            system.failure().is_some() || assumption.is_some() && control.stopped().is_some();
         Searched {
+            assumption: assumption.filter(|_| !is_untested),
             collision_chance: outcome.collision_chance(),
             ending: match outcome.verdict {
+                _ if is_untested => Ending::Incomplete(Incomplete {
+                    stop: control.stopped().or(Some(Stop::Signal)),
+                    holds_to_term: None,
+                }),
                 engine::Verdict::Holds => Ending::Exhausted,
                 engine::Verdict::Violated(found) => {
                     Ending::Found(Box::new(Trace::of(&self.identity, &**system, &found.run)))

@@ -198,7 +198,7 @@ impl Report {
         how: Circumstances,
     ) -> Self {
         let mut report = Self {
-            notes: how.notes,
+            notes: how.notes.into_iter().chain(searched.assumption).collect(),
             states: searched.counts.states,
             transitions: searched.counts.transitions,
             depth: searched.counts.depth,

@@ -96,6 +96,6 @@ pub fn sketches(nodes: &[&Node]) -> Vec<u64> {
     ]
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }

@@ -9,10 +9,10 @@
 
 mod actor;
 pub mod faults;
-mod hints;
+pub mod hints;
 mod observe;
 pub mod outside;
-mod progress;
+pub mod progress;
 pub mod protocol;
 mod questions;
 pub mod spec;

@@ -20,6 +20,17 @@ pub trait Observed:
     fn view(&self, state: &Self::State) -> View;
     fn cause(&self, input: &InputOf<Self>) -> Cause;
     fn change(&self, step: &Step<'_, Self>) -> Change;
+
+    /// Why nothing that it has answered can be trusted, if its servers run in a process that has failed.
+    fn failure(&self) -> Option<String> {
+        None
+    }
+
+    /// Tests what a search that found no violation has taken on trust, and says what that is. A test
+    /// that fails is a [`Self::failure`].
+    fn vouch(&self, _is_stopped: &dyn Fn() -> bool) -> Option<String> {
+        None
+    }
 }
 
 impl Observed for Raft {

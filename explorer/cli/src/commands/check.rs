@@ -17,7 +17,7 @@ use crate::job::{Job, Method};
 use crate::model::Protocol;
 use crate::report::{Reason, Report};
 use crate::shard::Part;
-use crate::terminal::{self, Meter};
+use crate::terminal::Meter;
 use crate::watch;
 
 enum Task {
@@ -68,7 +68,7 @@ pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
     watch::catch_signals();
     for task in tasks {
         let report = match task {
-            Task::Replayed(report) => *report,
+            Task::Replayed(report) => Ok(*report),
             Task::Search(job) => {
                 let resume = resumed
                     .take_if(|saved| saved.spec == job.model.raft().spec)
@@ -76,10 +76,10 @@ pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
                 let saving = (!args.no_checkpoint).then(|| {
                     checkpoint::saving(&job, out, args.checkpoint_every, resume.as_deref())
                 });
-                search(&job, Method { resume, saving, ..method.clone() }, out)?
+                search(&job, Method { resume, saving, ..method.clone() }, out)
             }
         };
-        tally.add(report, |report| terminal::verdict(report, alone));
+        tally.take(report, alone);
         if args.fail_fast && tally.exit != Exit::Ok {
             break;
         }
@@ -99,10 +99,10 @@ pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInp
     watch::catch_signals();
     for task in tasks {
         let report = match task {
-            Task::Replayed(report) => *report,
-            Task::Search(job) => search(&job, method.clone(), out)?,
+            Task::Replayed(report) => Ok(*report),
+            Task::Search(job) => search(&job, method.clone(), out),
         };
-        tally.add(report, |report| terminal::verdict(report, alone));
+        tally.take(report, alone);
     }
     tally.finish()
 }
@@ -141,9 +141,12 @@ fn check_fit(saved: &Checkpoint, tasks: &[Task], args: &CheckArgs) -> Result<(),
 
 pub(super) fn search(job: &Job, method: Method, out: &Path) -> Result<Report, BadInput> {
     let (saving, resumed, control) = (method.saving.clone(), method.resume.clone(), Arc::default());
-    let mut meter =
-        Meter::new(&job.name, saving.as_ref().map(|saving| checkpoint::command(&saving.path, out)));
+    let mut meter = Meter::new(
+        &job.name,
+        saving.as_ref().map(|saving| checkpoint::command(job, &saving.path, out)),
+    );
     let mut report = job.check(method, &control, |sample| meter.show(sample));
+    super::replay::trust(&job.name, &*job.model)?;
     match &mut report.incomplete {
         Some(stopped) if stopped.reason == Reason::Checkpoint => {
             let cause = format!("cannot resume from it: {}", control.failure().unwrap_or_default());
@@ -152,7 +155,7 @@ pub(super) fn search(job: &Job, method: Method, out: &Path) -> Result<Report, Ba
         Some(stopped) if stopped.reason != Reason::FallbackTerms => {
             let last: Option<PathBuf> =
                 saving.map(|Saving { path, .. }| path).filter(|path| path.exists()).or(resumed);
-            stopped.resume = last.as_deref().map(|path| checkpoint::command(path, out));
+            stopped.resume = last.as_deref().map(|path| checkpoint::command(job, path, out));
             stopped.checkpoint = last.map(|path| path.display().to_string());
         }
         _ => saving.iter().for_each(checkpoint::discard),
@@ -170,7 +173,8 @@ fn task(
         Item::Spec(source) => source,
         Item::Trace(name, saved) => {
             let model = super::replay::model_of(protocol, &name, &saved)?;
-            return Ok(Task::Replayed(Box::new(Report::of_replay(&name, &*model, &saved))));
+            let report = Report::of_replay(&name, &*model, &saved);
+            return super::replay::trust(&name, &*model).map(|()| Task::Replayed(Box::new(report)));
         }
     };
     let (model, opening) = input::prepare(protocol, &source, overrides)?;

@@ -8,8 +8,13 @@ use crate::args::Cli;
 use crate::exit::Exit;
 use crate::{files, terminal};
 
-pub fn schema() -> Exit {
-    terminal::say(files::json(&schemars::schema_for!(Spec)).trim_end());
+pub fn schema(of_adapter: bool) -> Exit {
+    let schema = if of_adapter {
+        schemars::schema_for!(raftcheck_adapter::wire::Lines)
+    } else {
+        schemars::schema_for!(Spec)
+    };
+    terminal::say(files::json(&schema).trim_end());
     Exit::Ok
 }
 

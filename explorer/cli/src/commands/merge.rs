@@ -16,7 +16,6 @@ use crate::model::Protocol;
 use crate::output::RESULTS;
 use crate::report::Report;
 use crate::shard::Part;
-use crate::terminal;
 use crate::trace::Trace;
 
 const MAX_RESULTS: ByteSize = ByteSize::mib(256);
@@ -42,7 +41,7 @@ pub fn run(protocol: &Protocol, args: &MergeArgs) -> Result<Exit, BadInput> {
             return bad("it is a shard of another suite, or of another split");
         } else if parts.contains(&part) {
             return bad("that shard is given twice");
-        } else if results.iter().any(|report| report.protocol != protocol.identity) {
+        } else if results.iter().any(|report| report.protocol.digest != protocol.identity.digest) {
             return bad("it checked another build of the protocol");
         }
         for report in results {
@@ -65,9 +64,7 @@ pub fn run(protocol: &Protocol, args: &MergeArgs) -> Result<Exit, BadInput> {
     }
     for name in suite {
         match reports.iter().position(|report| report.spec == *name) {
-            Some(place) => {
-                tally.add(reports.remove(place), |report| terminal::verdict(report, false))
-            }
+            Some(place) => tally.take(Ok(reports.remove(place)), false),
             None => tally.failures.push(format!("No shard has checked {name}.")),
         }
     }

@@ -9,8 +9,10 @@ use crate::trace::Trace;
 
 pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let saved = Trace::read(&args.trace)?;
-    let replayed =
-        model_of(protocol, &args.trace.display().to_string(), &saved)?.replay(&saved.moves());
+    let name = args.trace.display().to_string();
+    let model = model_of(protocol, &name, &saved)?;
+    let replayed = model.replay(&saved.moves());
+    trust(&name, &*model)?;
     terminal::say(&terminal::replay(&saved, &replayed));
     Ok(if replayed.violation.is_some() { Exit::Failed } else { Exit::Ok })
 }
@@ -22,6 +24,9 @@ pub fn model_of(
     trace: &Trace,
 ) -> Result<Box<dyn Model>, BadInput> {
     protocol.build(trace.spec.clone()).map_err(|invalid| {
+        if trace.spec.adapter.is_some() {
+            return BadInput::at_length(name, &format!("{}: {}", invalid.key, invalid.cause));
+        }
         BadInput::new(
             name,
             format!(
@@ -30,4 +35,9 @@ pub fn model_of(
             ),
         )
     })
+}
+
+/// Fails if the model's adapter has.
+pub fn trust(name: &str, model: &dyn Model) -> Result<(), BadInput> {
+    model.failure().map_or(Ok(()), |failure| Err(BadInput::at_length(name, &failure)))
 }

@@ -44,6 +44,14 @@ impl<'a> Tally<'a> {
         self.refused.push(error);
     }
 
+    /// A spec that is checked `alone` is shown in more detail.
+    pub fn take(&mut self, report: Result<Report, BadInput>, alone: bool) {
+        match report {
+            Ok(report) => self.add(report, |report| terminal::verdict(report, alone)),
+            Err(error) => self.refuse(error),
+        }
+    }
+
     /// Unless it is to be JSON, `words` says how the report is shown.
     pub fn add(&mut self, mut report: Report, words: impl FnOnce(&Report) -> String) {
         self.gate.iter().for_each(|gate| gate.hold(&mut report));
@@ -81,7 +89,7 @@ impl<'a> Tally<'a> {
         match output.write_reports(&reports, &refused, judgement.as_ref(), part.as_ref()) {
             // A full disk has been reported already, and is no fault of the input.
             Err(error) if reports.iter().any(Report::ran_out_of_disk) => {
-                drop(terminal::complain(&error))
+                _ = terminal::complain(&error);
             }
             written => written?,
         }

@@ -141,12 +141,14 @@ impl Explorer {
 
     fn walk(&self, Place { spec, moves, .. }: Place) -> Answer {
         let (model, moves) = self.reach(spec, moves)?;
-        Ok(json!(self.page(model.replay(&moves))))
+        let trace = model.replay(&moves);
+        model.failure().map_or_else(|| Ok(json!(self.page(trace))), Err)
     }
 
     fn choices(&self, Place { spec, moves, .. }: Place) -> Answer {
         let (model, moves) = self.reach(spec, moves)?;
-        Ok(json!(model.choices(&moves)))
+        let choices = model.choices(&moves);
+        model.failure().map_or_else(|| Ok(json!(choices)), Err)
     }
 
     fn without_faults(&self, OfTrace { trace, .. }: OfTrace) -> Answer {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use raftcheck_raft::spec::Adapter;
 use serde::Serialize;
 
 use crate::input::{self, BadInput, Overrides, Source};
@@ -76,6 +77,14 @@ impl Library {
             false => Source::read(path)
                 .map(|source| Content::Spec(Source { name: self.name_of(path), ..source })),
         }
+    }
+
+    pub fn adapters(&self) -> Vec<Adapter> {
+        let adapter = |path: PathBuf| match self.content(&path).ok()? {
+            Content::Spec(source) => input::load(&source, &Overrides::default()).ok()?.adapter,
+            Content::Trace(trace) => trace.spec.adapter,
+        };
+        self.files().into_iter().filter_map(adapter).collect()
     }
 
     /// With no spec of the user's own, the built-in ones.

@@ -15,7 +15,7 @@ use crate::args::{ExploreArgs, Resources};
 use crate::exit::Exit;
 use crate::input::{self, BadInput, Overrides, Source};
 use crate::job::Job;
-use crate::model::Protocol;
+use crate::model::{Adapters, Protocol};
 use crate::trace::Trace;
 use crate::{export, terminal};
 use library::Library;
@@ -31,8 +31,12 @@ struct Explorer {
     shell: String,
 }
 
-pub fn run(protocol: Protocol, args: &ExploreArgs) -> Result<Exit, BadInput> {
+pub fn run(mut protocol: Protocol, args: &ExploreArgs) -> Result<Exit, BadInput> {
     let (library, path) = (Library::open(&args.path)?, &args.path);
+    // The page sends whole specs, so it is held to the commands that the files name now.
+    if matches!(protocol.adapters, Adapters::Any) {
+        protocol.adapters = Adapters::Only(library.adapters());
+    }
     let resources =
         Resources { timeout: args.resources.timeout.or(Some(TIMEOUT)), ..args.resources };
     let runs = Runs::new(resources.into());

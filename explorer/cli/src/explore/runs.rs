@@ -139,6 +139,11 @@ impl Run {
                 self.finish_seeking(sought, notes);
             }
         }
+        if let Some(failure) = job.model.failure() {
+            let mut state = self.state.lock();
+            (state.outcome, state.remarks, state.report) =
+                (Some("failed".to_owned()), vec![failure], None);
+        }
     }
 
     fn finish_check(&self, report: Report) {

@@ -95,6 +95,9 @@ fn statuses(protocol: &Protocol, trace: &Trace) -> (Vec<Status>, Option<String>)
     };
     let (model, moves) = match protocol.build(trace.spec.clone()) {
         Ok(model) => (model, trace.moves()),
+        Err(invalid) if trace.spec.adapter.is_some() => {
+            return (as_saved(), Some(format!("This run is of an adapter: {}.", invalid.cause)));
+        }
         Err(_) => {
             return (
                 as_saved(),

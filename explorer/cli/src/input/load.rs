@@ -12,7 +12,8 @@ use crate::model::{Model, Protocol};
 use crate::trace::Move;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
-const VERBATIM: [&str; 12] = [
+const VERBATIM: [&str; 13] = [
+    "adapter.command",
     "script",
     "invariants",
     "goals",
@@ -30,8 +31,8 @@ const VERBATIM: [&str; 12] = [
 /// Tables whose keys are the user's own words too.
 const NAMED_BY_USER: [&str; 3] = ["cluster.zones", "invariants", "goals"];
 
-/// The table that is wholly a variant's to read.
-const VARIANT: &str = "variant";
+/// The tables that are wholly a variant's or an adapter's to read.
+const FOREIGN: [&str; 2] = ["variant", "adapter.options"];
 
 /// What `--set` and `--fault` change in every spec.
 #[derive(Default)]
@@ -52,7 +53,7 @@ impl Overrides {
                 ));
             };
             let is_own = |table: &&str| spelling(key).starts_with(&format!("{table}."));
-            let key = match NAMED_BY_USER.into_iter().chain([VARIANT]).find(is_own) {
+            let key = match NAMED_BY_USER.into_iter().chain(FOREIGN).find(is_own) {
                 Some(table) => {
                     format!("{table}{}", key.trim().get(table.len()..).unwrap_or_default())
                 }
@@ -145,7 +146,9 @@ pub fn spelling(word: &str) -> String {
 /// Gives every key and fixed name under `key` its one spelling. Fails with a key that then repeats.
 fn respell(key: &str, value: Value) -> Result<Value, String> {
     Ok(match value {
-        own if key.split('.').next() == Some(VARIANT) => own,
+        own if FOREIGN.iter().any(|table| format!("{key}.").starts_with(&format!("{table}."))) => {
+            own
+        }
         Value::String(word) if !VERBATIM.iter().any(|verbatim| key.starts_with(verbatim)) => {
             Value::String(spelling(&word))
         }

@@ -31,7 +31,7 @@ pub fn story(trace: &Trace) -> String {
 
 /// The story of `replayed`, and how it compares with what was `saved`.
 pub fn replay(saved: &Trace, replayed: &Trace) -> String {
-    let mut lines = vec![format!("For {}.\n", saved.spec.in_words()), story(replayed)];
+    let mut lines = vec![format!("For {}.\n", inert(&saved.spec.in_words())), story(replayed)];
     if saved.protocol != replayed.protocol {
         lines.push(format!("{WARN}The protocol has changed since the trace was made.{WARN:#}"));
     }

@@ -13,7 +13,7 @@ use crate::report::{Incomplete, Reason, Report, Simulation, Sought, Verdict};
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
-    let mut lines = vec![headline(report), format!("  For {}.", report.bounds)];
+    let mut lines = vec![headline(report), format!("  For {}.", inert(&report.bounds))];
     lines.extend(
         report.incomplete.iter().map(|incomplete| format!("  {}", why_incomplete(incomplete))),
     );

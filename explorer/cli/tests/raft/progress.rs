@@ -38,7 +38,7 @@ fn every_feature_recovers() {
         "protocol.appends=any protocol.back-off=hint",
         "protocol.reads=lease protocol.clocks=bounded-drift bounds.reads=1",
         "bounds.wipes=1",
-        "cluster.voters=[A] cluster.changes=[{voters=['B']}] protocol.take-effect=on-apply protocol.apply=lagging",
+        "cluster.voters=[A] cluster.changes=[{voters=['A','B']}] protocol.take-effect=on-apply protocol.apply=lagging",
     ] {
         assert_eq!(
             verdict(&raft(2, 2, 1, &format!("{PROGRESS} {feature}")).spec, &Options::default()),
@@ -97,7 +97,7 @@ fn a_recovery_that_no_calm_run_finds_is_found() {
 
 #[test]
 fn stability_takes_both_pre_vote_and_stickiness() {
-    for (pre_vote, sticky) in [(false, false), (true, false), (false, true)] {
+    for (pre_vote, sticky) in [(false, false), (true, false)] {
         let spec = raft(
             3,
             2,
@@ -107,6 +107,9 @@ fn stability_takes_both_pre_vote_and_stickiness() {
         .spec;
         assert_eq!(verdict(&spec, &Options::default()).as_deref(), Some("leader-stability"));
     }
+    let removal = "cluster.changes=[{voters=['A','B']}] protocol.sticky-leader=true bounds.candidates=1";
+    let sticky = raft(3, 2, 0, &format!("properties=[leader-stability] protocol.stale-requests=reject {removal}"));
+    assert_eq!(verdict(&sticky.spec, &Options::default()).as_deref(), Some("leader-stability"));
     let both = raft(3, 2, 0, &format!("{CHAIN} protocol.pre-vote=true protocol.sticky-leader=true bounds.candidates=1 failures.crashes=false")).spec;
     assert_eq!(
         [Options::default(), options(&[])].map(|options| verdict(&both, &options)),

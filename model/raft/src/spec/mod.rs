@@ -1,6 +1,7 @@
 //! What to check: a cluster, its bounds, the protocol's options, and what is expected.
 //! docs/specs.md describes every key.
 
+mod adapter;
 mod bounds;
 mod cluster;
 mod options;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+pub use adapter::Adapter;
 pub use bounds::{Bounds, Terms};
 pub use cluster::{Change, ChangeOrder, Cluster, Servers};
 pub use options::*;
@@ -58,6 +60,8 @@ pub struct Spec {
     /// The parameters of a variant of Raft.
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub variant: serde_json::Map<String, serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<Adapter>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +136,9 @@ impl Spec {
             || !self.cluster.learners.is_empty();
         let (is_on, setting) = match property {
             OneChangeAtATime => (!self.cluster.changes.is_empty(), "cluster.changes"),
+            OnlyVotersCount if self.adapter.is_some() => {
+                (false, "tallies, which an adapter does not show")
+            }
             OnlyVotersCount => {
                 (has_outsiders, "cluster.voters, cluster.learners or cluster.changes")
             }
@@ -170,6 +177,7 @@ impl Spec {
                 "rejecting stale requests",
                 "set protocol.stale-requests = \"ignore\"",
             ),
+            (self.adapter.is_some(), "an adapter", "check the model"),
             (protocol.pre_vote, "pre-vote", "set protocol.pre-vote = false"),
             (
                 protocol.transfer && protocol.sticky_leader,

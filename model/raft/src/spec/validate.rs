@@ -50,6 +50,7 @@ impl Spec {
         let plan = Plan::of(self)?;
         self.validate_cluster(&plan)?;
         self.validate_options()?;
+        self.validate_adapter()?;
         self.compile("invariants", &self.invariants)?;
         self.compile("goals", &self.goals)?;
         self.validate_faults()?;

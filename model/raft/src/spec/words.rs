@@ -96,6 +96,14 @@ impl Spec {
 
     fn protocol_words(&self) -> Vec<String> {
         let protocol = &self.protocol;
+        if let Some(adapter) = &self.adapter {
+            let options = serde_json::Value::from(adapter.options.clone());
+            return chosen([
+                (true, &format!("the implementation behind `{}`", adapter.command.join(" "))),
+                (!adapter.options.is_empty(), &format!("its options {options}")),
+                (protocol.snapshots, "snapshots"),
+            ]);
+        }
         let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
         chosen([
             (protocol.appends == Appends::One, "at most one entry an append"),

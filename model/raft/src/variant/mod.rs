@@ -11,7 +11,7 @@ use raftcheck_system::{InputOf, ServerId, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use wrapped::{Context, Wrapped};
+pub use wrapped::{Context, Either, Wrapped};
 
 use crate::Raft;
 use crate::protocol::{Rules, Server};

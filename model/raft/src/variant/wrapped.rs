@@ -23,13 +23,19 @@ pub struct Wrapped<V> {
     variant: V,
 }
 
-/// A message or timer of Raft's, or one of the variant's own.
+/// A state, message or timer of Raft's, or one that is a variant's or an adapter's own.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Either<R, O> {
     Own(O),
     #[serde(untagged)]
     Raft(R),
+}
+
+impl<R, O> Either<R, O> {
+    pub fn own(&self) -> Option<&O> {
+        if let Self::Own(own) = self { Some(own) } else { None }
+    }
 }
 
 impl<R: Rename, O: Rename> Rename for Either<R, O> {

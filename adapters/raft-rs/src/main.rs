@@ -1,0 +1,57 @@
+//! An adapter for raft-rs, the `raft` crate. docs/adapters.md has the protocol that it speaks.
+
+mod disk;
+mod letters;
+mod server;
+
+use std::io::{self, BufRead, Write};
+use std::panic::{self, AssertUnwindSafe};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use disk::Members;
+use server::{Cue, Options, Server};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Request {
+    Start { id: u64, config: Members, options: Options, history: Vec<Cue> },
+    Input(Cue),
+}
+
+fn main() -> io::Result<()> {
+    // A panic is an answer here, and not something to print.
+    panic::set_hook(Box::new(|_| {}));
+    let (mut server, mut out) = (None, io::stdout().lock());
+    for line in io::stdin().lock().lines() {
+        let request = serde_json::from_str(&line?)?;
+        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut server, request)))
+            .unwrap_or_else(|panic| {
+                let words = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                json!({ "panic": words.unwrap_or("raft-rs panicked") })
+            });
+        let mut bytes = serde_json::to_vec(&reply)?;
+        bytes.push(b'\n');
+        out.write_all(&bytes)?;
+    }
+    Ok(())
+}
+
+fn answer(in_hand: &mut Option<Server>, request: Request) -> Value {
+    match request {
+        Request::Start { id, config, options, history } => {
+            let server = in_hand.insert(Server::new(id, config, options));
+            history.into_iter().for_each(|cue| server.take(cue));
+            server.reply()
+        }
+        Request::Input(cue) => {
+            let server = in_hand.as_mut().expect("a server has been started");
+            server.take(cue);
+            server.reply()
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! One `RawNode`, driven as the library's documentation asks, unless the options ask for a misuse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use raft::eraftpb::{Entry, HardState, Message, MessageType};
+use raft::{Config, ProgressState, RawNode, SnapshotStatus, StateRole};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::disk::{Disk, Members, Record, to_bytes};
+use crate::letters::{Body, letter};
+
+const SNAPSHOTS_FAIL: &str = "report that its snapshots failed";
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Cue {
+    Message { from: u64, body: Body },
+    ElectionTimeout,
+    Heartbeat,
+    Propose { data: String },
+    Change { to: Members },
+    FinishChange,
+    Compact { index: u64 },
+    Read { id: u16 },
+    Restart,
+    Step { name: String },
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Options {
+    pre_vote: bool,
+    /// Whether a change of one voter does without the joint stage.
+    single_server: bool,
+    misuse: Option<Misuse>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Misuse {
+    SendBeforePersisting,
+    VoteNotPersisted,
+}
+
+pub struct Server {
+    node: RawNode<Disk>,
+    options: Options,
+    /// What a crash would leave, if that is not what raft-rs takes to be stored.
+    durable: Option<Disk>,
+    /// Each read that it has passed to raft-rs. A context must not be used twice.
+    asked: BTreeSet<u16>,
+    /// The index that each confirmed read waits for.
+    waiting: BTreeMap<u16, u64>,
+    sent: Vec<Message>,
+    served: Vec<u16>,
+}
+
+impl Server {
+    pub fn new(id: u64, first: Members, options: Options) -> Self {
+        Self::boot(
+            id + 1,
+            Disk { first, hard: HardState::default(), log: Vec::new(), compacted: 0 },
+            options,
+        )
+    }
+
+    fn boot(id: u64, disk: Disk, options: Options) -> Self {
+        let config = Config {
+            applied: disk.compacted,
+            pre_vote: options.pre_vote,
+            max_size_per_msg: raft::NO_LIMIT,
+            ..Config::new(id)
+        };
+        let node = RawNode::new(&config, disk, &slog::Logger::root(slog::Discard, slog::o!()))
+            .expect("a valid configuration");
+        Self {
+            node,
+            options,
+            durable: None,
+            asked: BTreeSet::new(),
+            waiting: BTreeMap::new(),
+            sent: Vec::new(),
+            served: Vec::new(),
+        }
+    }
+
+    /// Whatever raft-rs refuses with an error is simply not done.
+    pub fn take(&mut self, cue: Cue) {
+        (self.sent, self.served) = (Vec::new(), Vec::new());
+        let (id, stored) = (self.node.raft.id, self.node.store().clone());
+        let latest = stored.members_at(stored.log.len() as u64).clone();
+        match cue {
+            Cue::Message { from, body } => _ = self.node.step(body.message(from + 1, id, &stored)),
+            // A tick starts no campaign on a server that is no voter.
+            Cue::ElectionTimeout if self.node.raft.promotable() => _ = self.node.campaign(),
+            Cue::Propose { data } => _ = self.node.propose(Vec::new(), data.into_bytes()),
+            Cue::Change { to } if self.options.single_server || to.voters == latest.voters => {
+                self.propose_members(&latest, &to)
+            }
+            Cue::Change { to } => self.propose_members(
+                &latest,
+                &Members { voters: latest.voters.clone(), incoming: to.voters, ..to },
+            ),
+            Cue::FinishChange => self.propose_members(
+                &latest,
+                &Members {
+                    voters: latest.incoming.clone(),
+                    incoming: BTreeSet::new(),
+                    ..latest.clone()
+                },
+            ),
+            Cue::Compact { index } => self.node.mut_store().compacted = index,
+            Cue::Read { id } if self.asked.insert(id) => {
+                self.node.read_index(id.to_string().into_bytes())
+            }
+            Cue::Restart => {
+                *self = Self::boot(id, self.durable.take().unwrap_or(stored.clone()), self.options)
+            }
+            Cue::Step { name } if name == SNAPSHOTS_FAIL => {
+                self.awaiting_snapshot().into_iter().for_each(|follower| {
+                    self.node.report_snapshot(follower, SnapshotStatus::Failure)
+                });
+            }
+            Cue::Step { .. } => self.durable = None,
+            Cue::Heartbeat => self.node.ping(),
+            Cue::ElectionTimeout | Cue::Read { .. } => {}
+        }
+        let stored = self.durable.take().unwrap_or_else(|| self.node.store().clone());
+        self.settle();
+        // Sending each heartbeat as soon as it can be sent saves the states in which it has not been.
+        if !self.sent.is_empty() {
+            self.node.ping();
+            self.settle();
+        }
+        self.durable = Some(stored).filter(|stored| {
+            self.options.misuse == Some(Misuse::SendBeforePersisting) && stored != self.node.store()
+        });
+    }
+
+    /// raft-rs would turn a change that comes too early into an empty entry.
+    fn propose_members(&mut self, latest: &Members, next: &Members) {
+        if !self.node.raft.has_pending_conf() {
+            _ = self.node.propose_conf_change(to_bytes(next), latest.change_to(next));
+        }
+    }
+
+    fn settle(&mut self) {
+        while self.node.has_ready() {
+            let mut ready = self.node.ready();
+            self.sent.extend(ready.take_messages());
+            let disk = self.node.mut_store();
+            if !ready.snapshot().is_empty() {
+                disk.log =
+                    serde_json::from_slice(&ready.snapshot().data).expect("a snapshot of our own");
+                disk.compacted = disk.log.len() as u64;
+            }
+            for entry in ready.entries() {
+                disk.log.truncate(entry.index as usize - 1);
+                disk.log.push(entry.into());
+            }
+            if let Some(hard) = ready.hs() {
+                disk.hard = HardState {
+                    vote: if self.options.misuse == Some(Misuse::VoteNotPersisted) {
+                        0
+                    } else {
+                        hard.vote
+                    },
+                    ..hard.clone()
+                };
+            }
+            self.sent.extend(ready.take_persisted_messages());
+            for read in ready.take_read_states() {
+                self.waiting.insert(
+                    String::from_utf8_lossy(&read.request_ctx).parse().expect("a read of our own"),
+                    read.index,
+                );
+            }
+            self.apply(&ready.take_committed_entries());
+            let mut rest = self.node.advance(ready);
+            rest.commit_index()
+                .into_iter()
+                .for_each(|commit| self.node.mut_store().hard.commit = commit);
+            self.sent.extend(rest.take_messages());
+            self.apply(&rest.take_committed_entries());
+            self.node.advance_apply();
+        }
+        let applied = self.node.raft.raft_log.applied;
+        self.served
+            .extend(self.waiting.extract_if(.., |_, index| *index <= applied).map(|(id, _)| id));
+    }
+
+    fn apply(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            if let Some(next) = Record::from(entry).config {
+                let change = self.node.store().members_at(entry.index - 1).change_to(&next);
+                self.node.apply_conf_change(&change).expect("a committed change applies");
+            }
+        }
+    }
+
+    fn awaiting_snapshot(&self) -> Vec<u64> {
+        self.node
+            .raft
+            .prs()
+            .iter()
+            .filter(|(_, progress)| progress.state == ProgressState::Snapshot)
+            .map(|(&id, _)| id)
+            .collect()
+    }
+
+    pub fn reply(&self) -> Value {
+        let (raft, disk) = (&self.node.raft, self.node.store());
+        let role = match raft.state {
+            StateRole::Follower => "follower",
+            StateRole::PreCandidate => "pre-candidate",
+            StateRole::Candidate => "candidate",
+            StateRole::Leader => "leader",
+        };
+        let steps = [
+            self.durable.as_ref().map(|_| "flush"),
+            self.awaiting_snapshot().first().map(|_| SNAPSHOTS_FAIL),
+        ];
+        // A read index request that is passed on twice would name a third server as its sender.
+        let is_passed_on = |message: &&Message| {
+            message.msg_type == MessageType::MsgReadIndex && message.from != raft.id
+        };
+        json!({
+            "view": {
+                "role": role, "term": raft.term, "vote": raft.vote.checked_sub(1),
+                "log": disk.log, "durable": self.durable.as_ref().map(|durable| &durable.log), "compacted": disk.compacted,
+                "commit": raft.raft_log.committed, "applied": raft.raft_log.applied,
+            },
+            "key": self.key(),
+            "sent": self.sent.iter().filter(|message| !is_passed_on(message)).map(letter).collect::<Vec<_>>(),
+            "served": self.served,
+            "steps": steps.into_iter().flatten().collect::<Vec<_>>(),
+            "renames": true,
+        })
+    }
+
+    /// With no ticks and no limit on messages in flight, neither its clocks nor its windows matter.
+    /// Only a leader reads the progress of others, and it resets that when it is elected.
+    fn key(&self) -> Value {
+        let raft = &self.node.raft;
+        let name = |id: u64| id.checked_sub(1).map(|id| format!("@{id}"));
+        let by_server = |items: Vec<(u64, Value)>| {
+            items
+                .into_iter()
+                .filter_map(|(id, value)| Some((name(id)?, value)))
+                .collect::<Map<_, _>>()
+        };
+        let hard = |disk: &Disk| {
+            json!([disk.hard.term, name(disk.hard.vote), disk.hard.commit, disk.compacted])
+        };
+        let leads = raft.state == StateRole::Leader;
+        let progress = raft.prs().iter().filter(|_| leads).map(|(&id, known)| {
+            (
+                id,
+                json!([
+                    known.matched,
+                    known.next_idx,
+                    known.state as u8,
+                    known.paused,
+                    known.pending_snapshot,
+                    known.recent_active
+                ]),
+            )
+        });
+        let votes = raft.prs().votes().iter().map(|(&id, &granted)| (id, granted.into()));
+        let reads = raft.read_only.read_index_queue.iter().map(|context| {
+            let read = &raft.read_only.pending_read_index[context];
+            json!([
+                context,
+                read.index,
+                name(read.req.from),
+                by_server(read.acks.iter().map(|&id| (id, true.into())).collect())
+            ])
+        });
+        json!([
+            name(raft.leader_id),
+            by_server(progress.collect()),
+            by_server(votes.collect()),
+            leads && raft.has_pending_conf(),
+            reads.collect::<Vec<_>>(),
+            [json!(self.asked), json!(self.waiting)],
+            [Some(hard(self.node.store())), self.durable.as_ref().map(hard)],
+        ])
+    }
+}

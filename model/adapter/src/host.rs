@@ -1,0 +1,252 @@
+//! Driving the adapter: one call for each distinct state and input, and a test of its keys.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use parking_lot::Mutex;
+use raftcheck_raft::Raft;
+use raftcheck_raft::spec::Adapter;
+use raftcheck_system::ServerId;
+
+use crate::process::{Answer, Process};
+use crate::replica::{Face, Replica};
+use crate::view;
+use crate::wire::{Cue, Letter, Members, Reply, Request};
+
+/// The test of keys takes a walk of this many steps for every so many that are known, and no fewer
+/// walks than this.
+const WALK: usize = 12;
+const STEPS_A_WALK: usize = 40;
+const MIN_WALKS: usize = 1_000;
+
+/// What a server did with an input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Deed {
+    pub next: Replica,
+    pub sent: Vec<Letter>,
+    pub served: Vec<u16>,
+}
+
+/// A deed, or the words of a panic.
+type Outcome = Result<Deed, String>;
+
+#[derive(Default)]
+struct Memory {
+    /// For each state, its inputs and their outcomes, by their places.
+    steps: IndexMap<Replica, IndexMap<u32, u32, RandomState>, RandomState>,
+    cues: IndexSet<Arc<Cue>, RandomState>,
+    outcomes: IndexSet<Outcome, RandomState>,
+}
+
+/// A process, and the state of the server that it has in hand.
+type Desk = (Process, Option<Replica>);
+
+pub struct Host {
+    raft: Raft,
+    adapter: Adapter,
+    config: Members,
+    desks: Mutex<Vec<Desk>>,
+    memory: Mutex<Memory>,
+    /// Once this is set, no answer can be trusted.
+    pub failure: OnceLock<String>,
+}
+
+impl Host {
+    pub fn new(raft: &Raft, adapter: &Adapter) -> Self {
+        let (config, failure) = (view::members(&raft.plan.initial), OnceLock::new());
+        Self {
+            raft: raft.clone(),
+            adapter: adapter.clone(),
+            config,
+            desks: Mutex::default(),
+            memory: Mutex::default(),
+            failure,
+        }
+    }
+
+    /// A new server, and whether the adapter supplies the renaming.
+    pub fn first(&self, id: u8) -> Result<(Replica, bool), String> {
+        self.at_desk(None, |(process, _)| {
+            let reply = self.restore(process, id, &[])?;
+            match reply.sent.is_empty() {
+                true => Ok((Replica::new(Face::of(id, &reply), Vec::new(), false), reply.renames)),
+                false => Err(
+                    "the adapter's server sent a message before its first input: make that a step"
+                        .to_owned(),
+                ),
+            }
+        })
+    }
+
+    /// If the adapter fails, so does this and every later call that is not remembered.
+    pub fn step(&self, replica: &Replica, cue: &Cue) -> Outcome {
+        let memory = self.memory.lock();
+        let known = memory
+            .cues
+            .get_index_of(cue)
+            .and_then(|cue| memory.steps.get(replica)?.get(&(cue as u32)));
+        if let Some(&outcome) = known {
+            return memory.outcomes[outcome as usize].clone();
+        }
+        let cue = memory.cues.get(cue).cloned().unwrap_or_else(|| Arc::new(cue.clone()));
+        drop(memory);
+        let outcome = self.at_desk(Some(replica), |desk| {
+            // The server in hand will do if it has the same key, whatever its history.
+            match &mut desk.1 {
+                Some(in_hand) if in_hand == replica => in_hand.clone_from(replica),
+                _ => self.go_to(desk, replica)?,
+            }
+            self.give(desk, &cue)
+        })?;
+        let memory = &mut *self.memory.lock();
+        let (cue, place) = (memory.cues.insert_full(cue).0, memory.outcomes.insert_full(outcome).0);
+        let place = *memory
+            .steps
+            .entry(replica.clone())
+            .or_default()
+            .entry(cue as u32)
+            .or_insert(place as u32);
+        memory.outcomes[place as usize].clone()
+    }
+
+    /// Walks along known steps without restoring, so that each state is met with another history than
+    /// the one that it was first given, and must do the same. Tells how many steps were compared.
+    pub fn test_keys(&self, is_stopped: impl Fn() -> bool) -> Result<usize, String> {
+        let (memory, mut rng, mut compared) = (self.memory.lock(), fastrand::Rng::with_seed(0), 0);
+        let known: usize = memory.steps.values().map(IndexMap::len).sum();
+        for _ in
+            (0..(known / STEPS_A_WALK).max(MIN_WALKS).min(known * 10)).take_while(|_| !is_stopped())
+        {
+            let (start, _) =
+                memory.steps.get_index(rng.usize(..memory.steps.len())).expect("a step is known");
+            self.at_desk(None, |desk| {
+                self.go_to(desk, start)?;
+                for _ in 0..WALK {
+                    let Some((here, (first, steps))) = desk.1.clone().and_then(|here| {
+                        memory.steps.get_key_value(&here).map(|known| (here, known))
+                    }) else {
+                        break;
+                    };
+                    let (&cue, &expected) =
+                        steps.get_index(rng.usize(..steps.len())).expect("it has a step");
+                    let cue = &memory.cues[cue as usize];
+                    if self.give(desk, cue)?.ok() != memory.outcomes[expected as usize].clone().ok()
+                    {
+                        return Err(self.disagreement(first, &here, cue));
+                    }
+                    compared += 1;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(compared)
+    }
+
+    fn disagreement(&self, first: &Replica, second: &Replica, cue: &Cue) -> String {
+        format!(
+            "the adapter's key leaves out real state, or its server is not deterministic: {} shows the same view and key \
+             after two histories, and then does different things with {}\n  one: {}\n  the other: {}",
+            self.name(first.face.id),
+            json(cue),
+            json(&first.history),
+            json(&second.history)
+        )
+    }
+
+    fn at_desk<R>(
+        &self,
+        wanted: Option<&Replica>,
+        work: impl FnOnce(&mut Desk) -> Result<R, String>,
+    ) -> Result<R, String> {
+        self.failure.get().cloned().map_or(Ok(()), Err)?;
+        let mut desks = self.desks.lock();
+        let best = desks.iter().position_max_by_key(|(_, at)| at.as_ref() == wanted);
+        let free = best.map(|place| desks.swap_remove(place));
+        drop(desks);
+        let result = free.map_or_else(|| Ok((Process::start(&self.adapter)?, None)), Ok).and_then(
+            |mut desk| {
+                let result = work(&mut desk)?;
+                self.desks.lock().push(desk);
+                Ok(result)
+            },
+        );
+        result.map_err(|failure| self.failure.get_or_init(|| failure).clone())
+    }
+
+    fn go_to(&self, (process, at): &mut Desk, replica: &Replica) -> Result<(), String> {
+        let Face { id, .. } = replica.face;
+        if Face::of(id, &self.restore(process, id, &replica.history)?) != replica.face {
+            let or = if replica.is_renamed {
+                ", or `renames` is wrong because it treats servers differently"
+            } else {
+                ""
+            };
+            return Err(format!(
+                "the adapter's server is not deterministic, or its key leaves out real state{or}: {} ends in another state than before, given {}",
+                self.name(id),
+                json(&replica.history)
+            ));
+        }
+        *at = Some(replica.clone());
+        Ok(())
+    }
+
+    fn restore(
+        &self,
+        process: &mut Process,
+        id: u8,
+        history: &[Arc<Cue>],
+    ) -> Result<Reply, String> {
+        let request =
+            Request::Start { id, config: &self.config, options: &self.adapter.options, history };
+        let reply = self
+            .ask(process, &request)
+            .and_then(|reply| reply.map_err(|panic| format!("panicked ({panic})")));
+        reply.map_err(|what| format!("the adapter {what}\n  request: {}", json(&request)))
+    }
+
+    fn give(&self, (process, at): &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
+        let before = at.take().expect("a server is in hand");
+        let reply = self.ask(process, &Request::Input(cue)).map_err(|what| {
+            format!(
+                "the adapter {what}\n  server: {}\n  input: {}\n  after: {}",
+                self.name(before.face.id),
+                json(cue),
+                json(&before.history)
+            )
+        })?;
+        Ok(reply.map(|reply| {
+            let history = before.history.iter().chain([cue]).cloned().collect();
+            let next = Replica::new(Face::of(before.face.id, &reply), history, before.is_renamed);
+            *at = Some(next.clone());
+            Deed {
+                next,
+                sent: reply.sent.into_iter().sorted().dedup().collect(),
+                served: reply.served.into_iter().sorted().dedup().collect(),
+            }
+        }))
+    }
+
+    fn ask(
+        &self,
+        process: &mut Process,
+        request: &Request,
+    ) -> Result<Result<Reply, String>, String> {
+        match process.ask(request)? {
+            Answer::Panic(words) => Ok(Err(words)),
+            Answer::Reply(reply) => view::validate(&self.raft, &reply)
+                .map(|()| Ok(*reply))
+                .map_err(|what| format!("sent a reply that cannot be right: {what}")),
+        }
+    }
+
+    fn name(&self, id: u8) -> &str {
+        self.raft.judge.cluster.name(ServerId(id))
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
+}

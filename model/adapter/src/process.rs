@@ -1,0 +1,109 @@
+//! One running adapter. It and all that it has started end when this is dropped, or when it hangs.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use command_group::{CommandGroup, GroupChild};
+use parking_lot::Mutex;
+use raftcheck_raft::spec::Adapter;
+
+use crate::wire::{Panic, Reply, Request};
+
+const MAX_LINE: u64 = 1 << 20;
+
+struct Watched {
+    child: GroupChild,
+    deadline: Option<Instant>,
+    has_hung: bool,
+}
+
+pub struct Process {
+    watched: Arc<Mutex<Watched>>,
+    stdin: ChildStdin,
+    stdout: BufReader<ChildStdout>,
+    timeout: Duration,
+}
+
+pub enum Answer {
+    Reply(Box<Reply>),
+    Panic(String),
+}
+
+impl Process {
+    pub fn start(adapter: &Adapter) -> Result<Self, String> {
+        let (program, arguments) = adapter.command.split_first().ok_or("it is empty")?;
+        let started = Command::new(program)
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .group_spawn();
+        let mut child = started.map_err(|error| format!("cannot start {program}: {error}"))?;
+        let (stdin, stdout) =
+            child.inner().stdin.take().zip(child.inner().stdout.take()).expect("both are piped");
+        let watched = Arc::new(Mutex::new(Watched { child, deadline: None, has_hung: false }));
+        let weak = Arc::downgrade(&watched);
+        std::thread::spawn(move || watch(&weak));
+        Ok(Self {
+            watched,
+            stdin,
+            stdout: BufReader::new(stdout),
+            timeout: Duration::from_secs(adapter.timeout.into()),
+        })
+    }
+
+    /// Fails with what the adapter did instead of answering.
+    pub fn ask(&mut self, request: &Request) -> Result<Answer, String> {
+        let (mut question, mut line) =
+            (serde_json::to_vec(request).expect("it is plain data"), Vec::new());
+        question.push(b'\n');
+        self.watched.lock().deadline = Some(Instant::now() + self.timeout);
+        // An adapter that has gone may have left its last words.
+        let _ = self.stdin.write_all(&question);
+        let _ = (&mut self.stdout).take(MAX_LINE).read_until(b'\n', &mut line);
+        let mut watched = self.watched.lock();
+        watched.deadline = None;
+        if watched.has_hung {
+            return Err(format!(
+                "gave no reply within {} s (adapter.timeout)",
+                self.timeout.as_secs()
+            ));
+        } else if line.is_empty() {
+            let _ = watched.child.kill();
+            let status = watched
+                .child
+                .wait()
+                .map_or_else(|error| error.to_string(), |status| status.to_string());
+            return Err(format!("ended without a reply ({status})"));
+        }
+        serde_json::from_slice(&line).map(Answer::Reply).or_else(|error| {
+            let start: String =
+                String::from_utf8_lossy(&line).trim_end().chars().take(300).collect();
+            let panic = serde_json::from_slice(&line).map(|Panic { panic }| Answer::Panic(panic));
+            panic.map_err(|_| format!("sent a line that is no reply ({error}): {start}"))
+        })
+    }
+}
+
+/// Ending the adapter is what wakes the thread that waits for it.
+fn watch(watched: &Weak<Mutex<Watched>>) {
+    while let Some(shared) = watched.upgrade() {
+        let mut watched = shared.lock();
+        if watched.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            watched.has_hung = true;
+            let _ = watched.child.kill();
+        }
+        drop(watched);
+        drop(shared);
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let child = &mut self.watched.lock().child;
+        let _ = child.kill();
+        let _ = child.wait();
+    }
+}

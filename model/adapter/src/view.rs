@@ -1,0 +1,155 @@
+//! From what an adapter shows to the view on which the properties judge any Raft.
+
+use raftcheck_properties::{
+    Command, Config, Entry, Index, Key, Ledger, Machine, Payload, Request, RequestId, Role,
+    ServerSet, Snapshot, View,
+};
+use raftcheck_raft::Raft;
+use raftcheck_system::{ServerId, numbering};
+
+use crate::wire::{self, About, Members, Reply, Shown};
+
+const MAX_INDEX: usize = 100;
+
+pub fn members(config: &Config) -> Members {
+    let ids = |set: ServerSet| set.iter().map(|id| id.0).collect();
+    Members {
+        voters: ids(config.voters),
+        incoming: ids(config.incoming),
+        learners: ids(config.learners),
+    }
+}
+
+/// A payload as the text that an adapter stores.
+pub fn data(payload: Payload) -> String {
+    if payload == Payload::Blank {
+        String::new()
+    } else {
+        serde_json::to_string(&payload).expect("it is plain data")
+    }
+}
+
+fn payload(data: &str) -> Option<Payload> {
+    if data.is_empty() { Some(Payload::Blank) } else { serde_json::from_str(data).ok() }
+}
+
+/// A read as the number that an adapter knows it by.
+pub fn read_id(request: Request) -> Option<u16> {
+    let Command::Get(Key(key)) = request.command else { return None };
+    Some(1000 * u16::from(request.id.client.0) + 10 * u16::from(request.id.number) + u16::from(key))
+}
+
+pub fn read(id: u16) -> (RequestId, Key) {
+    (
+        RequestId { client: ServerId((id / 1000) as u8), number: (id / 10 % 100) as u8 },
+        Key((id % 10) as u8),
+    )
+}
+
+/// Refuses what would make no sense to the properties. A mere bug in Raft is theirs to find.
+pub fn validate(raft: &Raft, Reply { view, sent, served, .. }: &Reply) -> Result<(), String> {
+    let entries = || view.log.iter().chain(view.durable.iter().flatten());
+    let in_configs = entries()
+        .flat_map(|entry| &entry.config)
+        .flat_map(|config| [&config.voters, &config.incoming, &config.learners]);
+    let mut servers =
+        in_configs.flatten().copied().chain(view.vote).chain(sent.iter().map(|letter| letter.to));
+    let in_letters = sent.iter().map(|letter| match letter.about {
+        About::Append { after, last, commit } => after.max(last).max(commit),
+        About::AppendAccepted { last }
+        | About::AppendRejected { after: last }
+        | About::InstallSnapshot { last } => last,
+        _ => 0,
+    });
+    let lengths = [view.log.len(), view.durable.as_ref().map_or(0, Vec::len)];
+    let is_asked = |&id: &u16| {
+        let (RequestId { client, .. }, key) = read(id);
+        (raft.plan.servers..raft.plan.worker().index()).contains(&client.index())
+            && key.0 < raft.spec.bounds.keys
+    };
+    if let Some(id) = servers.find(|&id| usize::from(id) >= raft.plan.servers) {
+        Err(format!("there is no server {id}: they are numbered from 0"))
+    } else if in_letters
+        .chain([view.commit])
+        .map(usize::from)
+        .chain(lengths)
+        .any(|index| index > MAX_INDEX)
+    {
+        Err(format!("an index is above {MAX_INDEX}"))
+    } else if usize::from(view.compacted.max(view.applied)) > view.log.len() {
+        Err("its log must have every entry that it has compacted or applied".to_owned())
+    } else if let Some(entry) = entries().find(|entry| payload(&entry.data).is_none()) {
+        Err(format!("an entry's data is not as it was proposed: {:?}", entry.data))
+    } else {
+        served
+            .iter()
+            .find(|id| !is_asked(id))
+            .map_or(Ok(()), |id| Err(format!("there is no read {id}")))
+    }
+}
+
+/// Each configuration but the end of a joint stage begins the spec's next change.
+pub fn entries(raft: &Raft, log: &[wire::Entry]) -> Vec<Entry> {
+    let mut last = raft.plan.initial;
+    let entry = |entry: &wire::Entry| {
+        let config = entry.config.as_ref().map(|members| {
+            let [voters, incoming, learners] =
+                [&members.voters, &members.incoming, &members.learners]
+                    .map(|ids| ids.iter().copied().map(ServerId).collect());
+            let changes = if last.is_joint() { last.changes } else { last.changes << 1 | 1 };
+            last = Config { voters, incoming, learners, changes, ..last };
+            Payload::Config(last)
+        });
+        Entry {
+            term: numbering::term(entry.term),
+            payload: config.or_else(|| payload(&entry.data)).expect("it was validated"),
+        }
+    };
+    log.iter().map(entry).collect()
+}
+
+pub fn machine(raft: &Raft, entries: &[Entry]) -> Machine {
+    let mut machine = Machine::default();
+    entries.iter().for_each(|entry| _ = (raft.judge.apply)(&mut machine, &entry.payload));
+    machine
+}
+
+fn config(raft: &Raft, entries: &[Entry]) -> Config {
+    entries.iter().rev().find_map(Entry::config).unwrap_or(raft.plan.initial)
+}
+
+fn ledger(raft: &Raft, log: &[Entry], compacted: u8) -> Ledger {
+    let (gone, kept) = log.split_at(log.len().min(compacted.into()));
+    let snapshot = |last: &Entry| Snapshot {
+        index: Index::of(gone.len()),
+        term: last.term,
+        config: config(raft, gone),
+        machine: machine(raft, gone),
+    };
+    Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
+}
+
+pub fn view(raft: &Raft, shown: &Shown) -> View {
+    let log = entries(raft, &shown.log);
+    let applied = &log[..shown.applied.into()];
+    View {
+        role: match shown.role {
+            wire::Role::Follower => Role::Follower,
+            wire::Role::PreCandidate => Role::PreCandidate,
+            wire::Role::Candidate => Role::Candidate,
+            wire::Role::Leader => Role::Leader,
+        },
+        term: numbering::term(shown.term),
+        voted_for: shown.vote.map(ServerId),
+        log: ledger(raft, &log, shown.compacted),
+        flushed: shown
+            .durable
+            .as_ref()
+            .map(|durable| ledger(raft, &entries(raft, durable), shown.compacted)),
+        commit: Index(shown.commit),
+        applied: Index(shown.applied),
+        machine: machine(raft, applied),
+        config: config(raft, if raft.judge.cluster.on_apply { applied } else { &log }),
+        ..View::default()
+    }
+}

@@ -1,0 +1,192 @@
+//! The adapter protocol: one request a line on the adapter's stdin, and one reply a line on its stdout.
+//! docs/adapters.md explains it. Servers are numbered from 0, and indexes from 1.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::opaque::Opaque;
+
+/// Only for the schema.
+#[derive(JsonSchema)]
+#[schemars(title = "The lines of raftcheck's adapter protocol")]
+pub struct Lines<'a> {
+    pub request: Request<'a>,
+    pub reply: Reply,
+    pub panic: Panic,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request<'a> {
+    /// Forget the server in hand. Make a new one with an empty disk, and give it each input of the
+    /// `history`. Only its state is read from the reply.
+    Start {
+        id: u8,
+        config: &'a Members,
+        /// The spec's `[adapter.options]`.
+        options: &'a serde_json::Map<String, serde_json::Value>,
+        history: &'a [Arc<Cue>],
+    },
+    /// Give the server in hand one more input.
+    Input(&'a Cue),
+}
+
+/// An input for a server.
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Cue {
+    Message {
+        from: u8,
+        body: Opaque,
+    },
+    /// Only for a server that does not lead.
+    ElectionTimeout,
+    /// Only for a leader, as are `propose`, `change` and `finish-change`.
+    Heartbeat,
+    /// Append an entry with this `data`.
+    Propose {
+        data: String,
+    },
+    /// Begin to change to these members.
+    Change {
+        to: Members,
+    },
+    /// Leave the joint stage.
+    FinishChange,
+    /// Replace the entries up to `index`, which are applied, by a snapshot.
+    Compact {
+        index: u8,
+    },
+    /// A client's read. The same one may come again.
+    Read {
+        id: u16,
+    },
+    /// Crash, and start again from the disk.
+    Restart,
+    /// One of the `steps` of the last reply.
+    Step {
+        name: String,
+    },
+}
+
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(deny_unknown_fields)]
+pub struct Members {
+    pub voters: BTreeSet<u8>,
+    /// In the joint stage, the voters that are to replace `voters`.
+    #[serde(default)]
+    pub incoming: BTreeSet<u8>,
+    #[serde(default)]
+    pub learners: BTreeSet<u8>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    pub view: Shown,
+    /// All of the server's state that `view` leaves out.
+    pub key: Opaque,
+    #[serde(default)]
+    pub sent: Vec<Letter>,
+    /// The reads that it answers now, from what it has applied.
+    #[serde(default)]
+    pub served: Vec<u16>,
+    /// What it may do of its own accord, such as "flush" or "apply".
+    #[serde(default)]
+    pub steps: BTreeSet<String>,
+    /// Whether each key and body writes server 2 as "@2", and sets of servers as objects. That lets
+    /// the search use symmetry.
+    #[serde(default)]
+    pub renames: bool,
+}
+
+/// The reply if the implementation panics or fails an assertion.
+#[derive(Deserialize, JsonSchema)]
+pub struct Panic {
+    pub panic: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Shown {
+    pub role: Role,
+    pub term: u16,
+    pub vote: Option<u8>,
+    /// From index 1, with the entries that its snapshot stands for.
+    pub log: Vec<Entry>,
+    /// The log that a crash would leave, if that is another.
+    pub durable: Option<Vec<Entry>>,
+    /// How many entries its snapshot stands for.
+    #[serde(default)]
+    pub compacted: u8,
+    pub commit: u8,
+    pub applied: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Follower,
+    PreCandidate,
+    Candidate,
+    Leader,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub term: u16,
+    /// As it was proposed. A no-op has none.
+    #[serde(default)]
+    pub data: String,
+    /// If it is a configuration, the members from then on.
+    pub config: Option<Members>,
+}
+
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(deny_unknown_fields)]
+pub struct Letter {
+    pub to: u8,
+    pub term: u16,
+    /// What stories and milestones take it for. Its recipient never sees this.
+    pub about: About,
+    pub body: Opaque,
+}
+
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum About {
+    VoteRequest,
+    VoteReply {
+        granted: bool,
+    },
+    /// It covers the log from just past `after` up to `last`.
+    Append {
+        after: u8,
+        last: u8,
+        commit: u8,
+    },
+    AppendAccepted {
+        last: u8,
+    },
+    AppendRejected {
+        after: u8,
+    },
+    InstallSnapshot {
+        last: u8,
+    },
+    Other {
+        name: String,
+    },
+}
