@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: Swatinem/rust-cache@v2
       - run: cargo run --release -- check specs/deep --timeout 15m
+      - run: cargo run --release -- check specs/adapters --allow-adapter --out reports/latest/adapters
+      - run: cargo test --release -- --ignored
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -29,3 +31,16 @@ jobs:
       - uses: actions/checkout@v5
       - run: scripts/test-gate
       - run: scripts/test-variant
+      - run: scripts/test-install
+
+  mutants:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v5
+      - run: cargo install --locked cargo-mutants@27.1.0
+      - run: python3 scripts/mutants --shard ${{ matrix.shard }}/2

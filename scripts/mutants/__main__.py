@@ -29,10 +29,12 @@ def judge(bench: Bench, mutant: Mutant, *, cheap_only: bool) -> Counter[str]:
         fate = "killed" if is_protocol else "property left out, and noticed"
     elif mutant.name not in HARMLESS:
         fate = "SURVIVED"
-    elif has_changed or not HARMLESS[mutant.name].startswith("Same"):
-        fate = "harmless, with other behaviour"
-    else:
+    elif HARMLESS[mutant.name].startswith("Audited"):
+        fate = "caught by an audit, with the same behaviour"
+    elif HARMLESS[mutant.name].startswith("Same") and not has_changed:
         fate = "harmless, with the same behaviour"
+    else:
+        fate = "harmless, with other behaviour"
     note = killer or ("state counts differ" if has_changed else "state counts are the same")
     print(f"{fate}: {mutant.name} [line {mutant.line}]: {note}", flush=True)
     for spec in disagreeing:

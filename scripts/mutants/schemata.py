@@ -114,7 +114,7 @@ def build(root: Path, work: Path, mutants: list[Mutant]) -> tuple[Path, list[Mut
             woven, owners[file] = weave((root / file).read_text(), own)
             (copy / file).write_text(woven)
         command = ["cargo", "check", "-qp", "raftcheck-raft", "--message-format=json", *target]
-        checked = subprocess.run(command, cwd=copy, stdout=subprocess.PIPE, check=False)
+        checked = subprocess.run(command, cwd=copy, capture_output=True, check=False)
         if checked.returncode == 0:
             break
         messages = (json.loads(line).get("message") for line in checked.stdout.splitlines())
@@ -122,7 +122,7 @@ def build(root: Path, work: Path, mutants: list[Mutant]) -> tuple[Path, list[Mut
         spans = (span for error in errors for span in error["spans"] if span["is_primary"])
         unviable = {owners.get(span["file_name"], {}).get(span["line_start"]) for span in spans}
         if unviable <= {None}:
-            raise SystemExit("".join(error["rendered"] for error in errors))
+            raise SystemExit("".join(e["rendered"] for e in errors) + checked.stderr.decode())
         mutants = [mutant for mutant in mutants if mutant not in unviable]
     subprocess.run(["cargo", "build", "-qrp", "raftcheck", *target], cwd=copy, check=True)
     return work / "target/release/raftcheck", mutants

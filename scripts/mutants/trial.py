@@ -24,7 +24,12 @@ class Bench:
     def check(self, mutant: int, seconds: int, *args: str) -> tuple[bool, list[dict[str, Any]]]:
         """Whether it passed, and its results. A handler that hangs is stopped too."""
         with tempfile.TemporaryDirectory() as out:
-            limits = ["--threads=1", f"--timeout={seconds}s", "--max-memory=4GiB"]
+            limits = [
+                "--threads=1",
+                f"--timeout={seconds}s",
+                "--max-memory=4GiB",
+                "--no-checkpoint",
+            ]
             try:
                 done = subprocess.run(
                     [self.binary, "check", "--json", "--out", out, *limits, *args],

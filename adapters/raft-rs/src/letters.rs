@@ -54,7 +54,8 @@ impl Body {
     }
 }
 
-pub fn letter(message: &Message) -> Value {
+/// A message that is only passed on has no term, so stories are given the sender's `own_term`.
+pub fn letter(message: &Message, own_term: u64) -> Value {
     use MessageType::*;
     let &Message {
         msg_type,
@@ -106,5 +107,5 @@ pub fn letter(message: &Message) -> Value {
         [term, log_term, index, commit, commit_term, reject_hint],
         String::from_utf8_lossy(&message.context).into_owned(),
     );
-    json!({ "to": to - 1, "term": term, "about": about, "body": Body { kind: msg_type.value(), numbers, reject, context, log } })
+    json!({ "to": to - 1, "term": if term == 0 { own_term } else { term }, "about": about, "body": Body { kind: msg_type.value(), numbers, reject, context, log } })
 }

@@ -221,7 +221,8 @@ impl Server {
             self.durable.as_ref().map(|_| "flush"),
             self.awaiting_snapshot().first().map(|_| SNAPSHOTS_FAIL),
         ];
-        // A read index request that is passed on twice would name a third server as its sender.
+        // A request for a read index that is passed on twice names a third server as its sender. A
+        // letter cannot, so that one is lost.
         let is_passed_on = |message: &&Message| {
             message.msg_type == MessageType::MsgReadIndex && message.from != raft.id
         };
@@ -232,7 +233,7 @@ impl Server {
                 "commit": raft.raft_log.committed, "applied": raft.raft_log.applied,
             },
             "key": self.key(),
-            "sent": self.sent.iter().filter(|message| !is_passed_on(message)).map(letter).collect::<Vec<_>>(),
+            "sent": self.sent.iter().filter(|message| !is_passed_on(message)).map(|message| letter(message, raft.term)).collect::<Vec<_>>(),
             "served": self.served,
             "steps": steps.into_iter().flatten().collect::<Vec<_>>(),
             "renames": true,

@@ -22,7 +22,7 @@ mod unix {
     use raftcheck::report::{Report, Verdict};
     use wait4::Wait4;
 
-    const SPECS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../specs/bench");
+    const SPECS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/specs/bench");
     const REPEATS: usize = 3;
     const SOONER: f64 = 1000.0;
 

@@ -12,7 +12,7 @@ Exit codes:
   0  every spec did what it expects
   1  a violation, or an expectation that was not met
   2  bad input
-  3  stopped by time, memory or a signal, with no violation so far";
+  3  stopped by time, memory, the disk or a signal, with no violation so far";
 
 #[derive(Parser)]
 #[command(name = "raftcheck", version, about, after_help = EXIT_CODES)]

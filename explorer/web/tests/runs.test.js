@@ -77,3 +77,15 @@ invariants.short = "G.last_index < 20"`,
     assert.ok(isInView, selector);
   }
 });
+
+test("the gallery leads to a fault's counterexample, and a loop is marked", async (t) => {
+  const url = await explore(t, folder());
+  const page = await open(t, url);
+  await page.getByLabel("Filter").fill("vote-not-durable");
+  await page.getByRole("article", { name: "vote-not-durable" }).getByRole("button").click();
+  await see(page, ".steps li", "has forgotten its vote");
+
+  const loop = await open(t, await explore(t, folder(), "split-votes"));
+  await see(loop, ".steps .looping", "And from step 4 again");
+  assert.equal(await loop.locator(".steps .looping").count(), 4);
+});

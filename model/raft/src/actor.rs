@@ -15,8 +15,6 @@ use crate::protocol::{Disk, Message, Server, Timer, Turn};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[expect(clippy::large_enum_variant, reason = "nearly every node is a server")]
-#[expect(clippy::large_enum_variant, reason = "nearly every node is a server")]
-#[expect(clippy::large_enum_variant, reason = "nearly every node is a server")]
 pub enum Node {
     Server(Server),
     Client(Client),

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use crate::files::FORMAT;
 
-static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../web/src");
+static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/explorer/web/src");
 
 pub const STYLE: &str = include_str!("../../../web/style.css");
 

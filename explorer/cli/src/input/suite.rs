@@ -12,7 +12,7 @@ use super::BadInput;
 use crate::files;
 use crate::trace::{self, Trace};
 
-static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../specs");
+static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/specs");
 
 const MAX_SPEC: ByteSize = ByteSize::mib(1);
 

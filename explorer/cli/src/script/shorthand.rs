@@ -208,9 +208,23 @@ impl<S: Observed> Player<'_, S> {
             leader.matched.iter().any(|&(id, matched)| id == follower && matched >= last)
                 || !leader.leads() && leader.commit >= last
         };
+        // An adapter does not show what a leader knows.
+        let has_heard = |player: &Self| {
+            let cause = player
+                .run
+                .steps
+                .last()
+                .filter(|(action, _)| action.actor == server)
+                .map(|(action, _)| player.system.cause(&action.input));
+            cause.is_some_and(|cause| {
+                cause.from == Some(follower)
+                    && matches!(cause.what, What::AppendAccepted { last: end } if end >= last)
+            })
+        };
         self.view(server).leads()
-            && self
-                .exchange(ServerSet::of(follower), allowed, |player| is_known(player.view(server)))
+            && self.exchange(ServerSet::of(follower), allowed, |player| {
+                is_known(player.view(server)) || has_heard(player)
+            })
     }
 }
 

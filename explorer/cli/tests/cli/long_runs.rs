@@ -35,8 +35,7 @@ fn stopped(spec: &str) -> Desk {
 #[test]
 fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
     use wait4::Wait4;
-    let desk =
-        Desk::with(include_str!("../../../../specs/bench/core.toml"));
+    let desk = Desk::with(include_str!("../../../../specs/bench/core.toml"));
     let whole = desk.run("check a.toml --no-reduce --json").exits(0).result();
     assert!(whole["peak_memory"].as_u64().unwrap() > 64 << 20, "it must need more than the cap");
     let out = fs::File::create(desk.path().join("out")).unwrap();

@@ -1,5 +1,7 @@
 //! The command line, as a user meets it.
 
+#[cfg(unix)]
+mod adapters;
 mod bad_input;
 mod check;
 mod features;

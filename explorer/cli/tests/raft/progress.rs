@@ -107,8 +107,14 @@ fn stability_takes_both_pre_vote_and_stickiness() {
         .spec;
         assert_eq!(verdict(&spec, &Options::default()).as_deref(), Some("leader-stability"));
     }
-    let removal = "cluster.changes=[{voters=['A','B']}] protocol.sticky-leader=true bounds.candidates=1";
-    let sticky = raft(3, 2, 0, &format!("properties=[leader-stability] protocol.stale-requests=reject {removal}"));
+    let removal =
+        "cluster.changes=[{voters=['A','B']}] protocol.sticky-leader=true bounds.candidates=1";
+    let sticky = raft(
+        3,
+        2,
+        0,
+        &format!("properties=[leader-stability] protocol.stale-requests=reject {removal}"),
+    );
     assert_eq!(verdict(&sticky.spec, &Options::default()).as_deref(), Some("leader-stability"));
     let both = raft(3, 2, 0, &format!("{CHAIN} protocol.pre-vote=true protocol.sticky-leader=true bounds.candidates=1 failures.crashes=false")).spec;
     assert_eq!(

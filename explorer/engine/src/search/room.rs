@@ -41,6 +41,11 @@ impl Room {
             .saturating_sub(control.measure_memory())
     }
 
+    /// What the visited set may always take. With less, the disk would be read too often to get anywhere.
+    pub(super) fn least(&self) -> u64 {
+        self.share(12).min(16 << 20)
+    }
+
     /// How many bytes of one level stay in memory.
     pub(super) fn level(&self) -> u64 {
         if self.scratch.is_some() { self.share(4) } else { u64::MAX }

@@ -19,7 +19,7 @@ pub const FINGERPRINT_BITS: u32 = 64 + TABLE_BITS;
 
 const FIRST_SLOTS: usize = 32;
 /// Of one slot in every table.
-const ROW_BYTES: u64 = (size_of::<u64>() as u64) << TABLE_BITS;
+pub const ROW_BYTES: u64 = (size_of::<u64>() as u64) << TABLE_BITS;
 const RECENT: usize = 16;
 
 /// Below this many slots a table, 16 MiB in all, growth favours speed over memory.
@@ -157,7 +157,8 @@ impl Visited {
                 }
                 // While it grows, a few segments are there twice.
                 let fits = slots.saturating_add((room.spare(control) / ROW_BYTES) as usize) / 8 * 7;
-                let least = slots + slots / 8;
+                let (fits, least) =
+                    (fits.max((room.least() / ROW_BYTES) as usize), slots + slots / 8);
                 if fits >= least || !pending.is_empty() {
                     tables.grow(fits.clamp(least, larger), control);
                 } else {

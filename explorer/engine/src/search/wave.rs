@@ -15,15 +15,12 @@ use super::room::or_fail;
 use super::shares::Shares;
 use super::spool::{Block, Spool};
 use super::state::State;
-use super::visited::Visited;
+use super::visited::{ROW_BYTES, Visited};
 use super::worker::Crew;
 use crate::Stop;
 
 /// The blocks that each thread made.
 pub type Level = Vec<Vec<Block>>;
-
-/// With fewer slots in a table, the disk would be read too often to get anywhere.
-const FEW_SLOTS: usize = 512;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tally {
@@ -170,7 +167,8 @@ impl<'a> Wave<'a> {
             self.relieved_at = control.measure_memory();
         }
         match Visited::with_slots(
-            if is_tight { slots / 2 } else { slots }.max(slots.min(FEW_SLOTS)),
+            if is_tight { slots / 2 } else { slots }
+                .max(slots.min((room.least() / ROW_BYTES) as usize)),
         ) {
             Ok(empty) => crew.visited = empty,
             Err(error) => control.fail(Stop::Memory, error),

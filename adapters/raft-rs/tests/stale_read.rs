@@ -1,0 +1,88 @@
+//! The stale read that specs/adapters/raft-rs-stale-read.toml finds, on the `raft` crate alone.
+//!
+//! Each read has a context of its own. The network delivers one `MsgReadIndex` twice.
+
+use raft::eraftpb::{Message, MessageType};
+use raft::storage::MemStorage;
+use raft::{Config, RawNode, ReadState};
+
+struct Cluster {
+    nodes: Vec<RawNode<MemStorage>>,
+    /// Every message so far, and whether it has been delivered.
+    network: Vec<(Message, bool)>,
+    reads: Vec<ReadState>,
+}
+
+impl Cluster {
+    fn new() -> Self {
+        let node = |id| {
+            let (store, logger) = (
+                MemStorage::new_with_conf_state((vec![1, 2, 3], vec![])),
+                slog::Logger::root(slog::Discard, slog::o!()),
+            );
+            RawNode::new(&Config::new(id), store, &logger).unwrap()
+        };
+        Self { nodes: (1..=3).map(node).collect(), network: Vec::new(), reads: Vec::new() }
+    }
+
+    fn on(&mut self, id: u64, act: impl FnOnce(&mut RawNode<MemStorage>)) {
+        let node = &mut self.nodes[id as usize - 1];
+        act(node);
+        while node.has_ready() {
+            let mut ready = node.ready();
+            node.store().wl().append(ready.entries()).unwrap();
+            ready.hs().into_iter().for_each(|hard| node.store().wl().set_hardstate(hard.clone()));
+            self.reads.extend(ready.take_read_states());
+            let sent = [
+                ready.take_messages(),
+                ready.take_persisted_messages(),
+                node.advance(ready).take_messages(),
+            ];
+            self.network.extend(sent.into_iter().flatten().map(|message| (message, false)));
+            node.advance_apply();
+        }
+    }
+
+    /// Delivers each message that is `wanted`, once.
+    fn deliver(&mut self, wanted: impl Fn(&Message) -> bool) {
+        while let Some((message, is_delivered)) =
+            self.network.iter_mut().find(|(message, is_delivered)| !is_delivered && wanted(message))
+        {
+            *is_delivered = true;
+            let message = message.clone();
+            self.on(message.to, |node| node.step(message).unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read() {
+    let mut cluster = Cluster::new();
+    cluster.on(1, |node| node.campaign().unwrap());
+    cluster.deliver(|_| true);
+
+    // Server 2 serves a read. Server 3's confirmation of it is delayed.
+    cluster.on(2, |node| node.read_index(b"first".to_vec()));
+    let request = cluster.network.last().unwrap().0.clone();
+    assert_eq!(request.msg_type, MessageType::MsgReadIndex);
+    cluster.deliver(|message| message.from != 3);
+
+    // Unknown to server 1, the others elect a leader and commit a write.
+    let without_first = |message: &Message| message.from != 1 && message.to != 1;
+    cluster.on(2, |node| node.campaign().unwrap());
+    cluster.deliver(without_first);
+    cluster.on(2, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    cluster.deliver(without_first);
+    assert_eq!(cluster.nodes[1].raft.raft_log.committed, 3);
+
+    // Only now does the second read begin.
+    cluster.on(1, |node| node.read_index(b"second".to_vec()));
+    cluster.on(1, |node| node.step(request).unwrap());
+    cluster.deliver(|message| message.to == 1 && message.term == 1);
+    let second = cluster.reads.iter().find(|read| read.request_ctx == b"second");
+    assert_eq!(
+        second.map(|read| read.index),
+        Some(1),
+        "the read may be served without the write at index 3"
+    );
+}
