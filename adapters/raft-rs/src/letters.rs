@@ -1,11 +1,22 @@
 //! raft-rs's messages as JSON.
 
 use protobuf::ProtobufEnum;
-use raft::eraftpb::{Message, MessageType};
+use raft::eraftpb::{Entry, Message, MessageType};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::disk::{Disk, Record};
+use crate::disk::{Disk, Record, to_bytes};
+
+/// The context of a read: its id, and the server that asked, since no two may share a context.
+#[derive(Serialize, Deserialize)]
+pub struct Context(pub u16, pub String);
+
+impl Context {
+    /// `None` if there is no read.
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Body {
@@ -14,8 +25,8 @@ pub struct Body {
     numbers: [u64; 6],
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     reject: bool,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    context: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<Context>,
     /// Its entries, or those that its snapshot stands for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     log: Vec<Record>,
@@ -25,8 +36,8 @@ impl Body {
     pub fn message(self, from: u64, to: u64, disk: &Disk) -> Message {
         let ([term, log_term, index, commit, commit_term, reject_hint], reject) =
             (self.numbers, self.reject);
-        let (msg_type, context) =
-            (MessageType::from_i32(self.kind).expect("a known kind"), self.context.into());
+        let msg_type = MessageType::from_i32(self.kind).expect("a known kind");
+        let context = self.read.as_ref().map(to_bytes).unwrap_or_default().into();
         let mut message = Message {
             msg_type,
             from,
@@ -43,6 +54,11 @@ impl Body {
         };
         match msg_type {
             MessageType::MsgSnapshot => message.set_snapshot(disk.snapshot_of(&self.log)),
+            MessageType::MsgReadIndex | MessageType::MsgReadIndexResp => {
+                message
+                    .entries
+                    .push(Entry { data: std::mem::take(&mut message.context), ..Entry::default() });
+            }
             _ => {
                 message.entries = (index + 1..)
                     .zip(&self.log)
@@ -70,6 +86,10 @@ pub fn letter(message: &Message, own_term: u64) -> Value {
         ..
     } = message;
     let other = |name: &str| json!({ "kind": "other", "name": name });
+    let is_read = matches!(msg_type, MsgReadIndex | MsgReadIndexResp);
+    let read = Context::parse(if is_read { &message.entries[0].data } else { &message.context });
+    let of_read =
+        |what: &str| other(&format!("{what} of read {}", read.as_ref().map_or(0, |read| read.0)));
     let about = match msg_type {
         MsgRequestVote => json!({ "kind": "vote-request" }),
         MsgRequestVoteResponse => json!({ "kind": "vote-reply", "granted": !reject }),
@@ -81,16 +101,11 @@ pub fn letter(message: &Message, own_term: u64) -> Value {
         MsgSnapshot => {
             json!({ "kind": "install-snapshot", "last": message.get_snapshot().get_metadata().index })
         }
-        MsgHeartbeat | MsgHeartbeatResponse if !message.context.is_empty() => {
-            let what = if msg_type == MsgHeartbeat { "leadership check" } else { "confirmation" };
-            other(&format!("{what} of read {}", String::from_utf8_lossy(&message.context)))
-        }
+        MsgHeartbeat if read.is_some() => of_read("leadership check"),
+        MsgHeartbeatResponse if read.is_some() => of_read("confirmation"),
         MsgHeartbeat => other("heartbeat"),
         MsgHeartbeatResponse => other("heartbeat reply"),
-        MsgReadIndex => other(&format!(
-            "request to serve read {}",
-            String::from_utf8_lossy(&message.entries[0].data)
-        )),
+        MsgReadIndex => of_read("request for the index"),
         MsgReadIndexResp => other(&format!("read index {index}")),
         _ => other(&format!("{msg_type:?}")),
     };
@@ -101,11 +116,9 @@ pub fn letter(message: &Message, own_term: u64) -> Value {
         MsgSnapshot => {
             serde_json::from_slice(&message.get_snapshot().data).expect("a snapshot of our own")
         }
+        _ if is_read => Vec::new(),
         _ => message.entries.iter().map(Record::from).collect(),
     };
-    let (numbers, context) = (
-        [term, log_term, index, commit, commit_term, reject_hint],
-        String::from_utf8_lossy(&message.context).into_owned(),
-    );
-    json!({ "to": to - 1, "term": if term == 0 { own_term } else { term }, "about": about, "body": Body { kind: msg_type.value(), numbers, reject, context, log } })
+    let numbers = [term, log_term, index, commit, commit_term, reject_hint];
+    json!({ "to": to - 1, "term": if term == 0 { own_term } else { term }, "about": about, "body": Body { kind: msg_type.value(), numbers, reject, read, log } })
 }

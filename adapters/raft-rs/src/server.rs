@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::disk::{Disk, Members, Record, to_bytes};
-use crate::letters::{Body, letter};
+use crate::letters::{Body, Context, letter};
 
 const SNAPSHOTS_FAIL: &str = "report that its snapshots failed";
 
@@ -48,7 +48,7 @@ pub struct Server {
     options: Options,
     /// What a crash would leave, if that is not what raft-rs takes to be stored.
     durable: Option<Disk>,
-    /// Each read that it has passed to raft-rs. A context must not be used twice.
+    /// Each read that it has passed to raft-rs. A context is never used twice, even after a crash.
     asked: BTreeSet<u16>,
     /// The index that each confirmed read waits for.
     waiting: BTreeMap<u16, u64>,
@@ -112,10 +112,13 @@ impl Server {
             ),
             Cue::Compact { index } => self.node.mut_store().compacted = index,
             Cue::Read { id } if self.asked.insert(id) => {
-                self.node.read_index(id.to_string().into_bytes())
+                self.node.read_index(to_bytes(&Context(id, format!("@{}", self.node.raft.id - 1))))
             }
             Cue::Restart => {
-                *self = Self::boot(id, self.durable.take().unwrap_or(stored.clone()), self.options)
+                *self = Self {
+                    asked: std::mem::take(&mut self.asked),
+                    ..Self::boot(id, self.durable.take().unwrap_or(stored.clone()), self.options)
+                }
             }
             Cue::Step { name } if name == SNAPSHOTS_FAIL => {
                 self.awaiting_snapshot().into_iter().for_each(|follower| {
@@ -172,7 +175,7 @@ impl Server {
             self.sent.extend(ready.take_persisted_messages());
             for read in ready.take_read_states() {
                 self.waiting.insert(
-                    String::from_utf8_lossy(&read.request_ctx).parse().expect("a read of our own"),
+                    Context::parse(&read.request_ctx).expect("a read of our own").0,
                     read.index,
                 );
             }
@@ -272,7 +275,7 @@ impl Server {
         let reads = raft.read_only.read_index_queue.iter().map(|context| {
             let read = &raft.read_only.pending_read_index[context];
             json!([
-                context,
+                Context::parse(context),
                 read.index,
                 name(read.req.from),
                 by_server(read.acks.iter().map(|&id| (id, true.into())).collect())

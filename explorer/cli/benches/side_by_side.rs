@@ -1,130 +1,83 @@
-//! The fast engine and stateright on the same specs, in one run:
-//! `cargo bench --bench side_by_side`.
-//!
-//! Each search is a process of its own, so that the system can say how much memory it took. Runs of
-//! the fast engine come before and after stateright's, so that both meet the same machine.
+//! The fast engine and stateright on the same specs. Runs of the fast engine come before and after
+//! stateright's, so that both meet the same machine.
 
-#[cfg(unix)]
-fn main() {
-    unix::main();
+use indicatif::HumanCount;
+use raftcheck::report::Verdict;
+
+use crate::run::Run;
+
+const REPEATS: usize = 2;
+const SOONER: f64 = 1000.0;
+
+impl Run {
+    fn print(&self, engine: &str) {
+        let (states, rate) = (HumanCount(self.report.states), HumanCount(self.rate() as u64));
+        let (verdict, seconds, bytes) =
+            (self.report.verdict, self.report.seconds, self.bytes_a_state());
+        println!("| {engine} | {verdict} | {states} | {seconds:.2} | {rate} | {bytes:.1} |");
+    }
 }
 
-#[cfg(not(unix))]
-fn main() {
-    eprintln!("The benchmark measures memory with wait4, which only Unix has.");
+fn median(mut runs: Vec<Run>) -> Run {
+    runs.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
+    runs.swap_remove(runs.len() / 2)
 }
 
-#[cfg(unix)]
-mod unix {
-    use std::process::{Command, Stdio};
+fn heading(title: &str) {
+    println!(
+        "\n{title}\n\n| engine | verdict | states | seconds | states a second | bytes a state |\n|---|---|--:|--:|--:|--:|"
+    );
+}
 
-    use indicatif::HumanCount;
-    use raftcheck::report::{Report, Verdict};
-    use wait4::Wait4;
-
-    const SPECS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/specs/bench");
-    const REPEATS: usize = 3;
-    const SOONER: f64 = 1000.0;
-
-    struct Run {
-        report: Report,
-        peak_bytes: u64,
-    }
-
-    impl Run {
-        fn of(spec: &str, flags: &str) -> Self {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_raftcheck"));
-            command
-                .args(["check", "--json", &format!("{SPECS}/{spec}.toml")])
-                .args(["--out", env!("CARGO_TARGET_TMPDIR")])
-                .args(flags.split(' '));
-            let mut child = command
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()
-                .expect("raftcheck starts");
-            let report = serde_json::from_reader(child.stdout.take().expect("it is piped"))
-                .expect("a result");
-            Self { report, peak_bytes: child.wait4().expect("raftcheck ends").rusage.maxrss }
+fn unreduced(spec: &str) {
+    heading(&format!("specs/bench/{spec}.toml, with no reduction:"));
+    let (mut one, mut two) = (Vec::new(), Vec::new());
+    let mut fast = || {
+        for _ in 0..REPEATS {
+            one.push(Run::check(spec, "--no-reduce --threads 1"));
+            two.push(Run::check(spec, "--no-reduce --threads 2"));
         }
+    };
+    fast();
+    let reference = Run::check(spec, "--engine stateright --threads 2");
+    fast();
+    let (one, two) = (median(one), median(two));
+    one.print("fast, 1 thread");
+    two.print("fast, 2 threads");
+    reference.print("stateright, 2 threads");
+    let counts = |run: &Run| (run.report.verdict, run.report.states, run.report.transitions);
+    assert_eq!([counts(&one), counts(&two)], [counts(&reference); 2], "the engines must agree");
+    println!(
+        "\n{:.0} times stateright's states a second, in 1/{:.0} of its memory. Two threads give {:.2} times one.",
+        two.rate() / reference.rate(),
+        reference.bytes_a_state() / two.bytes_a_state(),
+        two.rate() / one.rate(),
+    );
+}
 
-        fn rate(&self) -> f64 {
-            self.report.states as f64 / self.report.seconds
-        }
-
-        fn bytes_a_state(&self) -> f64 {
-            self.peak_bytes as f64 / self.report.states as f64
-        }
-
-        fn print(&self, engine: &str) {
-            let (states, rate) = (HumanCount(self.report.states), HumanCount(self.rate() as u64));
-            let (verdict, seconds, bytes) =
-                (self.report.verdict, self.report.seconds, self.bytes_a_state());
-            println!("| {engine} | {verdict} | {states} | {seconds:.2} | {rate} | {bytes:.1} |");
-        }
-    }
-
-    fn median(mut runs: Vec<Run>) -> Run {
-        runs.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
-        runs.swap_remove(runs.len() / 2)
-    }
-
-    fn heading(title: &str) {
-        println!(
-            "\n{title}\n\n| engine | verdict | states | seconds | states a second | bytes a state |\n|---|---|--:|--:|--:|--:|"
-        );
-    }
-
-    fn unreduced(spec: &str) {
-        heading(&format!("specs/bench/{spec}.toml, with no reduction:"));
-        let (mut one, mut two) = (Vec::new(), Vec::new());
-        let mut fast = || {
-            for _ in 0..REPEATS {
-                one.push(Run::of(spec, "--no-reduce --threads 1"));
-                two.push(Run::of(spec, "--no-reduce --threads 2"));
-            }
-        };
-        fast();
-        let reference = Run::of(spec, "--engine stateright --threads 2");
-        fast();
-        let (one, two) = (median(one), median(two));
-        one.print("fast, 1 thread");
-        two.print("fast, 2 threads");
-        reference.print("stateright, 2 threads");
-        let counts = |run: &Run| (run.report.verdict, run.report.states, run.report.transitions);
-        assert_eq!([counts(&one), counts(&two)], [counts(&reference); 2], "the engines must agree");
-        println!(
-            "\n{:.0} times stateright's states a second, in 1/{:.0} of its memory. Two threads give {:.2} times one.",
-            two.rate() / reference.rate(),
-            reference.bytes_a_state() / two.bytes_a_state(),
-            two.rate() / one.rate(),
-        );
-    }
-
-    fn time_to_verdict(spec: &str) {
-        heading(&format!("specs/bench/{spec}.toml, to a verdict:"));
-        let fast = median((0..2 * REPEATS + 1).map(|_| Run::of(spec, "--threads 2")).collect());
-        fast.print("fast, reduced, 2 threads");
-        assert_eq!(fast.report.verdict, Verdict::Holds);
-        let patience = (fast.report.seconds * SOONER * 1000.0).ceil();
-        let reference =
-            Run::of(spec, &format!("--engine stateright --threads 2 --timeout {patience}ms"));
-        reference.print("stateright, 2 threads");
-        match &reference.report.incomplete {
-            Some(stopped) => println!(
-                "\nAt least {:.0} times sooner: stateright was stopped ({:?}) after {:.0} s.",
-                (stopped.after_seconds / fast.report.seconds).floor(),
-                stopped.reason,
-                stopped.after_seconds,
-            ),
-            None => {
-                println!("\n{:.0} times sooner.", reference.report.seconds / fast.report.seconds)
-            }
+fn time_to_verdict(spec: &str) {
+    heading(&format!("specs/bench/{spec}.toml, to a verdict:"));
+    let fast = median((0..2 * REPEATS + 1).map(|_| Run::check(spec, "--threads 2")).collect());
+    fast.print("fast, reduced, 2 threads");
+    assert_eq!(fast.report.verdict, Verdict::Holds);
+    let patience = (fast.report.seconds * SOONER * 1000.0).ceil();
+    let reference =
+        Run::check(spec, &format!("--engine stateright --threads 2 --timeout {patience}ms"));
+    reference.print("stateright, 2 threads");
+    match &reference.report.incomplete {
+        Some(stopped) => println!(
+            "\nAt least {:.0} times sooner: stateright was stopped ({:?}) after {:.0} s.",
+            (stopped.after_seconds / fast.report.seconds).floor(),
+            stopped.reason,
+            stopped.after_seconds,
+        ),
+        None => {
+            println!("\n{:.0} times sooner.", reference.report.seconds / fast.report.seconds)
         }
     }
+}
 
-    pub fn main() {
-        unreduced("core");
-        time_to_verdict("verdict");
-    }
+pub fn main() {
+    ["core", "membership", "reads"].into_iter().for_each(unreduced);
+    time_to_verdict("verdict");
 }

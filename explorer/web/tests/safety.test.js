@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -76,4 +76,23 @@ test("a busy port and a damaged trace get a clear message", async (t) => {
     assert.equal(status, 2);
     assert.match(stderr, message);
   }
+});
+
+test("the page can never name an adapter", async (t) => {
+  const desk = folder();
+  const spec = {
+    cluster: { servers: 1 },
+    bounds: { terms: 1, entries: 0 },
+    adapter: { command: ["touch", "ran"] },
+  };
+  for (const flags of [[], ["--allow-adapter"]]) {
+    const url = await explore(t, desk, ...flags);
+    for (const what of ["walk", "choices", "start"]) {
+      const headers = { "content-type": "application/json" };
+      const body = JSON.stringify({ spec });
+      const response = await fetch(`${url}api/${what}`, { method: "POST", headers, body });
+      assert.match((await response.json()).error, /it would run `touch ran`/);
+    }
+  }
+  assert.ok(!existsSync(join(desk, "ran")));
 });

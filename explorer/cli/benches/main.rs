@@ -1,0 +1,33 @@
+//! Every figure in docs/figures.md: `cargo bench`, or one part, as in `cargo bench -- features`.
+//!
+//! Each search is a process of its own, so that the system can say how much memory it took. That needs
+//! wait4, which only Unix has.
+
+#[cfg(unix)]
+mod features;
+#[cfg(unix)]
+mod interfaces;
+#[cfg(unix)]
+mod run;
+#[cfg(unix)]
+mod side_by_side;
+
+fn main() {
+    #[cfg(unix)]
+    {
+        let wanted: Vec<String> =
+            std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+        let parts: [(&str, fn()); 4] = [
+            ("stateright", side_by_side::main),
+            ("features", features::main),
+            ("spilling", features::spilling),
+            ("interfaces", interfaces::main),
+        ];
+        for (_, part) in parts
+            .iter()
+            .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+        {
+            part();
+        }
+    }
+}
