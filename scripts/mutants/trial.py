@@ -12,8 +12,11 @@ from schemata import VARIABLE
 
 SMALL_SPECS = Path(__file__).with_name("small")
 
-# Specs up to this many states come first, with a short timeout, since a mutant may never end.
+# Specs up to this many states come first.
 CHEAP = 100_000
+
+# For each spec, on one thread. The gate's largest takes about half of this.
+SECONDS = 90
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Bench:
                     cwd=self.root,
                     env=os.environ | {VARIABLE: str(mutant), "GITHUB_ACTIONS": "false"},
                     capture_output=True,
-                    timeout=12 * seconds,
+                    timeout=10 + 6 * seconds,
                     check=False,
                 )
             except subprocess.TimeoutExpired:
@@ -58,7 +61,7 @@ class Bench:
             part = Path(folder, "baseline.json")
             part.write_text(json.dumps(baseline))
             flags = ["--fail-fast", "--baseline", str(part)]
-            passed, results = self.check(mutant, 5 if cheap else 90, *flags, *specs)
+            passed, results = self.check(mutant, SECONDS, *flags, *specs)
         if passed:
             return None, any(one["states"] != specs[one["spec"]]["states"] for one in results)
         if not results or results[-1].get("ok"):

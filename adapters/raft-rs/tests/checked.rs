@@ -76,5 +76,5 @@ fn the_model_reaches_all_the_logs_and_commit_indexes_that_raft_rs_does() {
     spec.adapter = None;
     let modelled = census(&Raft::new(spec));
     assert_eq!(real.difference(&modelled).collect::<Vec<_>>(), [] as [&Vec<_>; 0]);
-    assert_eq!((real.len(), modelled.len()), (0, 0));
+    assert_eq!((real.len(), modelled.len()), (171, 188));
 }

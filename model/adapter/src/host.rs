@@ -19,7 +19,7 @@ use crate::wire::{Cue, Letter, Members, Reply, Request};
 /// walks than this.
 const WALK: usize = 12;
 const STEPS_A_WALK: usize = 40;
-const MIN_WALKS: usize = 1_000;
+const MIN_WALKS: usize = 2_000;
 
 /// What a server did with an input.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -115,12 +115,15 @@ impl Host {
     /// the one that it was first given, and must do the same. Tells how many steps were compared.
     pub fn test_keys(&self, is_stopped: impl Fn() -> bool) -> Result<usize, String> {
         let (memory, mut rng, mut compared) = (self.memory.lock(), fastrand::Rng::with_seed(0), 0);
-        let known: usize = memory.steps.values().map(IndexMap::len).sum();
-        for _ in
-            (0..(known / STEPS_A_WALK).max(MIN_WALKS).min(known * 10)).take_while(|_| !is_stopped())
-        {
-            let (start, _) =
-                memory.steps.get_index(rng.usize(..memory.steps.len())).expect("a step is known");
+        let mut known = memory
+            .steps
+            .iter()
+            .flat_map(|(state, steps)| (0..steps.len()).map(move |step| (state, step)))
+            .collect_vec();
+        rng.shuffle(&mut known);
+        let walks = (known.len() / STEPS_A_WALK).max(MIN_WALKS).min(known.len() * 20);
+        for &(start, step) in known.iter().cycle().take(walks).take_while(|_| !is_stopped()) {
+            let mut first_step = Some(step);
             self.at_desk(None, |desk| {
                 self.go_to(desk, start)?;
                 for _ in 0..WALK {
@@ -129,8 +132,9 @@ impl Host {
                     }) else {
                         break;
                     };
-                    let (&cue, &expected) =
-                        steps.get_index(rng.usize(..steps.len())).expect("it has a step");
+                    let (&cue, &expected) = steps
+                        .get_index(first_step.take().unwrap_or_else(|| rng.usize(..steps.len())))
+                        .expect("it has a step");
                     let cue = &memory.cues[cue as usize];
                     if self.give(desk, cue)?.ok() != memory.outcomes[expected as usize].clone().ok()
                     {

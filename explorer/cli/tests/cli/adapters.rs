@@ -62,10 +62,9 @@ fn a_key_that_leaves_out_state_never_holds() {
 
 #[test]
 fn a_server_that_is_not_deterministic_never_holds() {
-    let desk = toy(
-        "self.tell_others({\"type\": \"ask\"",
-        "__import__('random').random() < 0.9 and self.tell_others({\"type\": \"ask\"",
-    );
+    // Whether it asks for votes depends on how often its process has timed out.
+    let moody = "Toy.mood = getattr(Toy, 'mood', 0) + 1; server.time_out(); Toy.mood % 2 or server.outbox.clear()";
+    let desk = toy("server.time_out()", moody);
     desk.run(FIXED).complains("not deterministic");
 }
 

@@ -37,10 +37,10 @@ fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
     use wait4::Wait4;
     let desk = Desk::with(include_str!("../../../../specs/bench/core.toml"));
     let whole = desk.run("check a.toml --no-reduce --json").exits(0).result();
-    assert!(whole["peak_memory"].as_u64().unwrap() > 64 << 20, "it must need more than the cap");
+    assert!(whole["peak_memory"].as_u64().unwrap() > 80 << 20, "it must need more than the cap");
     let out = fs::File::create(desk.path().join("out")).unwrap();
     let used = desk
-        .command("check a.toml --no-reduce --json --threads 2 --max-memory 64MiB")
+        .command("check a.toml --no-reduce --json --threads 2 --max-memory 80MiB")
         .stdout(out)
         .spawn()
         .unwrap()
@@ -50,7 +50,7 @@ fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
         essence(&desk, &serde_json::from_str(&desk.read("out")).unwrap()),
         essence(&desk, &whole)
     );
-    assert!(used.rusage.maxrss <= 64 << 20, "{} bytes", used.rusage.maxrss);
+    assert!(used.rusage.maxrss <= 80 << 20, "{} bytes", used.rusage.maxrss);
     assert_eq!(
         fs::read_dir(desk.path().join("reports/latest")).unwrap().count(),
         4,

@@ -39,7 +39,7 @@ pub struct Wave<'a> {
     pub next: Level,
     pub spool: Spool<'a>,
     pub cold: Cold,
-    /// The memory of the process when it last gave some back.
+    /// What the process needed when it last gave memory back. Only more than that is worth doing so again.
     relieved_at: u64,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Wave<'a> {
 
     pub fn round<const N: usize>(&mut self, crew: &mut Crew<'a, N>, until: Option<Instant>) {
         let (context @ Context { control, room, .. }, known) = (crew.context, crew.visited.len());
-        let comfort = room.comfort().max(self.relieved_at + room.memory / 50);
+        let comfort = room.comfort().max(self.relieved_at + room.memory / 25);
         let is_tight = || room.scratch.is_some() && control.last_memory() > comfort;
         let (blocks, expanded) =
             (Shares::new(std::mem::take(&mut self.level)), AtomicU64::new(self.tally.expanded));
@@ -162,14 +162,13 @@ impl<'a> Wave<'a> {
             (crew.context, crew.visited.segments()[0].slots);
         or_fail(control, self.cold.absorb(room, crew.visited.segments(), stale));
         crew.visited = Visited::new();
+        let slots =
+            if is_tight { (slots / 2).max((room.least() / ROW_BYTES) as usize) } else { slots };
         if is_tight {
             crew.forget_caches();
-            self.relieved_at = control.measure_memory();
+            self.relieved_at = control.measure_memory() + slots as u64 * ROW_BYTES;
         }
-        match Visited::with_slots(
-            if is_tight { slots / 2 } else { slots }
-                .max(slots.min((room.least() / ROW_BYTES) as usize)),
-        ) {
+        match Visited::with_slots(slots) {
             Ok(empty) => crew.visited = empty,
             Err(error) => control.fail(Stop::Memory, error),
         }

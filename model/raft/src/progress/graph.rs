@@ -1,6 +1,6 @@
 //! The servers' steps in a recovery, interned, so that each handler runs once for each state and input.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -9,13 +9,13 @@ use raftcheck_properties::{MAX_SERVERS, View, What};
 use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle, numbering};
 
 use super::recovery::Stuck;
-use super::survivors::Task;
+use super::survivors::{Fresh, Task};
 use crate::Observed;
 
 /// A leader of each term that a recovery may use appends one entry.
 const MORE_ENTRIES: u8 = 4;
 
-/// Past this many steps and verdicts, a graph is dropped for an empty one.
+/// Past this many steps, verdicts and moments, a graph is dropped for an empty one.
 const CAPACITY: usize = 1 << 20;
 
 pub type Id = u32;
@@ -32,6 +32,8 @@ pub struct Graph<S: Observed> {
     actions: IndexSet<ActionOf<S>, RandomState>,
     steps: HashMap<(Id, Id), Option<Step>, RandomState>,
     verdicts: HashMap<Locals, Option<Stuck>, RandomState>,
+    /// Moments with no message on its way, from which a recovery is known. Most calm runs soon join one.
+    pub recoverable: HashSet<(Task, Locals, Fresh), RandomState>,
 }
 
 struct Local {
@@ -60,11 +62,12 @@ impl<S: Observed> Graph<S> {
             actions: IndexSet::default(),
             steps: HashMap::default(),
             verdicts: HashMap::default(),
+            recoverable: HashSet::default(),
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.steps.len() + self.verdicts.len() > CAPACITY
+        self.steps.len() + self.verdicts.len() + self.recoverable.len() > CAPACITY
     }
 
     /// Judges every set of survivors among the servers in these `states`, the smallest first.

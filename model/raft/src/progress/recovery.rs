@@ -62,6 +62,7 @@ impl<S: Observed> Graph<S> {
         given: &mut Vec<(Id, Id)>,
     ) -> bool {
         let (mut delivered, mut fired) = (0, HashSet::<(Id, Locals), RandomState>::default());
+        let mut moments = Vec::new();
         for _ in 0..CALM_STEPS {
             if let Some(&message) = scene.network.get_index(delivered) {
                 given.push((scene.locals[self.action(message).actor.index()], message));
@@ -69,9 +70,14 @@ impl<S: Observed> Graph<S> {
                 delivered += 1;
                 continue;
             }
-            if self.laggards(&scene.locals, scene.fresh).is_empty() {
+            let moment = (*task, scene.locals, scene.fresh);
+            if self.recoverable.contains(&moment)
+                || self.laggards(&scene.locals, scene.fresh).is_empty()
+            {
+                self.recoverable.extend(moments);
                 return true;
             }
+            moments.push(moment);
             let timers =
                 self.allowed_timers(task, scene).into_iter().filter(|&(urgency, (timer, _))| {
                     !fired.contains(&(timer, scene.locals))

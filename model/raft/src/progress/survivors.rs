@@ -12,6 +12,7 @@ const MORE_TERMS: u16 = 2;
 /// The place of the last entry that a leader has appended in the recovery.
 pub type Fresh = Option<(Index, Term)>;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Task {
     pub survivors: ServerSet,
     /// If set, this server leads and must do without an election.
