@@ -4,6 +4,7 @@ mod disk;
 mod letters;
 mod server;
 
+use std::cell::Cell;
 use std::io::{self, BufRead, Write};
 use std::panic::{self, AssertUnwindSafe};
 
@@ -20,20 +21,31 @@ enum Request {
     Input(Cue),
 }
 
+thread_local! {
+    /// A panic is an answer here, and not something to print.
+    static LAST_PANIC: Cell<String> = Cell::default();
+}
+
 fn main() -> io::Result<()> {
-    // A panic is an answer here, and not something to print.
-    panic::set_hook(Box::new(|_| {}));
+    panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|at| {
+            format!(
+                " (at {}:{})",
+                at.file().rsplit(['/', '\\']).next().unwrap_or_default(),
+                at.line()
+            )
+        });
+        LAST_PANIC.set(format!(
+            "{}{}",
+            panic.payload_as_str().unwrap_or("a panic"),
+            place.unwrap_or_default()
+        ));
+    }));
     let (mut server, mut out) = (None, io::stdout().lock());
     for line in io::stdin().lock().lines() {
         let request = serde_json::from_str(&line?)?;
         let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut server, request)))
-            .unwrap_or_else(|panic| {
-                let words = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                json!({ "panic": words.unwrap_or("raft-rs panicked") })
-            });
+            .unwrap_or_else(|_| json!({ "panic": LAST_PANIC.take() }));
         let mut bytes = serde_json::to_vec(&reply)?;
         bytes.push(b'\n');
         out.write_all(&bytes)?;

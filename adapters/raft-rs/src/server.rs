@@ -33,6 +33,8 @@ pub struct Options {
     pre_vote: bool,
     /// Whether a change of one voter does without the joint stage.
     single_server: bool,
+    /// Whether a leader that has applied its own removal is made to step down. raft-rs leaves it in office.
+    retire_when_removed: bool,
     misuse: Option<Misuse>,
 }
 
@@ -198,6 +200,14 @@ impl Server {
             if let Some(next) = Record::from(entry).config {
                 let change = self.node.store().members_at(entry.index - 1).change_to(&next);
                 self.node.apply_conf_change(&change).expect("a committed change applies");
+                let raft = &mut self.node.raft;
+                if self.options.retire_when_removed
+                    && raft.state == StateRole::Leader
+                    && !raft.promotable()
+                {
+                    let term = raft.term;
+                    raft.become_follower(term, raft::INVALID_ID);
+                }
             }
         }
     }

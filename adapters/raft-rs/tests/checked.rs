@@ -22,10 +22,16 @@ fn spec(name: &str, settings: &[&str]) -> Spec {
 }
 
 #[test]
-fn misuses_and_the_stale_read_are_caught_and_the_rest_holds() {
+fn misuses_and_findings_are_caught_and_the_rest_holds() {
     let mut protocol = Protocol::raft();
     protocol.adapters = Adapters::Any;
-    for name in ["raft-rs-sends-early", "raft-rs-forgets-vote", "raft-rs-stale-read", "raft-rs"] {
+    for name in [
+        "raft-rs-sends-early",
+        "raft-rs-forgets-vote",
+        "raft-rs-stale-read",
+        "raft-rs-removed-leader",
+        "raft-rs",
+    ] {
         let model = protocol.build(spec(name, &[])).unwrap();
         let broken = match model
             .search(

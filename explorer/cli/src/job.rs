@@ -7,6 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use raftcheck_engine::checkpoint::Saving;
 use raftcheck_engine::{self as engine, Control, Options, Room};
+use raftcheck_properties::Property;
 use raftcheck_raft::Goal;
 
 use crate::args::{Common, Engine, Order, Resources};
@@ -72,6 +73,12 @@ impl Job {
     ) -> Report {
         let spec = &self.model.raft().spec;
         let (method, mut notes) = (self.adapt(method), self.model.raft().notes());
+        let skips_invariants = !spec.invariants.is_empty()
+            && !spec.checked_properties().contains(&Property::Invariants);
+        notes.extend(skips_invariants.then(|| {
+            "Its [invariants] were not checked, since the properties leave out `invariants`."
+                .to_owned()
+        }));
         let has_goals = !spec.goals.is_empty() || !spec.expect.goals.is_empty();
         let skips_goals = method.engine == Engine::Simulation && spec.bounds.walks.is_none();
         notes.extend(

@@ -60,8 +60,10 @@ impl Adapted {
         cue: &Cue,
         out: &mut Out<Self>,
     ) {
-        let Deed { next, sent, served } =
-            self.host.step(before, cue).unwrap_or_else(|words| panic!("{words}"));
+        let Deed { next, sent, served } = self
+            .host
+            .step(before, cue)
+            .unwrap_or_else(|words| std::panic::resume_unwind(Box::new(words)));
         for letter in sent {
             out.send(ServerId(letter.to).into(), Either::Own(Letter { to: 0, ..letter }));
         }

@@ -1,8 +1,7 @@
-//! The stale read that specs/adapters/raft-rs-stale-read.toml finds, on the `raft` crate alone.
-//!
-//! Each read has a context of its own. The network delivers one `MsgReadIndex` twice.
+//! What the specs under specs/adapters found in raft-rs, on the `raft` crate alone.
 
-use raft::eraftpb::{Message, MessageType};
+use protobuf::Message as _;
+use raft::eraftpb::{ConfChange, ConfChangeType, EntryType, Message, MessageType};
 use raft::storage::MemStorage;
 use raft::{Config, RawNode, ReadState};
 
@@ -33,11 +32,19 @@ impl Cluster {
             node.store().wl().append(ready.entries()).unwrap();
             ready.hs().into_iter().for_each(|hard| node.store().wl().set_hardstate(hard.clone()));
             self.reads.extend(ready.take_read_states());
-            let sent = [
-                ready.take_messages(),
-                ready.take_persisted_messages(),
-                node.advance(ready).take_messages(),
-            ];
+            let (mut committed, early) = (
+                ready.take_committed_entries(),
+                [ready.take_messages(), ready.take_persisted_messages()],
+            );
+            let mut rest = node.advance(ready);
+            committed.extend(rest.take_committed_entries());
+            for entry in
+                committed.iter().filter(|entry| entry.entry_type == EntryType::EntryConfChange)
+            {
+                node.apply_conf_change(&ConfChange::parse_from_bytes(&entry.data).unwrap())
+                    .unwrap();
+            }
+            let sent = [early.concat(), rest.take_messages()];
             self.network.extend(sent.into_iter().flatten().map(|message| (message, false)));
             node.advance_apply();
         }
@@ -55,6 +62,7 @@ impl Cluster {
     }
 }
 
+/// Each read has a context of its own. The network delivers one `MsgReadIndex` twice.
 #[test]
 fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read() {
     let mut cluster = Cluster::new();
@@ -85,4 +93,17 @@ fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read
         Some(1),
         "the read may be served without the write at index 3"
     );
+}
+
+#[test]
+#[should_panic(expected = "called `Option::unwrap()` on a `None` value")]
+fn a_leader_that_has_applied_its_own_removal_panics_at_its_next_commit() {
+    let mut cluster = Cluster::new();
+    cluster.on(1, |node| node.campaign().unwrap());
+    cluster.deliver(|_| true);
+    let removal =
+        ConfChange { change_type: ConfChangeType::RemoveNode, node_id: 1, ..ConfChange::default() };
+    cluster.on(1, |node| node.propose_conf_change(Vec::new(), removal).unwrap());
+    cluster.on(1, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    cluster.deliver(|_| true);
 }
