@@ -44,9 +44,6 @@ class Bench:
                 )
             except subprocess.TimeoutExpired:
                 return False, []
-        if done.returncode == 2:
-            # A script that can no longer be played fails the gate too.
-            return False, [{"spec": "a script", "verdict": "refused"}]
         return done.returncode == 0, [json.loads(line) for line in done.stdout.splitlines()]
 
     def gate(self, mutant: int, *, cheap: bool) -> tuple[str | None, bool]:
@@ -65,7 +62,7 @@ class Bench:
         if passed:
             return None, any(one["states"] != specs[one["spec"]]["states"] for one in results)
         if not results or results[-1].get("ok"):
-            return "a hang or a crash", True
+            return "a script, a hang or a crash", True
         return f"{results[-1]['spec']} ({results[-1]['verdict']})", True
 
     def compare(self, mutant: int) -> tuple[int, list[str]]:

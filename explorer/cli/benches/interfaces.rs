@@ -89,7 +89,7 @@ pub fn main() {
             report.transitions as f64 / report.seconds
         );
     }
-    let long = "simulate specs/quick/log.toml --set cluster.servers=7 --set bounds.entries=12 --set invariants.i=servers.exists(s,s.commit<12)";
+    let long = "simulate specs/quick/log.toml --set cluster.servers=7 --set bounds.entries=6 --set invariants.i=servers.exists(s,s.commit<6)";
     let [(short_steps, short), (long_steps, long)] =
         ["check vote-not-durable", long].map(with_trace);
     println!("\n| milliseconds for | {short_steps} steps | {long_steps} steps |\n|---|--:|--:|");

@@ -17,7 +17,7 @@ use crate::job::{Job, Method};
 use crate::model::Protocol;
 use crate::report::{Reason, Report};
 use crate::shard::Part;
-use crate::terminal::Meter;
+use crate::terminal::{self, Meter};
 use crate::watch;
 
 enum Task {
@@ -116,10 +116,34 @@ fn read(
     tally: &mut Tally,
 ) -> Result<Vec<Task>, BadInput> {
     let overrides = Overrides::new(&args.set, &args.fault)?;
-    let tasks = items
-        .into_iter()
-        .map(|item| item.and_then(|item| task(protocol, item, &overrides, method)));
-    Ok(tasks.filter_map(|task| task.map_err(|error| tally.refuse(error)).ok()).collect())
+    let mut tasks = Vec::new();
+    for item in items {
+        let source = item.as_ref().ok().and_then(|item| {
+            if let Item::Spec(source) = item { Some(source.clone()) } else { None }
+        });
+        // A script that the baseline could play, unchanged, is no bad input: the protocol has changed.
+        let was_played = |gate: &Gate| {
+            source.is_some_and(|source| {
+                input::load(&source, &overrides).is_ok_and(|spec| gate.has(&source.name, &spec))
+            })
+        };
+        match item.and_then(|item| task(protocol, item, &overrides, method)) {
+            Ok(task) => tasks.push(task),
+            Err(error)
+                if error.cause.starts_with("script[")
+                    && tally.gate.as_ref().is_some_and(was_played) =>
+            {
+                terminal::complain(&error);
+                tally.failures.push(format!(
+                    "{}: the baseline's protocol could take this step.",
+                    error.place
+                ));
+                tally.exit = tally.exit.max(Exit::Failed);
+            }
+            Err(error) => tally.refuse(error),
+        }
+    }
+    Ok(tasks)
 }
 
 fn check_fit(saved: &Checkpoint, tasks: &[Task], args: &CheckArgs) -> Result<(), BadInput> {

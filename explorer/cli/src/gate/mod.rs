@@ -6,6 +6,7 @@ mod weaker;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use raftcheck_raft::spec::Spec;
 use serde::Serialize;
 
 pub use baseline::Baseline;
@@ -67,6 +68,11 @@ impl Gate {
     /// With no baseline, so that it asks only that each spec does what it expects.
     pub fn bare() -> Self {
         Self { path: PathBuf::new(), baseline: Baseline::of(&[]), accept: false, compare: None }
+    }
+
+    /// Whether the baseline has exactly this spec under this name.
+    pub fn has(&self, name: &str, spec: &Spec) -> bool {
+        self.baseline.specs.get(&key(name)).is_some_and(|entry| entry.spec == *spec)
     }
 
     /// How many states the spec of this name had. A new one counts as small.

@@ -19,6 +19,7 @@ fn toy(old: &str, new: &str) -> Desk {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
     let desk = toy("", "");
     desk.run(CHECK).exits(1).says("has forgotten its vote").says("were both elected");
@@ -30,6 +31,7 @@ fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn nothing_runs_a_command_unasked() {
     let desk = toy("", "");
     desk.run(CHECK).exits(1);
@@ -51,6 +53,7 @@ fn nothing_runs_a_command_unasked() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn a_key_that_leaves_out_state_never_holds() {
     // On five servers, a candidate with one vote more looks the same, and so nobody is ever elected.
     let desk = toy("sorted(server.votes), ", "");
@@ -61,6 +64,7 @@ fn a_key_that_leaves_out_state_never_holds() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn a_server_that_is_not_deterministic_never_holds() {
     // Whether it asks for votes depends on how often its process has timed out.
     let moody = "Toy.mood = getattr(Toy, 'mood', 0) + 1; server.time_out(); Toy.mood % 2 or server.outbox.clear()";
@@ -69,6 +73,7 @@ fn a_server_that_is_not_deterministic_never_holds() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn a_panic_is_a_violation_with_a_trace() {
     let desk = toy("self.commit = index", "assert False, 'no commits here'");
     desk.run(FIXED)
@@ -79,6 +84,7 @@ fn a_panic_is_a_violation_with_a_trace() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn an_adapter_that_fails_is_an_error_that_names_the_input_and_leaves_nothing() {
     let hang = "import subprocess; child = subprocess.Popen(['sleep', '60']); print(child.pid, file=open('pids', 'a'), flush=True); child.wait()";
     for (deed, cause) in [
@@ -105,6 +111,7 @@ fn an_adapter_that_fails_is_an_error_that_names_the_input_and_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn a_setting_that_an_adapter_would_not_obey_is_refused() {
     for flags in [
         "--fault vote-not-durable",

@@ -171,3 +171,12 @@ fn a_trace_in_a_checked_folder_is_a_regression_test() {
     // What an earlier check left in its own folder is not one.
     assert_eq!(desk.run("check . --json").exits(0).results().len(), 2);
 }
+
+#[test]
+fn a_script_that_no_longer_plays_fails_the_gate_unless_it_was_edited() {
+    let desk = accepted();
+    desk.write("specs/holds.toml", format!("script = ['A appends an entry']\n{SMALL}"));
+    desk.run(GATE).complains("cannot happen here");
+    edit_baseline(&desk, |entry| entry["spec"]["script"] = json!(["A appends an entry"]));
+    desk.run(GATE).exits(1).says("the baseline's protocol could take this step");
+}

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::atomic::Ordering::Relaxed;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
@@ -16,6 +17,9 @@ use super::state::Fingerprint;
 use super::visited::{Key, Visited};
 use crate::Control;
 use crate::checkpoint::{Reader, Writer, get, put};
+
+/// For each slot in memory.
+const FILTER_BITS: usize = 16;
 
 /// A file for each segment, or none at all. Each has lists of keys, for one table after another, round
 /// and round.
@@ -53,9 +57,20 @@ impl Cold {
     pub fn stale(&mut self, segments: &[Segment]) -> io::Result<Stale> {
         let compare = |(file, segment): (&mut File, &Segment)| {
             let mut stale = FixedBitSet::with_capacity(TABLES_PER_SEGMENT * segment.slots);
+            // Few keys on disk are in memory too, and a crowded table is slow to say that it lacks one.
+            let bits = FILTER_BITS * segment.slots;
+            let mut filter = FixedBitSet::with_capacity(TABLES_PER_SEGMENT * bits);
+            for table in 0..TABLES_PER_SEGMENT {
+                segment
+                    .table(table)
+                    .iter()
+                    .for_each(|key| filter.insert(table * bits + home(key.load(Relaxed), bits)));
+            }
             file.rewind()?;
             each_list(&mut BufReader::new(file), |table, keys| {
-                stale.extend(keys.iter().filter_map(|&key| segment.find(table, key).ok()));
+                let likely =
+                    keys.iter().filter(|&&key| filter.contains(table * bits + home(key, bits)));
+                stale.extend(likely.filter_map(|&key| segment.find(table, key).ok()));
             })
             .map(|()| stale)
         };

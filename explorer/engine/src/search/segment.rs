@@ -71,10 +71,18 @@ impl Segment {
         }
     }
 
-    pub fn grown(&self, slots: usize) -> io::Result<Self> {
+    pub fn grown(&mut self, slots: usize) -> io::Result<Self> {
         let mut grown = Self::new(slots)?;
-        for table in 0..TABLES_PER_SEGMENT {
-            self.keys(table).for_each(|(_, key)| grown.add(table, key));
+        let old = bytemuck::cast_slice::<u8, u64>(&self.memory).chunks(self.slots);
+        let new = bytemuck::cast_slice_mut::<u8, u64>(&mut grown.memory).chunks_mut(slots);
+        for (old, new) in old.zip(new) {
+            for &key in old.iter().filter(|&&key| key != FREE) {
+                let mut place = home(key, slots);
+                while new[place] != FREE {
+                    place = if place + 1 == slots { 0 } else { place + 1 };
+                }
+                new[place] = key;
+            }
         }
         Ok(grown)
     }
