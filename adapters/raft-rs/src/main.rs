@@ -14,6 +14,9 @@ use serde_json::{Value, json};
 use disk::Members;
 use server::{Cue, Options, Server};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Request {

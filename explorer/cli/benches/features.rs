@@ -32,30 +32,38 @@ const FEATURES: [(&str, &str); 14] = [
 pub fn main() {
     // The adapter's build must not be timed.
     Run::check("verdict", &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1));
-    println!("\nWith 3 terms and 4 entries, stopped after 1 s and after 10 s:\n");
     println!(
-        "| feature | states in 1 s | in 10 s | transitions a second | of the core's | in audits | bytes a state |\n|---|--:|--:|--:|--:|--:|--:|"
+        "\nWith 3 terms and 4 entries. Unreduced for 5 s, then reduced for 1 s and for 10 s:\n"
     );
-    let mut core = None;
+    println!(
+        "| feature | unreduced: transitions a second | reduced: states in 1 s | in 10 s | transitions a second | in audits | peak |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
+    let mut cores = [None; 2];
     for (name, flags) in FEATURES {
-        let run = |seconds| {
+        let run = |more: &str| {
             Run::check(
                 "verdict",
-                &format!(
-                    "--threads 2 --timeout {seconds}s --set bounds.terms=3 --set bounds.entries=4 {flags}"
-                ),
+                &format!("--threads 2 --set bounds.terms=3 --set bounds.entries=4 {flags} {more}"),
             )
         };
-        let (small, large) = (run(1), run(10));
-        let rate = large.report.transitions as f64 / large.report.seconds;
+        let rate = |run: &Run, core: &mut Option<f64>| {
+            let rate = run.report.transitions as f64 / run.report.seconds;
+            format!(
+                "{} ({:.0}%)",
+                HumanCount(rate as u64),
+                100.0 * rate / *core.get_or_insert(rate)
+            )
+        };
+        let plain = (!flags.contains("unbounded")).then(|| run("--timeout 5s --no-reduce"));
+        let (small, large) = (run("--timeout 1s"), run("--timeout 10s"));
         println!(
-            "| {name} | {} | {} | {} | {:.0}% | {:.0}% | {:.0} |",
+            "| {name} | {} | {} | {} | {} | {:.0}% | {} |",
+            plain.map(|plain| rate(&plain, &mut cores[0])).unwrap_or_default(),
             HumanCount(small.report.states),
             HumanCount(large.report.states),
-            HumanCount(rate as u64),
-            100.0 * rate / *core.get_or_insert(rate),
+            rate(&large, &mut cores[1]),
             100.0 * large.report.audit_seconds / large.report.seconds,
-            large.bytes_a_state(),
+            ByteSize(large.peak_bytes),
         );
     }
 }

@@ -84,7 +84,7 @@ pub fn discard(saving: &Saving) {
 pub fn command(job: &Job, path: &Path, out: &Path) -> String {
     let program = std::env::args().next().unwrap_or_default();
     let [program, path, out] = [Path::new(&program), path, out]
-        .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());
+        .map(|path| shell_escape::escape(path.to_string_lossy()).into_owned());
     let allow = if job.model.raft().spec.adapter.is_some() { " --allow-adapter" } else { "" };
     format!("{program} check --resume={path} --out={out}{allow}")
 }

@@ -59,6 +59,11 @@ pub fn json(value: &impl Serialize) -> String {
 /// Writes a file so that a reader sees all of it or none.
 pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
     let attempt = || -> io::Result<()> {
+        // A link or a device is written through, and not replaced.
+        if path.exists() && !path.is_file() {
+            return fs::write(path, text);
+        }
+        let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder =
             path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;

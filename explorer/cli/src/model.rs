@@ -77,7 +77,7 @@ impl Protocol {
                     key: "adapter.command".to_owned(),
                     cause: format!(
                         "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
-                        adapter.command.join(" ")
+                        crate::terminal::inert(&adapter.command.join(" "))
                     ),
                 })
             }
@@ -101,6 +101,8 @@ pub trait Model: Send + Sync {
     fn opening(&self) -> Result<Vec<Move>, Invalid>;
     /// Takes `moves` until one cannot happen or breaks a property.
     fn replay(&self, moves: &[Move]) -> Trace;
+    /// How many of the `moves` come before one with an input that this protocol does not have.
+    fn knows(&self, moves: &[Move]) -> usize;
     /// What can happen after `moves`.
     fn choices(&self, moves: &[Move]) -> Vec<Choice>;
     /// The `moves` as lines of a script.
@@ -190,6 +192,10 @@ impl<S: Observed> Model for Built<S> {
 
     fn replay(&self, moves: &[Move]) -> Trace {
         Trace::of(&self.identity, &*self.system, &self.run(moves))
+    }
+
+    fn knows(&self, moves: &[Move]) -> usize {
+        Self::actions(moves).len()
     }
 
     fn choices(&self, moves: &[Move]) -> Vec<Choice> {

@@ -22,6 +22,8 @@ pub struct Part {
     pub shard: Shard,
     /// Every spec of every shard, in order.
     pub suite: Vec<String>,
+    /// What was found wrong on reading the suite, and so is in no shard's results.
+    pub failures: Vec<String>,
 }
 
 impl FromStr for Shard {

@@ -123,9 +123,7 @@ impl Trace {
 
     /// Whether it can be shown as it is.
     pub fn validate(&self) -> Result<(), String> {
-        self.spec.validate().map_err(|invalid| {
-            format!("its spec is not valid: {}: {}", invalid.key, invalid.cause)
-        })?;
+        self.spec.validate().map_err(|invalid| format!("its spec is not valid: {invalid}"))?;
         let actors = self.cluster().names.len();
         let fits = |view: &View| {
             [&view.log, view.durable_log()]

@@ -11,7 +11,7 @@ use crate::audit::{Audits, Objection};
 use crate::checkpoint::{self, Reader, get_json, put_json};
 use crate::search::{self, Context, FINGERPRINT_BITS, Halt, Search};
 use crate::store::Store;
-use crate::trace::{self, Run};
+use crate::trace::{self, Counterexample, Run};
 use crate::{
     Abandoned, Control, Counts, Incomplete, Options, Order, Outcome, Reduction, Room, Stop, Verdict,
 };
@@ -19,6 +19,9 @@ use crate::{
 /// The first audit comes early, so that a repeat is cheap. Later ones come as the search multiplies.
 const FIRST_AUDIT: u64 = 2_000;
 const AUDIT_GROWTH: u64 = 8;
+
+/// How many states a shorter counterexample is worth.
+const SECOND_SEARCH: u64 = 400_000;
 
 /// Explores every state of `system` within its bounds.
 pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Outcome<S> {
@@ -37,6 +40,7 @@ pub fn check_from<S: System>(
     let mut reductions = options.reductions.clone();
     reductions.retain(|reduction| match reduction {
         Reduction::IdleMessages => true,
+        Reduction::LazyActors => opening.world().actors.iter().any(|state| system.is_lazy(state)),
         Reduction::Symmetry => system.symmetry().iter().any(|class| class.len() > 1),
         Reduction::OneTermAtATime => {
             let has_term_left =
@@ -44,18 +48,12 @@ pub fn check_from<S: System>(
             has_term_left && system.closes_terms()
         }
     });
-    let mut driver = Driver {
-        system,
-        opening: &opening.clone().into_opening(),
-        options,
-        control,
-        course: Course { reductions, ..Course::default() },
-        resumed: None,
-        audit_time: Duration::ZERO,
-        counts: Counts::default(),
-        census: Vec::new(),
-    };
-    let verdict = options.thread_pool().install(|| driver.verdict());
+    let opening = &opening.clone().into_opening();
+    let mut driver = Driver::new(system, opening, options, control, reductions);
+    let verdict = options.thread_pool().install(|| match driver.verdict() {
+        Verdict::Violated(found) => Verdict::Violated(driver.step_by_step(found)),
+        verdict => verdict,
+    });
     let Driver { course: Course { reductions, abandoned, .. }, audit_time, counts, census, .. } =
         driver;
     Outcome {
@@ -91,9 +89,47 @@ struct Driver<'a, S: System> {
     audit_time: Duration,
     counts: Counts,
     census: Vec<Vec<S::State>>,
+    /// At how many states to give up.
+    limit: u64,
 }
 
-impl<S: System> Driver<'_, S> {
+impl<'a, S: System> Driver<'a, S> {
+    fn new(
+        system: &'a S,
+        opening: &'a Run<S>,
+        options: &'a Options,
+        control: &'a Control,
+        reductions: BTreeSet<Reduction>,
+    ) -> Self {
+        Self {
+            system,
+            opening,
+            options,
+            control,
+            course: Course { reductions, ..Course::default() },
+            resumed: None,
+            audit_time: Duration::ZERO,
+            counts: Counts::default(),
+            census: Vec::new(),
+            limit: u64::MAX,
+        }
+    }
+
+    /// A lazy actor's steps count as one, so a search without such actors may find a shorter run.
+    fn step_by_step(&self, found: Counterexample<S>) -> Counterexample<S> {
+        let mut reductions = self.course.reductions.clone();
+        let is_cheap = self.options.order == Order::Bfs && self.counts.states <= SECOND_SEARCH / 8;
+        if !reductions.remove(&Reduction::LazyActors) || !is_cheap {
+            return found;
+        }
+        let options = Options { saving: None, resume: None, ..self.options.clone() };
+        let second = Driver::new(self.system, self.opening, &options, self.control, reductions);
+        match (Driver { limit: SECOND_SEARCH, ..second }).verdict() {
+            Verdict::Violated(other) if other.run.steps.len() <= found.run.steps.len() => other,
+            _ => found,
+        }
+    }
+
     fn verdict(&mut self) -> Verdict<S> {
         if let Some(at_once) = self.opening.clone().into_counterexample(self.system) {
             self.counts.states = 1;
@@ -147,7 +183,9 @@ impl<S: System> Driver<'_, S> {
             };
             let (mut searching, mut due) = (Duration::ZERO, self.next_checkpoint());
             let stop = loop {
-                let halt = timed(&mut searching, || search.advance(self.course.next_audit, due));
+                let halt = timed(&mut searching, || {
+                    search.advance(self.course.next_audit.min(self.limit), due)
+                });
                 self.counts = search.counts();
                 match &halt {
                     Halt::Stopped(stop) => break *stop,
@@ -163,6 +201,12 @@ impl<S: System> Driver<'_, S> {
                             return Ok(Verdict::Violated(trace::shrink(self.system, found)));
                         }
                         self.control.set_violated(false);
+                    }
+                    Halt::Paused if self.counts.states >= self.limit => {
+                        return Ok(Verdict::Incomplete(Incomplete {
+                            stop: None,
+                            holds_to_term: None,
+                        }));
                     }
                     Halt::Paused | Halt::Exhausted => {}
                 }

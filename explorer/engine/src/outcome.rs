@@ -19,10 +19,13 @@ pub enum Reduction {
     Symmetry,
     /// Finish each term before the next begins.
     OneTermAtATime,
+    /// Let an actor that others do not wait for stand for all that it can do on its own.
+    LazyActors,
 }
 
 impl Reduction {
-    pub const ALL: [Self; 3] = [Self::IdleMessages, Self::Symmetry, Self::OneTermAtATime];
+    pub const ALL: [Self; 4] =
+        [Self::IdleMessages, Self::Symmetry, Self::OneTermAtATime, Self::LazyActors];
 }
 
 /// A reduction that the search had to do without.

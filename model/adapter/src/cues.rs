@@ -1,6 +1,6 @@
 //! Which inputs the bounds allow a server, and what each is in the words of the Raft paper.
 
-use raftcheck_properties::{Cause, Entry, Index, Payload, What};
+use raftcheck_properties::{Cause, Index, Payload, What};
 use raftcheck_raft::Raft;
 use raftcheck_system::{ServerId, numbering};
 
@@ -28,11 +28,7 @@ pub fn timers(raft: &Raft, Face { shown, steps, .. }: &Face) -> Vec<Cue> {
             .map(|index| Cue::Compact { index }),
     );
     if shown.role == Role::Leader {
-        let latest = view::entries(raft, &shown.log)
-            .iter()
-            .rev()
-            .find_map(Entry::config)
-            .unwrap_or(raft.plan.initial);
+        let latest = raft.judge.cluster.config_after(&view::entries(raft, &shown.log));
         cues.push(Cue::Heartbeat);
         match latest.is_joint() {
             true => cues.push(Cue::FinishChange),

@@ -12,9 +12,9 @@ use raftcheck_raft::variant::Either;
 use raftcheck_raft::{Node, Observed, Packet, Raft, Tick, hints};
 use raftcheck_system::{
     Input, InputOf, Judgement, Report, ServerId, Step, System, Term, TimerKind, Violation,
-    numbering,
+    numbering, sends,
 };
-use stateright::actor::{self, Actor, Id, Out};
+use stateright::actor::{Actor, Id, Out};
 
 use crate::host::{Deed, Host};
 use crate::replica::Replica;
@@ -103,11 +103,7 @@ impl Adapted {
     ) {
         let (mut client, mut sent) = (Cow::Borrowed(client), Out::new());
         step(&mut client, &mut sent);
-        for command in sent {
-            if let actor::Command::Send(to, packet) = command {
-                out.send(to, Either::Raft(packet));
-            }
-        }
+        sends(sent).for_each(|(to, packet)| out.send(to.into(), Either::Raft(packet)));
         *state = Cow::Owned(Either::Raft(client.into_owned()));
     }
 }
@@ -282,8 +278,12 @@ impl System for Adapted {
         progress::facts(self, state)
     }
 
-    fn invariant(&self, monitor: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
-        progress::invariant(self, monitor, facts)
+    fn history(&self, monitor: &Monitor) -> Monitor {
+        monitor.history()
+    }
+
+    fn invariant(&self, history: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, history, facts)
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -312,6 +312,10 @@ impl System for Adapted {
 
     fn prominence(&self, state: &Self::State) -> u8 {
         state.own().map_or(0, |replica| (replica.face.shown.role as u8).saturating_sub(1))
+    }
+
+    fn is_lazy(&self, state: &Self::State) -> bool {
+        state.own().is_some_and(|replica| replica.face.shown.role == Role::Follower)
     }
 
     fn timer_kind(&self, timer: &Self::Timer) -> TimerKind {

@@ -1,8 +1,8 @@
 //! From what an adapter shows to the view on which the properties judge any Raft.
 
 use raftcheck_properties::{
-    Command, Config, Entry, Index, Key, Ledger, Machine, Payload, Request, RequestId, Role,
-    ServerSet, Snapshot, View,
+    Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role, ServerSet,
+    Snapshot, View,
 };
 use raftcheck_raft::Raft;
 use raftcheck_system::{ServerId, numbering};
@@ -108,23 +108,13 @@ pub fn entries(raft: &Raft, log: &[wire::Entry]) -> Vec<Entry> {
     log.iter().map(entry).collect()
 }
 
-pub fn machine(raft: &Raft, entries: &[Entry]) -> Machine {
-    let mut machine = Machine::default();
-    entries.iter().for_each(|entry| _ = (raft.judge.apply)(&mut machine, &entry.payload));
-    machine
-}
-
-fn config(raft: &Raft, entries: &[Entry]) -> Config {
-    entries.iter().rev().find_map(Entry::config).unwrap_or(raft.plan.initial)
-}
-
 fn ledger(raft: &Raft, log: &[Entry], compacted: u8) -> Ledger {
     let (gone, kept) = log.split_at(log.len().min(compacted.into()));
     let snapshot = |last: &Entry| Snapshot {
         index: Index::of(gone.len()),
         term: last.term,
-        config: config(raft, gone),
-        machine: machine(raft, gone),
+        config: raft.judge.cluster.config_after(gone),
+        machine: raft.judge.replay(gone),
     };
     Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
 }
@@ -148,8 +138,12 @@ pub fn view(raft: &Raft, shown: &Shown) -> View {
             .map(|durable| ledger(raft, &entries(raft, durable), shown.compacted)),
         commit: Index(shown.commit),
         applied: Index(shown.applied),
-        machine: machine(raft, applied),
-        config: config(raft, if raft.judge.cluster.on_apply { applied } else { &log }),
+        machine: raft.judge.replay(applied),
+        config: raft.judge.cluster.config_after(if raft.judge.cluster.on_apply {
+            applied
+        } else {
+            &log
+        }),
         ..View::default()
     }
 }

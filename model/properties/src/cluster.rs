@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Config, ServerSet};
+use crate::{Config, Entry, ServerSet};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -29,10 +29,9 @@ pub struct Cluster {
     pub partition: Option<Vec<ServerSet>>,
 }
 
-/// An operator may force the `survivors` to be the whole cluster.
+/// An operator may force some survivors to be the whole cluster.
 #[derive(Clone, Copy, Debug)]
 pub struct Shrink {
-    pub survivors: ServerSet,
     /// Whether the operator first stops every other server for good.
     pub stops_others: bool,
 }
@@ -44,6 +43,11 @@ impl Cluster {
 
     pub fn all(&self) -> ServerSet {
         ServerId::all(self.servers).collect()
+    }
+
+    /// The last configuration in a whole log.
+    pub fn config_after(&self, entries: &[Entry]) -> Config {
+        entries.iter().rev().find_map(Entry::config).unwrap_or(self.initial)
     }
 
     /// The servers that `id` can talk to once the partition has fallen.

@@ -24,11 +24,7 @@ impl Milestone {
 impl Change {
     /// The kind of this step and the milestones that it reaches.
     pub fn marks(&self, cluster: &Cluster) -> Marks {
-        let reached =
-            Milestone::VARIANTS.iter().filter(|milestone| milestone.is_reached_by(self, cluster));
-        reached.fold(1 << StepKind::from(self.cause.what) as usize, |marks, milestone| {
-            marks | milestone.mark()
-        })
+        1 << StepKind::from(self.cause.what) as usize | Milestone::reached_by(self, cluster)
     }
 }
 

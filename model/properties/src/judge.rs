@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use raftcheck_system::{Judgement, Marks, Report, Term, Violation};
 
 use crate::Property::*;
+use crate::commits::Commit;
 use crate::liveness::{split_votes, stability};
-use crate::monitor::{Commit, Leader};
+use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone, Monitor,
-    Outcome, Payload, Property, View, assumptions, common_prefix, indexed,
+    Change, Cluster, Commits, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone,
+    Monitor, Outcome, Payload, Property, View, assumptions, common_prefix, indexed,
 };
 
 /// The "property" that a run breaks by reaching a goal.
@@ -110,17 +111,17 @@ impl Judge {
         invariants.chain(&self.sought)
     }
 
-    pub fn invariant(&self, monitor: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
+    pub fn invariant(&self, commits: &Commits, facts: &[&Facts]) -> Result<(), Violation> {
         let (cluster, facts) = (&self.cluster, &facts[..self.cluster.servers]);
         let logs: Vec<Vec<Entry>> =
-            facts.iter().map(|facts| monitor.see_through(&facts.log)).collect();
+            facts.iter().map(|facts| commits.see_through(&facts.log)).collect();
         let value = |place: usize, expression: &Expression| {
             expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
         };
         self.properties.iter().try_for_each(|property| match property {
             LogMatching => log_matching::check(cluster, &logs),
-            CommittedOnQuorum => committed_on_quorum::check(cluster, monitor, facts, &logs),
-            OneChangeAtATime => one_change_at_a_time::check(cluster, monitor, &logs),
+            CommittedOnQuorum => committed_on_quorum::check(cluster, commits, facts, &logs),
+            OneChangeAtATime => one_change_at_a_time::check(cluster, commits, &logs),
             Invariants => self.invariants.iter().enumerate().try_for_each(|(place, invariant)| {
                 invariants::check(invariant, value(place, invariant))
             }),
@@ -131,7 +132,7 @@ impl Judge {
     }
 
     /// The state machine after `entries`.
-    pub(crate) fn replay(&self, entries: &[Entry]) -> Machine {
+    pub fn replay(&self, entries: &[Entry]) -> Machine {
         let mut machine = Machine::default();
         for entry in entries {
             (self.apply)(&mut machine, &entry.payload);
@@ -153,7 +154,7 @@ impl Judge {
             HistoriesStayApart => forced_shrink::histories_stay_apart(cluster, event),
             Linearizability => linearizability::check(cluster, monitor, event),
             CommittedReads => committed_reads::check(self, monitor, event),
-            AtMostOnce => at_most_once::check(cluster, monitor, event),
+            AtMostOnce => at_most_once::check(self, monitor, event),
             Validity => validity::check(cluster, monitor, event),
             MinorityStaysSilent => minority::check(cluster, monitor, event),
             SplitVotesEnd => split_votes::check(cluster, monitor, event),
@@ -179,7 +180,7 @@ impl Judge {
                 if self.checks(&[ElectionSafety, LeaderCompleteness]) =>
             {
                 let log = if self.checks(&[LeaderCompleteness]) {
-                    monitor.see_through(log)
+                    monitor.committed.see_through(log)
                 } else {
                     Vec::new()
                 };
@@ -202,8 +203,8 @@ impl Judge {
                         Config::default()
                     },
                 };
-                for (index, entry) in indexed(&monitor.see_through(log)) {
-                    let first = monitor.committed.entry((index, *entry)).or_insert(commit);
+                for (index, entry) in indexed(&monitor.committed.see_through(log)) {
+                    let first = monitor.committed.entries.entry((index, *entry)).or_insert(commit);
                     if commit.term < first.term {
                         *first = commit;
                     }
@@ -237,7 +238,7 @@ impl Judge {
             SnapshotIntegrity,
         ];
         self.checks(&always)
-            || self.checks(&[OneClusterDecides, CommittedReads])
+            || self.checks(&[OneClusterDecides, CommittedReads, AtMostOnce])
             || self.cluster.snapshots && self.checks(&[LogMatching])
     }
 

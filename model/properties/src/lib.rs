@@ -2,12 +2,13 @@
 //!
 //! Everything here is judged on a [`View`] of each server and on the [`Cause`] of each step. It
 //! shares data types with a protocol and none of its rules, so a mistake there cannot excuse itself
-//! here.
+//! here. It does run the protocol's state machine, to know what a log should lead to.
 
 mod assumptions;
 mod cause;
 mod change;
 mod cluster;
+mod commits;
 mod coverage;
 mod data;
 mod event;
@@ -24,6 +25,7 @@ mod view;
 pub use cause::{Cause, StepKind, What};
 pub use change::Change;
 pub use cluster::{Cluster, Shrink};
+pub use commits::Commits;
 pub use coverage::Coverage;
 pub use data::*;
 pub use event::{Deed, Event};

@@ -1,7 +1,9 @@
 //! Things worth knowing that a search has seen. Each tests one step and keeps no history, so it costs
 //! no states.
 
+use raftcheck_system::Marks;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{Change, Cluster, Config, Entry, Index, Intent, Outcome, Role, What};
 
@@ -128,7 +130,8 @@ impl Milestone {
         self != Self::RemovedServerDeposesLeader
     }
 
-    pub fn is_reached_by(self, change: &Change, cluster: &Cluster) -> bool {
+    /// Those that a step reaches.
+    pub fn reached_by(change: &Change, cluster: &Cluster) -> Marks {
         use Milestone::*;
         let Change { server, cause, before, after, .. } = change;
         let (what, leads) = (cause.what, change.acts_as_leader());
@@ -158,7 +161,8 @@ impl Milestone {
                 .any(|(id, &now)| now == ending && before.machine.outbox.get(id) != Some(&now))
         };
         let installs = change.installs_snapshot();
-        match self {
+        let is_reached = |milestone: &&Self| {
+            match milestone {
             LeaderElected => change.is_elected(),
             SplitVote => what == What::VoteRequest && cause.term == Some(before.term) && before.role == Role::Candidate,
             OutdatedCandidateRefused => what == What::VoteRequest && cause.term == Some(after.term) && after.voted_for.is_none(),
@@ -223,5 +227,10 @@ impl Milestone {
             EffectLookedUp => matches!(what, What::Lookup { .. }) && change.sends(|sent| matches!(sent, What::ServiceReply { done: true, .. })),
             EffectUncertain => settles(Intent::Uncertain),
         }
+        };
+        Self::VARIANTS
+            .iter()
+            .filter(is_reached)
+            .fold(0, |marks, milestone| marks | milestone.mark())
     }
 }

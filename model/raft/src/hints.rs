@@ -44,6 +44,10 @@ pub fn prominence(node: &Node) -> u8 {
     }
 }
 
+pub fn is_lazy(node: &Node) -> bool {
+    node.server().is_some_and(|server| server.role == Role::Follower)
+}
+
 pub fn timer_kind(what: What) -> TimerKind {
     use StepKind::*;
     let kind = StepKind::from(what);

@@ -115,8 +115,12 @@ impl System for Raft {
         progress::facts(self, node)
     }
 
-    fn invariant(&self, monitor: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
-        progress::invariant(self, monitor, facts)
+    fn history(&self, monitor: &Monitor) -> Monitor {
+        monitor.history()
+    }
+
+    fn invariant(&self, history: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, history, facts)
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -134,6 +138,10 @@ impl System for Raft {
 
     fn prominence(&self, node: &Node) -> u8 {
         hints::prominence(node)
+    }
+
+    fn is_lazy(&self, node: &Node) -> bool {
+        hints::is_lazy(node)
     }
 
     fn timer_kind(&self, tick: &Tick) -> TimerKind {

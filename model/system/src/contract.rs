@@ -47,8 +47,13 @@ pub trait System:
 
     fn facts(&self, state: &Self::State) -> Self::Facts;
 
-    /// Judges a state, given the facts of each actor in order.
-    fn invariant(&self, monitor: &Self::Monitor, facts: &[&Self::Facts]) -> Result<(), Violation>;
+    /// Only what [`Self::invariant`] reads of the monitor. It is asked once for all that are alike in that.
+    fn history(&self, monitor: &Self::Monitor) -> Self::Monitor {
+        monitor.clone()
+    }
+
+    /// Judges a state, given its [`Self::history`] and the facts of each actor in order.
+    fn invariant(&self, history: &Self::Monitor, facts: &[&Self::Facts]) -> Result<(), Violation>;
 
     /// Disjoint sets of actors that the system treats alike.
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -65,6 +70,12 @@ pub trait System:
     /// state, which has the most renamings, is met under few of them.
     fn prominence(&self, _state: &Self::State) -> u8 {
         0
+    }
+
+    /// A hint for speed alone: whether an actor in this state mostly answers others, so that its steps
+    /// are worth putting off until one of them needs its answer.
+    fn is_lazy(&self, _state: &Self::State) -> bool {
+        false
     }
 
     /// A hint for simulation alone, which gives each kind of timer a rate of its own in each walk.

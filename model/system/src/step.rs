@@ -77,15 +77,33 @@ pub fn handle<S: System>(
     numbering::unless_failing(|| unwind::catch(call)).unwrap_or_else(Effect::Panicked)
 }
 
-fn sent_by<S: System>(system: &S, out: Out<S>) -> Sent<S::Msg> {
-    let sends = out.into_iter().map(|command| match command {
-        Command::Send(to, message) => {
-            assert!(usize::from(to) < system.actors(), "sent {message:?} to an unknown actor");
-            (ServerId::from(to), message)
-        }
+/// The timers that may fire in a plain run, with terms up to `bound`.
+pub fn timers<S: System>(
+    system: &S,
+    actor: ServerId,
+    state: &S::State,
+    bound: Option<u16>,
+) -> Vec<S::Timer> {
+    let (mut timers, term) = (system.timers(actor, state), numbering::number(system.term(state)));
+    if term < bound.unwrap_or(u16::MAX) {
+        timers.extend(system.term_timers(actor, state, numbering::term(term + 1)));
+    }
+    timers
+}
+
+/// What a handler has sent, which is all that it may do.
+pub fn sends<A: Actor>(out: Out<A>) -> impl Iterator<Item = (ServerId, A::Msg)> {
+    out.into_iter().map(|command| match command {
+        Command::Send(to, message) => (to.into(), message),
         _ => panic!("a handler may only send: list timers in `System::timers`"),
-    });
-    let mut sent: Sent<S::Msg> = sends.collect();
+    })
+}
+
+fn sent_by<S: System>(system: &S, out: Out<S>) -> Sent<S::Msg> {
+    let mut sent: Sent<S::Msg> = sends(out).collect();
+    for (to, message) in &sent {
+        assert!(to.index() < system.actors(), "sent {message:?} to an unknown actor");
+    }
     sent.sort_unstable();
     sent.dedup();
     sent

@@ -9,7 +9,7 @@ use stateright::actor::Actor;
 
 use crate::{
     Blame, Effect, Input, Judgement, Marks, PANIC, Rename, Renaming, Sent, ServerId, Step, System,
-    Violation, handle, numbering, start,
+    Violation, handle, start, timers,
 };
 
 /// An input for one actor.
@@ -66,7 +66,7 @@ impl<S: System> World<S> {
     /// Every delivery, then every timer that enters no term above `bound`.
     pub fn actions(&self, system: &S, bound: Option<u16>) -> Vec<ActionOf<S>> {
         let timers = ServerId::all(self.actors.len()).flat_map(|actor| {
-            let timers = self.timers(system, actor, bound).into_iter();
+            let timers = timers(system, actor, &self.actors[actor.index()], bound).into_iter();
             timers.map(move |timer| Action { actor, input: Input::Timer(timer) })
         });
         self.network.iter().cloned().chain(timers).collect()
@@ -78,7 +78,8 @@ impl<S: System> World<S> {
             Input::Deliver { .. } => self.network.contains(action),
             Input::Timer(timer) => {
                 action.actor.index() < self.actors.len()
-                    && self.timers(system, action.actor, bound).contains(timer)
+                    && timers(system, action.actor, &self.actors[action.actor.index()], bound)
+                        .contains(timer)
             }
         }
     }
@@ -122,17 +123,7 @@ impl<S: System> World<S> {
 
     pub fn invariant(&self, system: &S) -> Result<(), Violation> {
         let facts: Vec<S::Facts> = self.actors.iter().map(|state| system.facts(state)).collect();
-        system.invariant(&self.monitor, &facts.iter().collect::<Vec<_>>())
-    }
-
-    fn timers(&self, system: &S, actor: ServerId, bound: Option<u16>) -> Vec<S::Timer> {
-        let state = &self.actors[actor.index()];
-        let mut timers = system.timers(actor, state);
-        let term = numbering::number(system.term(state));
-        if term < bound.unwrap_or(u16::MAX) {
-            timers.extend(system.term_timers(actor, state, numbering::term(term + 1)));
-        }
-        timers
+        system.invariant(&system.history(&self.monitor), &facts.iter().collect::<Vec<_>>())
     }
 
     fn send(&mut self, from: ServerId, sent: &Sent<S::Msg>) {

@@ -26,7 +26,7 @@ pub fn run(args: &InitArgs) -> Result<Exit, BadInput> {
         .unwrap_or_else(|| if args.variant { "raft-variant" } else { "raft.toml" }.into());
     let (files, next): (Vec<(PathBuf, String)>, String) = if args.variant {
         let manifest =
-            MANIFEST.replace("\"RAFTCHECK\"", &dependency(args.git.as_deref()).to_string());
+            MANIFEST.replace("\"RAFTCHECK\"", &dependency(args.git.as_deref())?.to_string());
         let files = VARIANT
             .iter()
             .map(|(name, text)| {
@@ -51,12 +51,17 @@ pub fn run(args: &InitArgs) -> Result<Exit, BadInput> {
 }
 
 /// Where the new crate finds raftcheck.
-fn dependency(git: Option<&str>) -> toml::Value {
+fn dependency(git: Option<&str>) -> Result<toml::Value, BadInput> {
     let source = env!("CARGO_MANIFEST_DIR");
     let (key, value) = match git {
         Some(url) => ("git", url),
         None if Path::new(source).join("Cargo.toml").exists() => ("path", source),
-        None => ("version", env!("CARGO_PKG_VERSION")),
+        None => {
+            return Err(BadInput::new(
+                "--variant",
+                "the source of this raftcheck is not on this machine: say where it is with --git URL",
+            ));
+        }
     };
-    toml::Table::from_iter([(key.to_owned(), value.into())]).into()
+    Ok(toml::Table::from_iter([(key.to_owned(), value.into())]).into())
 }

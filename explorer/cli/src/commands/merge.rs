@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use bytesize::ByteSize;
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -13,12 +12,10 @@ use crate::files;
 use crate::gate::Gate;
 use crate::input::BadInput;
 use crate::model::Protocol;
-use crate::output::RESULTS;
+use crate::output::{MAX_RESULTS, RESULTS};
 use crate::report::Report;
 use crate::shard::Part;
 use crate::trace::Trace;
-
-const MAX_RESULTS: ByteSize = ByteSize::mib(256);
 
 #[derive(Deserialize)]
 struct Results {
@@ -51,13 +48,14 @@ pub fn run(protocol: &Protocol, args: &MergeArgs) -> Result<Exit, BadInput> {
         refused.extend(bad_input);
     }
 
-    let mut tally = Tally::new(protocol, &args.outlet, Gate::open(&args.gate)?);
+    let mut tally = Tally::new(protocol, &args.outlet, Gate::open(&args.gate)?)?;
     let (suite, of) = parts.first().map_or((&[][..], 0), |part| (&part.suite, part.shard.of));
     let missing = (1..=of).filter(|&number| parts.iter().all(|part| part.shard.number != number));
     tally
         .failures
         .extend(absent.iter().map(|folder| format!("{} has no {RESULTS}.", folder.display())));
     tally.failures.extend(missing.map(|number| format!("Shard {number}/{of} is missing.")));
+    tally.failures.extend(parts.iter().flat_map(|part| part.failures.clone()).unique());
     for error in refused.into_iter().unique() {
         let (place, cause) = error.split_once(": ").unwrap_or(("a shard", &error));
         tally.refuse(BadInput::new(place, cause));

@@ -9,3 +9,4 @@ pub mod merge;
 pub mod replay;
 pub mod sweep;
 mod tally;
+mod tasks;

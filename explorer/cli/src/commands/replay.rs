@@ -25,13 +25,13 @@ pub fn model_of(
 ) -> Result<Box<dyn Model>, BadInput> {
     protocol.build(trace.spec.clone()).map_err(|invalid| {
         if trace.spec.adapter.is_some() {
-            return BadInput::at_length(name, &format!("{}: {}", invalid.key, invalid.cause));
+            return BadInput::at_length(name, &invalid.to_string());
         }
         BadInput::new(
             name,
             format!(
-                "it is a trace of `{}`, and its spec does not fit `{}`: {}: {}",
-                trace.protocol.name, protocol.identity.name, invalid.key, invalid.cause
+                "it is a trace of `{}`, and its spec does not fit `{}`: {invalid}",
+                trace.protocol.name, protocol.identity.name
             ),
         )
     })

@@ -33,22 +33,28 @@ pub fn run(protocol: &Protocol, args: &SweepArgs) -> Result<Exit, BadInput> {
     job(first)?;
 
     watch::catch_signals();
-    let (mut tally, mut earlier) = (Tally::new(protocol, &common.outlet, None), None);
+    let (mut tally, mut earlier) = (Tally::new(protocol, &common.outlet, None)?, None);
     let tell = if common.outlet.json { terminal::warn } else { terminal::say };
     tell(&format!(
         "{key}  {:>15}  {:>7}  {:>8}  {:>10}  verdict",
         "states", "growth", "seconds", "memory"
     ));
+    let mut has_failed = false;
     for value in first..=args.to.unwrap_or(u64::MAX) {
         let job = match job(value) {
             Ok(job) => job,
+            Err(error) if error.cause.starts_with("adapter.") => {
+                tally.refuse(error);
+                break;
+            }
             Err(error) => {
                 tell(&terminal::inert(&format!("It goes no higher: {}.", error.cause)));
                 break;
             }
         };
-        let report = super::check::search(&job, method.clone(), &common.outlet.out)?;
+        let report = super::tasks::search(&job, method.clone(), &common.outlet.out)?;
         let (verdict, states) = (report.verdict, report.states);
+        has_failed = report.ran_out_of_disk();
         tally.add(report, |report| row(key.len(), value, report, earlier));
         earlier = Some(states);
         if verdict != Verdict::Holds {
@@ -57,7 +63,11 @@ pub fn run(protocol: &Protocol, args: &SweepArgs) -> Result<Exit, BadInput> {
     }
     // Finding where it gets too large is what a sweep is for.
     tally.finish().map(|exit| {
-        if exit == Exit::Incomplete && !watch::was_signalled() { Exit::Ok } else { exit }
+        if exit == Exit::Incomplete && !has_failed && !watch::was_signalled() {
+            Exit::Ok
+        } else {
+            exit
+        }
     })
 }
 

@@ -18,16 +18,20 @@ pub struct Tally<'a> {
     pub part: Option<Part>,
     /// What is wrong with the run as a whole, for the gate to report.
     pub failures: Vec<String>,
-    output: Output<'a>,
+    pub output: Output<'a>,
     json: bool,
     reports: Vec<Report>,
     refused: Vec<BadInput>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(protocol: &'a Protocol, outlet: &'a Outlet, gate: Option<Gate>) -> Self {
-        let output = Output::new(protocol, &outlet.out);
-        Self {
+    pub fn new(
+        protocol: &'a Protocol,
+        outlet: &'a Outlet,
+        gate: Option<Gate>,
+    ) -> Result<Self, BadInput> {
+        let output = Output::new(protocol, &outlet.out)?;
+        Ok(Self {
             exit: Exit::Ok,
             gate,
             part: None,
@@ -36,7 +40,7 @@ impl<'a> Tally<'a> {
             json: outlet.json,
             reports: Vec::new(),
             refused: Vec::new(),
-        }
+        })
     }
 
     pub fn refuse(&mut self, error: BadInput) {
@@ -65,6 +69,11 @@ impl<'a> Tally<'a> {
         });
         self.exit = self.exit.max(report.exit());
         self.reports.push(report);
+    }
+
+    /// For a run with nothing but bad input. It writes reports only so that no earlier ones pass for its own.
+    pub fn finish_unchecked(self) -> Result<Exit, BadInput> {
+        if self.output.has_reports() { self.finish() } else { Ok(self.exit) }
     }
 
     pub fn finish(self) -> Result<Exit, BadInput> {

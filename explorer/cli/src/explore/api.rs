@@ -9,7 +9,7 @@ use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router};
 use raftcheck_properties::Milestone;
 use raftcheck_raft::Goal;
-use raftcheck_raft::spec::{Invalid, Spec};
+use raftcheck_raft::spec::Spec;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -97,10 +97,6 @@ struct OfTrace {
     format: Option<Format>,
 }
 
-fn in_words(Invalid { key, cause }: Invalid) -> String {
-    format!("{key}: {cause}")
-}
-
 impl Explorer {
     fn library(&self, _: Value) -> Answer {
         let runs = self.runs.all().into_iter().map(|run| {
@@ -131,8 +127,9 @@ impl Explorer {
         spec: Spec,
         moves: Option<Vec<Move>>,
     ) -> Result<(Box<dyn Model>, Vec<Move>), String> {
-        let model = self.protocol.build(spec).map_err(in_words)?;
-        let moves = moves.map_or_else(|| model.opening().map_err(in_words), Ok)?;
+        let model = self.protocol.build(spec).map_err(|invalid| invalid.to_string())?;
+        let moves =
+            moves.map_or_else(|| model.opening().map_err(|invalid| invalid.to_string()), Ok)?;
         if moves.len() > MAX_MOVES {
             return Err(format!("A run may have at most {MAX_MOVES} steps here."));
         }

@@ -49,9 +49,7 @@ pub fn html(protocol: &Protocol, trace: &Trace) -> String {
 }
 
 fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
-    let model = protocol
-        .build(trace.spec.clone())
-        .map_err(|invalid| format!("{}: {}", invalid.key, invalid.cause))?;
+    let model = protocol.build(trace.spec.clone()).map_err(|invalid| invalid.to_string())?;
     if let Some((_, how)) = trace.parts_from(&model.replay(&trace.moves())) {
         return Err(format!("this protocol does not take that run. {how}"));
     }

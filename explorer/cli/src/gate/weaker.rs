@@ -17,7 +17,9 @@ pub fn losses(old: &Entry, new: &Entry) -> Vec<String> {
     let mut losses = Vec::new();
     for key in then.keys().merge(now.keys()).dedup() {
         let [then, now] = [&then, &now].map(|settings| settings.get(key).unwrap_or(&Value::Null));
-        if then != now && !covers(key, then, now) {
+        // Zones only label servers, unless one of them is lost.
+        let is_label = key.starts_with("cluster.zones.") && old.spec.failures.lost_zone.is_none();
+        if then != now && !is_label && !covers(key, then, now) {
             let [then, now] = [then, now].map(|value| {
                 if value.is_null() { "not set".to_owned() } else { value.to_string() }
             });
@@ -71,6 +73,6 @@ fn covers(key: &str, then: &Value, now: &Value) -> bool {
         "clients.commands" | "expect.reaches" | "expect.avoids" | "expect.goals" => has_more,
         _ if key.starts_with("bounds.") => grew,
         _ if key.starts_with("invariants.") || key.starts_with("goals.") => then.is_null(),
-        _ => key.starts_with("cluster.zones."),
+        _ => false,
     }
 }

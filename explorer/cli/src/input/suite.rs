@@ -91,8 +91,8 @@ fn built_in_named(path: &Path) -> Vec<Source> {
     sources.filter(|source| source.name.ends_with(&ending)).collect()
 }
 
-/// Each file named, and each spec and trace under each folder named but not under `out`. With no
-/// path, the built-in quick suite.
+/// Each file named, and each spec and trace under each folder named, but no trace that is there
+/// only as output under `out`. With no path, the built-in quick suite.
 pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
     if paths.is_empty() {
         return built_in("quick").into_iter().map(|source| Ok(Item::Spec(source))).collect();
@@ -108,8 +108,14 @@ pub fn find(paths: &[PathBuf], out: &Path) -> Vec<Result<Item, BadInput>> {
         } else if !path.is_dir() {
             return vec![Ok(path.clone())];
         }
-        let files =
-            files_under(path, true, |folder| out.is_some() && folder.canonicalize().ok() == out);
+        let is_output = |file: &PathBuf| {
+            let inner = file.ancestors().skip(1).take_while(|folder| folder != path);
+            is_trace(file)
+                && out.is_some()
+                && inner.into_iter().any(|folder| folder.canonicalize().ok() == out)
+        };
+        let mut files = files_under(path, true, |_| false);
+        files.retain(|file| !file.as_ref().is_ok_and(is_output));
         if files.is_empty() {
             vec![Err(BadInput::new(path.display(), "the folder has no .toml spec in it"))]
         } else {

@@ -21,7 +21,12 @@ fn text(words: &str) -> String {
         _ => letter.to_string(),
     };
     // A colon before a space starts neither a link nor an emoji.
-    inert(words).chars().map(escape).join("").replace(":&#8203; ", ": ")
+    inert(words)
+        .chars()
+        .map(escape)
+        .join("")
+        .replace(":&#8203; ", ": ")
+        .replace("www.", "www&#8203;.")
 }
 
 fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {

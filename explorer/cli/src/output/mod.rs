@@ -8,7 +8,8 @@ pub mod markdown;
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde_json::json;
+use bytesize::ByteSize;
+use serde_json::{Value, json};
 
 use crate::export;
 use crate::files::{self, FORMAT};
@@ -20,6 +21,10 @@ use crate::shard::Part;
 use crate::trace;
 
 pub const RESULTS: &str = "results.json";
+pub const MAX_RESULTS: ByteSize = ByteSize::mib(256);
+const JUNIT: &str = "junit.xml";
+const SUMMARY: &str = "summary.md";
+const INDEX: &str = "index.html";
 
 /// All that one `check` found.
 pub struct Results<'a> {
@@ -69,8 +74,31 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(protocol: &'a Protocol, folder: &'a Path) -> Self {
-        Self { protocol, folder, taken: HashSet::new() }
+    /// Fails if the reports would replace files that are not raftcheck's.
+    pub fn new(protocol: &'a Protocol, folder: &'a Path) -> Result<Self, BadInput> {
+        let output = Self { protocol, folder, taken: HashSet::new() };
+        let mut paths = [RESULTS, JUNIT, SUMMARY, INDEX].into_iter().map(|name| folder.join(name));
+        match paths.find(|path| path.is_file()) {
+            Some(path) if !output.has_reports() => Err(BadInput::new(
+                path.display(),
+                "a report would replace it, and it is none of raftcheck's: choose another --out",
+            )),
+            _ => Ok(output),
+        }
+    }
+
+    pub fn has_reports(&self) -> bool {
+        let results = files::read_json::<Value>(&self.folder.join(RESULTS), "report", MAX_RESULTS);
+        results.is_ok_and(|results| results.get("bad_input").is_some())
+    }
+
+    /// Keeps a trace that this run reads from being replaced by one that it writes.
+    pub fn spare(&mut self, trace: &Path) {
+        let name = trace.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let own = self.folder.join(trace.file_name().unwrap_or_default()).canonicalize();
+        if own.ok() == trace.canonicalize().ok() {
+            self.taken.extend(name.strip_suffix(trace::ENDING).map(String::from));
+        }
     }
 
     /// Writes each of a report's runs as a trace and as a page, and notes the trace's path.
@@ -110,9 +138,9 @@ impl<'a> Output<'a> {
                 &json!({ "format": FORMAT, "results": reports, "bad_input": bad_input, "gate": gate, "shard": shard }),
             ),
         )?;
-        write("junit.xml", &junit::junit(&results))?;
-        write("summary.md", &summary)?;
-        write("index.html", &index::index(&results))?;
+        write(JUNIT, &junit::junit(&results))?;
+        write(SUMMARY, &summary)?;
+        write(INDEX, &index::index(&results))?;
         // Under another name than the baseline's, so that a baseline in this folder is never rewritten unasked.
         gate.iter().try_for_each(|gate| gate.verified.write(&self.folder.join("this-run.json")))?;
         github::publish(&results, &summary)

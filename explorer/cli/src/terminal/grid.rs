@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use raftcheck_properties::{Cluster, Index, View};
 use raftcheck_system::{Blame, ServerId};
+use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, DIM};
 use crate::trace::Trace;
@@ -83,12 +84,11 @@ fn cell(cluster: &Cluster, view: &View, index: Index) -> String {
 fn aligned(rows: &[Vec<(String, bool)>]) -> String {
     let text =
         |(text, blamed): &(String, bool)| if *blamed { format!("{text}!") } else { text.clone() };
-    let width = |column: usize| {
-        rows.iter().map(|row| text(&row[column]).chars().count()).max().unwrap_or(0)
-    };
+    let width =
+        |column: usize| rows.iter().map(|row| text(&row[column]).width()).max().unwrap_or(0);
     let line = |row: &Vec<(String, bool)>| {
         let cells = row.iter().enumerate().map(|(column, cell)| {
-            let padding = " ".repeat(width(column) - text(cell).chars().count());
+            let padding = " ".repeat(width(column) - text(cell).width());
             if cell.1 {
                 format!("{BAD}{}{BAD:#}{padding}", text(cell))
             } else {

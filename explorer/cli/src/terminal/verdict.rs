@@ -151,6 +151,7 @@ pub fn reduction_name(reduction: Reduction) -> &'static str {
         Reduction::IdleMessages => "idle messages",
         Reduction::Symmetry => "symmetry",
         Reduction::OneTermAtATime => "one term at a time",
+        Reduction::LazyActors => "lazy actors",
     }
 }
 

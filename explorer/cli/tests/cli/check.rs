@@ -33,7 +33,10 @@ fn json_is_one_object_a_spec_and_nothing_else() {
         .try_into()
         .unwrap();
     assert_eq!((&held["verdict"], &held["ok"]), (&json!("holds"), &json!(true)));
-    assert_eq!(held["reductions"], json!(["idle-messages", "symmetry", "one-term-at-a-time"]));
+    assert_eq!(
+        held["reductions"],
+        json!(["idle-messages", "symmetry", "one-term-at-a-time", "lazy-actors"])
+    );
     assert_eq!(held["resolved_spec"]["protocol"]["faults"], json!(["commit-old-term-by-count"]));
     assert!(held["coverage"]["milestones"].as_array().unwrap().contains(&json!("split-vote")));
     assert_eq!((&broke["verdict"], &broke["ok"]), (&json!("violated"), &json!(false)));

@@ -180,3 +180,51 @@ fn a_script_that_no_longer_plays_fails_the_gate_unless_it_was_edited() {
     edit_baseline(&desk, |entry| entry["spec"]["script"] = json!(["A appends an entry"]));
     desk.run(GATE).exits(1).says("the baseline's protocol could take this step");
 }
+
+#[test]
+fn a_script_that_no_longer_plays_fails_the_merged_shards() {
+    let desk = accepted();
+    desk.write("specs/holds.toml", format!("script = ['A appends an entry']\n{SMALL}"));
+    edit_baseline(&desk, |entry| entry["spec"]["script"] = json!(["A appends an entry"]));
+    desk.run(&format!("{GATE} --shard 1/1 --out one")).exits(1);
+    desk.run("merge one --baseline base.json --accept").exits(1).says("could take this step");
+}
+
+#[test]
+fn zones_may_change_unless_one_is_lost() {
+    for (failures, code) in [("", 0), ("failures.lost-zone = 'east'", 1)] {
+        let zoned = |zones: &str| format!("{SMALL}cluster.zones = {{ {zones} }}\n{failures}");
+        let desk = Desk::with(zoned("east = ['A'], west = ['B', 'C']"));
+        desk.run("check a.toml --baseline base.json --accept").exits(0);
+        desk.write("a.toml", zoned("east = ['B'], west = ['A', 'C']"));
+        desk.run("check a.toml --baseline base.json").exits(code);
+    }
+}
+
+#[test]
+fn a_kept_trace_with_an_unknown_input_fails() {
+    let desk = Desk::with(FIGURE_8);
+    desk.run("check a.toml --fault commit-old-term-by-count").exits(1);
+    let mut trace: Value = serde_json::from_str(&desk.read("reports/latest/a.trace.json")).unwrap();
+    trace["steps"][2]["input"] = json!("renamed");
+    desk.write("kept/bug.trace.json", trace.to_string());
+    desk.run("check kept").exits(1).says("Step 3 has an input that this protocol does not have");
+}
+
+#[test]
+fn reports_replace_only_reports_and_hide_no_spec() {
+    let desk = Desk::with(FIGURE_8);
+    desk.write("site/index.html", "mine");
+    desk.run("check a.toml --out site").complains("choose another --out");
+    assert_eq!(desk.read("site/index.html"), "mine");
+
+    desk.run("check a.toml --fault commit-old-term-by-count --out o").exits(1);
+    let kept = desk.read("o/a.trace.json");
+    desk.write("o/a.toml", format!("{SMALL}protocol.faults = ['vote-not-durable']"));
+    desk.run("check o --out o").exits(1);
+    assert_eq!(desk.read("o/a.trace.json"), kept);
+    assert_eq!(desk.run("check . --out o --json").exits(1).results().len(), 2);
+
+    desk.run("check missing.toml --out o").exits(2);
+    assert!(desk.read("o/junit.xml").contains("missing.toml"));
+}

@@ -36,7 +36,9 @@ fn assert_agrees(raft: Raft) {
         let close = |nodes: &Vec<_>| nodes.iter().map(|node| raft.close(node)).collect::<Vec<_>>();
         (broken(&outcome).is_some(), outcome.census.iter().map(close).collect::<HashSet<_>>())
     };
-    assert!(closed_forms(&[Reduction::OneTermAtATime]) == closed_forms(&[]));
+    let plain = closed_forms(&[]);
+    assert!(closed_forms(&[Reduction::OneTermAtATime]) == plain);
+    assert!(closed_forms(&[Reduction::OneTermAtATime, Reduction::LazyActors]) == plain);
     assert_all_agree(raft);
 }
 

@@ -118,7 +118,8 @@ fn stability_takes_both_pre_vote_and_stickiness() {
     assert_eq!(verdict(&sticky.spec, &Options::default()).as_deref(), Some("leader-stability"));
     let both = raft(3, 2, 0, &format!("{CHAIN} protocol.pre-vote=true protocol.sticky-leader=true bounds.candidates=1 failures.crashes=false")).spec;
     assert_eq!(
-        [Options::default(), options(&[])].map(|options| verdict(&both, &options)),
+        [Options::default(), options(&[raftcheck_engine::Reduction::IdleMessages])]
+            .map(|options| verdict(&both, &options)),
         [None, None]
     );
 }

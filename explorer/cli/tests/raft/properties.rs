@@ -90,3 +90,18 @@ fn a_failed_assertion_in_a_handler() {
     let outcome = run(&raft, &Options::default());
     assert_eq!((broken(&outcome), &outcome.abandoned[..]), (Some("no-panic"), &[][..]));
 }
+
+#[test]
+fn a_state_machine_that_runs_a_request_again_and_does_not_count_it() {
+    let mut raft =
+        raft(1, 1, 2, "properties=[at-most-once] bounds.writes=1 clients.commands=[add]");
+    assert_eq!(broken(&run(&raft, &Options::default())), None);
+    raft.rules.apply = |machine, payload| {
+        let outcome = (Rules::CORRECT.apply)(machine, payload);
+        machine.records.clear();
+        machine.runs.clear();
+        outcome
+    };
+    raft.judge.apply = raft.rules.apply;
+    assert_eq!(broken(&run(&raft, &Options::default())), Some("at-most-once"));
+}

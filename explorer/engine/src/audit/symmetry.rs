@@ -27,6 +27,7 @@ pub struct Audit {
     facts: Id,
     rulings: Id,
     closed_monitors: Id,
+    histories: Id,
     invariants: Id,
 }
 
@@ -88,6 +89,11 @@ impl Audit {
                 (twin != monitors.swapped(closed, swap)).then(|| "closing the monitor".to_owned())
             },
         )?;
+        audit.each(&store.histories, &mut self.histories, |&monitor, &history, swap| {
+            let twin = store.history_of(monitors.swapped(monitor, swap));
+            (twin != monitors.swapped(history, swap))
+                .then(|| "what the invariant reads of the monitor".to_owned())
+        })?;
         audit.invariants(&mut self.invariants)
     }
 }

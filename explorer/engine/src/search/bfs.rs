@@ -101,18 +101,19 @@ impl<'a, const N: usize> Bfs<'a, N> {
     }
 }
 
-/// A cheap test that every parent passes: a step changes one actor, and closing leaves no message.
+/// A cheap test that every parent passes: an edge changes a sender and a recipient at most, and closing
+/// leaves no message.
 fn may_lead_to<const N: usize>(
     expander: &mut Expander<'_, N>,
     state: &State<N>,
     child: &State<N>,
 ) -> bool {
-    let mut shape =
-        |local| expander.cache.local(local).signature.into_iter().fold(0, u32::wrapping_add);
-    let mut shapes = |state: &State<N>| state.locals.map(&mut shape);
+    let mut shapes =
+        |state: &State<N>| state.locals.map(|local| expander.cache.local(local).shape());
     let (before, after) = (shapes(state), shapes(child));
     child.channels == [[EMPTY; N]; N]
-        || before.iter().filter(|shape| !after.contains(shape)).count() <= 1
+        || before.iter().filter(|shape| !after.contains(shape)).count()
+            <= 1 + usize::from(expander.is_lazy)
 }
 
 impl<const N: usize> Search for Bfs<'_, N> {

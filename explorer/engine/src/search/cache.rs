@@ -2,9 +2,11 @@
 
 use hashbrown::HashMap;
 
-use super::moves::Moves;
+use super::moves::{Move, Moves};
+use super::questions::{Key, Keys};
+use super::state::{Fingerprint, Weight};
 use super::table::{Dense, Table, pair};
-use crate::store::{Id, Info, Kind, Oracle, Ruling};
+use crate::store::{Id, Info, Kind, Oracle, Ruling, Share};
 
 /// A table that has 2^21 slots is cleared before it would double.
 const MAX_REMEMBERED: usize = 900_000;
@@ -25,6 +27,11 @@ impl<const N: usize> Part<N> {
             (info.parts[actor] >> 1 | u32::from(actor != owner) << 31) >> unused_bits
         };
         Self { digest: info.digest, signature: std::array::from_fn(part) }
+    }
+
+    /// A hash that all its renamings share.
+    pub fn shape(&self) -> u32 {
+        self.signature.into_iter().fold(0, u32::wrapping_add)
     }
 }
 
@@ -47,15 +54,20 @@ pub struct Order<const N: usize> {
 pub struct Cache<'a, const N: usize> {
     pub oracle: &'a dyn Oracle,
     pub moves: Moves<'a, N>,
+    pub keys: Keys<'a>,
     locals: Dense<Part<N>>,
     monitors: Dense<Part<N>>,
     channels: Dense<Channel>,
     /// By local state and sender, the echoes that are known to be dropped as idle.
     dropped_echoes: Dense<[u64; N]>,
     facts: Dense<Option<Id>>,
+    lazy: Dense<bool>,
+    histories: Dense<Option<Id>>,
+    letters: HashMap<Id, Box<[Id]>>,
+    input_digests: Dense<u128>,
     unions: Table<Id>,
     rulings: Table<Ruling>,
-    invariants: HashMap<(Id, [Id; N]), bool>,
+    invariants: HashMap<Key<N>, bool>,
     renamed: [Table<Id>; 3],
 }
 
@@ -64,11 +76,16 @@ impl<'a, const N: usize> Cache<'a, N> {
         Self {
             oracle,
             moves: Moves::new(oracle),
+            keys: Keys::new(oracle),
             locals: Dense::new(),
             monitors: Dense::new(),
             channels: Dense::new(),
             dropped_echoes: Dense::new(),
             facts: Dense::new(),
+            lazy: Dense::new(),
+            histories: Dense::new(),
+            letters: HashMap::new(),
+            input_digests: Dense::new(),
             unions: Table::new(),
             rulings: Table::new(),
             invariants: HashMap::new(),
@@ -130,15 +147,61 @@ impl<'a, const N: usize> Cache<'a, N> {
         self.rulings.get_or(pair(monitor, event), || self.oracle.observe(monitor, event))
     }
 
-    pub fn invariant_holds(&mut self, monitor: Id, locals: &[Id; N]) -> bool {
-        let mut facts = *locals;
-        for id in &mut facts {
-            *id = *self.facts.get_or(*id, |_| None).get_or_insert_with(|| self.oracle.facts(*id));
+    #[inline(always)]
+    pub fn is_lazy(&mut self, local: Id) -> bool {
+        *self.lazy.get_or(local, |local| self.oracle.is_lazy(local))
+    }
+
+    #[inline(always)]
+    pub fn input_digest(&mut self, input: Id) -> u128 {
+        *self.input_digests.get_or(input, |input| self.oracle.input_digest(input))
+    }
+
+    /// A digest of where a step leads and what it sends.
+    #[inline(always)]
+    pub fn effect_digest(&mut self, step: &Move) -> u128 {
+        let mut sum = Fingerprint::default();
+        sum.add(Weight::LOCAL, self.local(step.next).digest);
+        for send in step.sends() {
+            let (to, channel) = self.moves.sends[send];
+            sum.add(Weight::channel(to.into(), 0), self.channel(channel).digest);
         }
+        u128::from(sum.high) << 64 | u128::from(sum.low)
+    }
+
+    /// A channel for each message in `channel`.
+    pub fn letters(&mut self, channel: Id) -> &[Id] {
+        let oracle = self.oracle;
+        self.letters.entry(channel).or_insert_with(|| {
+            oracle
+                .messages(channel)
+                .iter()
+                .map(|&message| oracle.channel_with(&[message]))
+                .collect()
+        })
+    }
+
+    /// What the invariant reads of a monitor.
+    #[inline(always)]
+    pub fn history(&mut self, monitor: Id) -> Id {
+        *self
+            .histories
+            .get_or(monitor, |_| None)
+            .get_or_insert_with(|| self.oracle.history(monitor))
+    }
+
+    #[inline(always)]
+    pub fn facts(&mut self, local: Id) -> Id {
+        *self.facts.get_or(local, |_| None).get_or_insert_with(|| self.oracle.facts(local))
+    }
+
+    /// Whether the invariant does.
+    pub fn holds(&mut self, history: Id, facts: &[Id; N]) -> bool {
+        let key = self.keys.key(history, *facts, |keys, facts| keys.anonymous(Share::Facts, facts));
         *self
             .invariants
-            .entry((monitor, facts))
-            .or_insert_with(|| self.oracle.holds(monitor, &facts))
+            .entry(key)
+            .or_insert_with(|| self.oracle.holds(history, facts, key.is_anonymous))
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use hashbrown::HashMap;
 
 use super::state::State;
-use super::table::Dense;
+use super::table::{Dense, Ids};
 use crate::store::{ALL_OPEN, Id, Kind, Oracle, TermSet};
 
 /// One thread's copies of the oracle's answers on closing.
@@ -22,9 +22,9 @@ pub struct Closer<'a> {
 /// The closed forms of the actors and the monitor, and the term that closes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ending<const N: usize> {
-    locals: [Id; N],
-    monitor: Id,
-    open: u32,
+    pub locals: Ids<N>,
+    pub monitor: Id,
+    pub open: u32,
 }
 
 impl<'a> Closer<'a> {
@@ -44,28 +44,34 @@ impl<'a> Closer<'a> {
         }
     }
 
+    #[inline(always)]
+    pub fn closes(&self, open: u32) -> bool {
+        open & !u32::from(ALL_OPEN) < self.last_term
+    }
+
+    /// What is left of an actor when the `open` term ends, and whether it has entered that term.
+    #[inline(always)]
+    pub fn left_of(&mut self, local: Id, open: u32) -> (Id, bool) {
+        let known = self.locals.get_or(local, |_| None);
+        let (term, closed) = *known.get_or_insert_with(|| self.oracle.close_local(local));
+        let is_inside = u32::from(term) == open || open & u32::from(ALL_OPEN) != 0;
+        (if is_inside { closed } else { local }, is_inside)
+    }
+
     /// `None` if the open term is the last, or if nobody has entered it: a real run skips no term.
     #[inline(always)]
     pub fn ending<const N: usize>(&mut self, state: &State<N>) -> Option<Ending<N>> {
-        let open = state.open & !u32::from(ALL_OPEN);
-        if open >= self.last_term {
+        if !self.closes(state.open) {
             return None;
         }
-        let (mut locals, mut entered) = (state.locals, false);
-        for local in &mut locals {
-            let (term, closed) = *self
-                .locals
-                .get_or(*local, |_| None)
-                .get_or_insert_with(|| self.oracle.close_local(*local));
-            let inside = u32::from(term) == open || open != state.open;
-            *local = if inside { closed } else { *local };
-            entered |= inside;
-        }
-        let monitor = *self
-            .monitors
-            .get_or(state.monitor, |_| None)
-            .get_or_insert_with(|| self.oracle.close_monitor(state.monitor));
-        entered.then_some(Ending { locals, monitor, open })
+        let left = state.locals.map(|local| self.left_of(local, state.open));
+        let known = self.monitors.get_or(state.monitor, |_| None);
+        let monitor = *known.get_or_insert_with(|| self.oracle.close_monitor(state.monitor));
+        left.iter().any(|(_, is_inside)| *is_inside).then(|| Ending {
+            locals: Ids(left.map(|(local, _)| local)),
+            monitor,
+            open: state.open & !u32::from(ALL_OPEN),
+        })
     }
 
     /// The terms that outlive `ending`, which are then numbered 0, 1, 2 and so on. Under a bound all
@@ -76,6 +82,7 @@ impl<'a> Closer<'a> {
         }
         let values = ending
             .locals
+            .0
             .iter()
             .map(|&local| (Kind::Local, local))
             .chain([(Kind::Monitor, ending.monitor)]);
@@ -99,7 +106,7 @@ impl<'a> Closer<'a> {
         };
         let monitor = renumbered(Kind::Monitor, ending.monitor);
         State {
-            locals: ending.locals.map(|local| renumbered(Kind::Local, local)),
+            locals: ending.locals.0.map(|local| renumbered(Kind::Local, local)),
             monitor,
             open: kept.len(),
             ..State::zeroed()

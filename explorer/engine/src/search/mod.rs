@@ -1,28 +1,34 @@
 //! Exploring a graph of id arrays. Nothing here knows a system's types.
 //!
 //! [`expand`] makes successors, [`visited`] tells the new ones, and [`bfs`] and [`dfs`] decide the
-//! order. What does not fit in the [`room`] goes to disk: the queue by [`spool`], and the visited set by
-//! [`cold`].
+//! order. With [`lazy`] actors, a state stands for many. What does not fit in the [`room`] goes to disk:
+//! the queue by [`spool`], and the visited set by [`cold`].
 
 mod bfs;
 mod cache;
 mod canonical;
+mod choices;
 mod closing;
 mod cold;
 mod dfs;
 mod draft;
 mod expand;
 mod frontier;
+mod lazy;
+mod leeway;
 mod moves;
 mod path;
 mod prefetch;
+mod questions;
 mod room;
 mod segment;
 mod shares;
 mod spool;
 mod state;
+mod survey;
 mod table;
 mod visited;
+mod walks;
 mod wave;
 mod worker;
 

@@ -39,6 +39,12 @@ impl Move {
         self.first_send as usize..self.first_send as usize + usize::from(self.send_count)
     }
 
+    /// Whether nobody else hears of it, not even the monitor.
+    #[inline(always)]
+    pub fn is_silent(&self) -> bool {
+        self.send_count == 0 && self.event == NO_EVENT && !self.panics
+    }
+
     #[inline(always)]
     pub fn echo(&self) -> u64 {
         1u64.checked_shl(self.echo.into()).unwrap_or(0)

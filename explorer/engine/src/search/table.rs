@@ -1,5 +1,7 @@
 //! The two shapes of memo that the inner loop reads. A hit touches one cache line.
 
+use std::hash::{Hash, Hasher};
+
 use super::prefetch::prefetch;
 use crate::store::Id;
 
@@ -33,6 +35,12 @@ pub struct Table<T> {
     slots: Vec<(u64, T)>,
     shift: u32,
     len: usize,
+}
+
+impl<T: Copy + Default> Default for Table<T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl<T: Copy + Default> Table<T> {
@@ -103,6 +111,17 @@ impl<T: Copy + Default> Table<T> {
             place = (place + 1) & (self.slots.len() - 1);
         }
         place
+    }
+}
+
+/// Part of a key. A plain array is hashed as bytes, which takes a call and several times as long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ids<const N: usize>(pub [Id; N]);
+
+impl<const N: usize> Hash for Ids<N> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.iter().for_each(|&id| hasher.write_u32(id));
     }
 }
 

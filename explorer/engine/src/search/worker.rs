@@ -37,9 +37,11 @@ impl<const N: usize> Worker<'_, N> {
         mut keep: impl FnMut(&mut dyn FnMut() -> usize, &State<N>),
     ) {
         if self.context.census {
-            self.census.extend(parents.iter().map(|parent| parent.locals));
+            self.census
+                .extend(parents.iter().flat_map(|parent| self.expander.combinations(parent)));
         }
         self.expander.cache.trim();
+        self.expander.lazy.trim();
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
             let ends = self.expand(batch);
             let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);
@@ -81,7 +83,7 @@ impl<const N: usize> Worker<'_, N> {
                 }
             }
         }
-        self.transitions += out.sums.len() as u64;
+        self.transitions += std::mem::take(&mut out.transitions);
         ends
     }
 }
@@ -120,6 +122,7 @@ impl<'a, const N: usize> Crew<'a, N> {
         self.visited = Visited::new();
         for worker in &mut self.workers {
             worker.get_mut().inserter = Inserter::new();
+            worker.get_mut().expander.lazy.forget_endings();
         }
         let Worker { expander, inserter, .. } = self.workers[0].get_mut();
         self.visited.insert_all(

@@ -27,11 +27,7 @@ struct Seat<S: System> {
 
 impl<S: System> Seat<S> {
     fn new(system: &S, id: ServerId, state: S::State) -> Arc<Self> {
-        let (mut timers, term) =
-            (system.timers(id, &state), numbering::number(system.term(&state)));
-        if system.term_bound().is_none_or(|bound| term < bound) {
-            timers.extend(system.term_timers(id, &state, numbering::term(term + 1)));
-        }
+        let timers = raftcheck_system::timers(system, id, &state, system.term_bound());
         let timers =
             timers.into_iter().map(|timer| (timer.clone(), system.timer_kind(&timer))).collect();
         Arc::new(Self { facts: system.facts(&state), state, timers })
@@ -157,7 +153,7 @@ impl<S: System> Place<S> {
         if next.facts != seat.facts || monitor != self.monitor {
             let mut facts: Vec<&S::Facts> = self.seats.iter().map(|seat| &seat.facts).collect();
             facts[actor.index()] = &next.facts;
-            if system.invariant(&monitor, &facts).is_err() {
+            if system.invariant(&system.history(&monitor), &facts).is_err() {
                 return Taken::Violation;
             }
         }

@@ -5,7 +5,7 @@ use raftcheck_system::{Renaming, System, Value, numbering};
 use super::{Id, Local, Store};
 
 /// A set of terms, by their numbers.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TermSet(pub(super) u128);
 
 impl TermSet {

@@ -48,6 +48,13 @@ impl<S: System> Store<'_, S> {
         })
     }
 
+    pub fn history_of(&self, monitor: Id) -> Id {
+        *self.histories.get_or(monitor, || {
+            let read = || self.system.history(self.monitors.get(monitor));
+            self.monitors.intern(&self.ask(|| "the monitor".to_owned(), read, |_| false))
+        })
+    }
+
     pub fn invariant_holds(&self, monitor: Id, facts: &[Id]) -> bool {
         let mut question = Question { monitor, facts: [0; MAX_ACTORS] };
         question.facts[..facts.len()].copy_from_slice(facts);

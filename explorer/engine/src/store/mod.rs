@@ -26,7 +26,7 @@ pub use closing::{TermSet, ranks};
 pub use digest::digest;
 pub use group::{Group, Permutation};
 pub use judge::{Question, Ruling};
-pub use oracle::{Kind, Oracle};
+pub use oracle::{Kind, Oracle, Share};
 pub use pool::{Info, Memo, Pool};
 pub use saved::NewIds;
 pub use steps::{Act, Local, Response};
@@ -57,6 +57,8 @@ pub struct Store<'a, S: System> {
     /// Inputs, by sender and message.
     deliveries: Memo<(u8, Id), Id>,
     pub facts_by_local: Memo<Id, Id>,
+    /// What the invariant reads of each monitor.
+    pub histories: Memo<Id, Id>,
     pub closed_locals: Memo<Id, Id>,
     pub closed_monitors: Memo<Id, Id>,
     /// By whether it is a monitor, its id, and the terms that are kept.
@@ -78,6 +80,7 @@ pub struct Rules {
     pub term_bound: Option<u16>,
     pub drop_idle: bool,
     pub close_terms: bool,
+    pub lazy: bool,
     /// The highest term in the first state. All terms up to it are open at first, and close together.
     pub first_terms: u16,
     /// Has no swaps if symmetry is off.
@@ -108,6 +111,7 @@ impl<'a, S: System> Store<'a, S> {
             timers: Memo::default(),
             deliveries: Memo::default(),
             facts_by_local: Memo::default(),
+            histories: Memo::default(),
             closed_locals: Memo::default(),
             closed_monitors: Memo::default(),
             renumberings: Memo::default(),
@@ -121,6 +125,7 @@ impl<'a, S: System> Store<'a, S> {
                 first_terms: opening.highest_term(),
                 drop_idle: reductions.contains(&Reduction::IdleMessages),
                 close_terms: reductions.contains(&Reduction::OneTermAtATime),
+                lazy: reductions.contains(&Reduction::LazyActors),
                 group,
             },
         }

@@ -28,12 +28,21 @@ pub enum Kind {
     Channel,
 }
 
+/// What each actor brings to a question on all of them, and the monitor.
+#[derive(Clone, Copy)]
+pub enum Share {
+    Local,
+    Facts,
+    Monitor,
+}
+
 pub trait Oracle: Sync {
     fn rules(&self) -> &Rules;
     fn start(&self) -> Start;
 
     /// With its prominence and its actor.
     fn local(&self, local: Id) -> (Info, u8, ServerId);
+    fn is_lazy(&self, local: Id) -> bool;
     fn monitor(&self, monitor: Id) -> Info;
     fn channel(&self, channel: Id) -> ChannelInfo;
     fn input_digest(&self, input: Id) -> u128;
@@ -51,9 +60,16 @@ pub trait Oracle: Sync {
 
     fn observe(&self, monitor: Id, event: Id) -> Ruling;
     fn facts(&self, local: Id) -> Id;
-    fn holds(&self, monitor: Id, facts: &[Id]) -> bool;
+    /// What the invariant reads of a monitor.
+    fn history(&self, monitor: Id) -> Id;
+    /// A question that `is_anonymous` gets the same answer under every renaming.
+    fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool;
 
     fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id;
+    /// If the value names no actor but its own, the same id for it whichever that is.
+    fn anonymous(&self, share: Share, id: Id) -> Option<Id>;
+    /// A digest of a local state that all its renamings have.
+    fn nameless_digest(&self, local: Id) -> u128;
 
     /// An actor's term and closed form.
     fn close_local(&self, local: Id) -> (u16, Id);
@@ -91,6 +107,10 @@ impl<S: System> Oracle for Store<'_, S> {
     fn local(&self, local: Id) -> (Info, u8, ServerId) {
         let Local { id, state } = self.locals.get(local);
         (*self.locals.info(local), self.system.prominence(state), *id)
+    }
+
+    fn is_lazy(&self, local: Id) -> bool {
+        self.system.is_lazy(&self.locals.get(local).state)
     }
 
     fn monitor(&self, monitor: Id) -> Info {
@@ -143,8 +163,24 @@ impl<S: System> Oracle for Store<'_, S> {
         self.facts_of(local)
     }
 
-    fn holds(&self, monitor: Id, facts: &[Id]) -> bool {
-        self.invariant_holds(monitor, facts)
+    fn history(&self, monitor: Id) -> Id {
+        self.history_of(monitor)
+    }
+
+    fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool {
+        let mut facts = facts.to_vec();
+        for class in self.rules.group.classes.iter().filter(|_| is_anonymous) {
+            let sorted = class
+                .iter()
+                .map(|&actor| facts[actor])
+                .sorted_by_key(|&id| self.facts.least_digest(id));
+            for (&actor, id) in class.iter().zip(sorted) {
+                let own =
+                    self.facts.renamings(id).find(|&id| self.facts.get(id).0.index() == actor);
+                facts[actor] = own.expect("an actor can take the name of any in its class");
+            }
+        }
+        self.invariant_holds(history, &facts)
     }
 
     fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id {
@@ -155,6 +191,18 @@ impl<S: System> Oracle for Store<'_, S> {
                 self.map_channel(id, |message| self.messages.renamed(message, permutation))
             }
         }
+    }
+
+    fn anonymous(&self, share: Share, id: Id) -> Option<Id> {
+        match share {
+            Share::Local => self.locals.anonymous(id, Some(self.locals.get(id).id)),
+            Share::Facts => self.facts.anonymous(id, Some(self.facts.get(id).0)),
+            Share::Monitor => self.monitors.anonymous(id, None),
+        }
+    }
+
+    fn nameless_digest(&self, local: Id) -> u128 {
+        self.locals.least_digest(local)
     }
 
     fn close_local(&self, local: Id) -> (u16, Id) {

@@ -1,12 +1,13 @@
 //! Interning values together with all their renamings, and remembering answers.
 
 use std::hash::Hash;
+use std::ops::Range;
 
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
-use raftcheck_system::{MAX_ACTORS, Renaming, Value};
+use raftcheck_system::{MAX_ACTORS, Renaming, ServerId, Value};
 
 use super::{Group, Id, Permutation, digest};
 
@@ -31,6 +32,8 @@ struct Item<T> {
     info: Info,
     /// The value under each swap of the group.
     swapped: [Id; MAX_ACTORS],
+    /// Where all its renamings are.
+    orbit: Range<Id>,
 }
 
 /// A set of values that is closed under renaming, so that renaming an id is a walk in a table.
@@ -63,12 +66,13 @@ impl<T: Value> Pool<T> {
             return id;
         }
         let first = self.len();
+        let places = first..first + orbit.len() as Id;
         for mut item in orbit {
             item.swapped.iter_mut().for_each(|id| *id += first);
-            self.items.push(item);
+            self.items.push(Item { orbit: places.clone(), ..item });
         }
         // Only now can another thread learn an id, so it finds the whole orbit in place.
-        for id in first..self.len() {
+        for id in places {
             self.ids.insert(self.info(id).digest, id);
         }
         first
@@ -98,6 +102,26 @@ impl<T: Value> Pool<T> {
         self.items[id as usize].swapped[swap]
     }
 
+    pub fn renamings(&self, id: Id) -> Range<Id> {
+        self.items[id as usize].orbit.clone()
+    }
+
+    /// If the value names no actor but its `owner`, the same id for it whoever owns it.
+    pub fn anonymous(&self, id: Id, owner: Option<ServerId>) -> Option<Id> {
+        let class = self
+            .group
+            .classes
+            .iter()
+            .find(|class| owner.is_some_and(|owner| class.contains(&owner.index())));
+        let orbit = self.renamings(id);
+        (orbit.len() == class.map_or(1, Vec::len)).then_some(orbit.start)
+    }
+
+    /// The same for all renamings of the value, and for no other.
+    pub fn least_digest(&self, id: Id) -> u128 {
+        self.renamings(id).fold(u128::MAX, |least, id| least.min(self.info(id).digest))
+    }
+
     pub fn renamed(&self, mut id: Id, permutation: &Permutation) -> Id {
         self.group.spell(permutation, |swap| id = self.swapped(id, swap));
         id
@@ -115,6 +139,7 @@ impl<T: Value> Pool<T> {
             value,
             info: Info { digest, parts: [0; MAX_ACTORS] },
             swapped: [0; MAX_ACTORS],
+            orbit: 0..0,
         };
         let mut orbit = vec![item(value.clone(), first)];
         let mut places: HashMap<u128, Id> = HashMap::from_iter([(first, 0)]);

@@ -62,6 +62,7 @@ impl<S: System> Store<'_, S> {
         )?;
         put_each(out, self.rulings.entries().map(|&((monitor, event), _)| [monitor, event]))?;
         put_each(out, self.facts_by_local.entries().map(|&(local, _)| [local, 0]))?;
+        put_each(out, self.histories.entries().map(|&(monitor, _)| [monitor, 0]))?;
         put_each(out, self.closed_locals.entries().map(|&(local, _)| [local, 0]))?;
         put_each(out, self.closed_monitors.entries().map(|&(monitor, _)| [monitor, 0]))?;
         let renumberings = self.renumberings.entries().enumerate();
@@ -87,12 +88,13 @@ impl<S: System> Store<'_, S> {
         let (facts, monitors) = (Saved(&self.facts, get(from)?), Saved(&self.monitors, get(from)?));
         let kept: Vec<u128> = get(from)?;
         self.start();
-        let asks: [Ask; 8] = [
+        let asks: [Ask; 9] = [
             &|local, input| asked(self.step(locals.now(local)?, inputs.now(input)?)),
             &|local, open| asked(self.timer_inputs(locals.now(local)?, open as u16)),
             &|message, from| asked(self.delivery(from as u8, messages.now(message)?)),
             &|monitor, event| asked(self.ruling(monitors.now(monitor)?, events.now(event)?)),
             &|local, _| asked(self.facts_of(locals.now(local)?)),
+            &|monitor, _| asked(self.history_of(monitors.now(monitor)?)),
             &|local, _| asked(self.closed_local(locals.now(local)?)),
             &|monitor, _| asked(self.closed_monitor(monitors.now(monitor)?)),
             &|id, code| {
@@ -171,17 +173,26 @@ impl<S: System> Store<'_, S> {
             .facts_by_local
             .entries()
             .map(|&(local, read)| digest(&(locals.info(local).digest, facts.info(read).digest)));
+        let recalled = self.histories.entries().map(|&(monitor, history)| {
+            digest(&(monitors.info(monitor).digest, monitors.info(history).digest))
+        });
         let broken = self
             .invariants
             .entries()
             .filter(|(_, holds)| !holds)
             .map(|(question, _)| monitors.info(question.monitor).digest);
-        steps.chain(timers).chain(rulings).chain(read).chain(broken).fold(0, u128::wrapping_add)
+        steps
+            .chain(timers)
+            .chain(rulings)
+            .chain(read)
+            .chain(recalled)
+            .chain(broken)
+            .fold(0, u128::wrapping_add)
     }
 }
 
 /// Each list is in the order in which its questions were first asked, so one of them can always go on.
-fn ask_again(asks: [Ask; 8], from: &mut Reader) -> io::Result<()> {
+fn ask_again(asks: [Ask; 9], from: &mut Reader) -> io::Result<()> {
     let mut lists: Vec<_> = asks
         .iter()
         .map(|_| get::<[Id; 2]>(from).map(|list| list.into_iter().peekable()))

@@ -13,24 +13,22 @@ pub fn unfold<S: System>(store: &Store<'_, S>, path: &[Hop]) -> Option<Counterex
     // The real name of each actor and term of the reduced state.
     let mut servers: Vec<ServerId> = ServerId::all(system.actors()).collect();
     let mut terms: Vec<u16> = (0..=store.rules.first_terms).collect();
-    for hop in path {
-        match hop.via {
-            Via::Step { actor, input } => {
-                let reduced =
-                    Action { actor: ServerId(actor), input: store.inputs.get(input).clone() };
-                let action = Renaming { servers: &servers, terms: &terms }.of(&reduced);
-                if !run.take_catching_up(system, &action) || run.is_over() {
-                    break;
+    'path: for hop in path {
+        for &via in &hop.steps {
+            match via {
+                Via::Step { actor, input } => {
+                    let reduced =
+                        Action { actor: ServerId(actor), input: store.inputs.get(input).clone() };
+                    let action = Renaming { servers: &servers, terms: &terms }.of(&reduced);
+                    if !run.take_catching_up(system, &action) || run.is_over() {
+                        break 'path;
+                    }
                 }
-            }
-            Via::Close => {
-                let next = terms[terms.len() - 1] + 1;
-                terms = hop
-                    .kept_terms
-                    .iter()
-                    .map(|&kept| terms[usize::from(kept)])
-                    .chain([next])
-                    .collect();
+                Via::Close(kept) => {
+                    let next = terms[terms.len() - 1] + 1;
+                    let kept = kept.numbers().into_iter().map(|kept| terms[usize::from(kept)]);
+                    terms = kept.chain([next]).collect();
+                }
             }
         }
         for (real, &place) in servers.clone().into_iter().zip(&hop.places) {

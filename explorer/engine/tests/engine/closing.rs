@@ -18,8 +18,10 @@ fn assert_found_under(flaw: Flaw, condition: &str, bounds: &[Option<u16>]) {
             .violation
             .is_some()
     );
-    for &terms in bounds {
-        let outcome = run(&Ballot { flaw: Some(flaw), terms }, &deep());
+    let mut eager = deep();
+    eager.reductions.remove(&Reduction::LazyActors);
+    for (&terms, options) in itertools::iproduct!(bounds, [deep(), eager]) {
+        let outcome = run(&Ballot { flaw: Some(flaw), terms }, &options);
         assert_eq!(broken(&outcome), Some("good"));
         // The audit ran only because the search with closed terms met no violation.
         let [gone] = &outcome.abandoned[..] else { panic!("{:?}", outcome.abandoned) };

@@ -3,6 +3,7 @@
 mod agreement;
 mod audits;
 mod closing;
+mod lazy;
 mod spilling;
 mod stopping;
 mod systems;

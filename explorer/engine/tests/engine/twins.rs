@@ -135,10 +135,10 @@ pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
     }
 }
 
-/// Idle messages and symmetry, alone and together, lose no verdict and no combination of states.
+/// Alone and together, those that keep every term open lose no verdict and no combination of states.
 pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
-    for reductions in [Reduction::IdleMessages, Reduction::Symmetry].into_iter().powerset().skip(1)
-    {
+    let all = [Reduction::IdleMessages, Reduction::Symmetry, Reduction::LazyActors];
+    for reductions in all.into_iter().powerset().skip(1) {
         let outcome = run(system, &options(&reductions));
         assert_eq!(broken(&outcome).is_some(), twin.violation.is_some(), "{reductions:?}");
         if twin.violation.is_none() {

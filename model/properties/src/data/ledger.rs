@@ -1,6 +1,6 @@
 //! The contents of a log whose start may be compacted.
 
-use raftcheck_system::{Rename, Renaming, Term, rename_fields};
+use raftcheck_system::{Term, rename_fields};
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Entry, Index, Machine};
@@ -24,12 +24,7 @@ pub struct Ledger {
     pub entries: Vec<Entry>,
 }
 
-impl Rename for Ledger {
-    fn rename(&mut self, to: Renaming<'_>) {
-        self.snapshot.rename(to);
-        self.entries.rename(to);
-    }
-}
+rename_fields!(Ledger: snapshot, entries);
 
 impl Ledger {
     /// The last index that the snapshot covers.

@@ -90,7 +90,8 @@ pub fn acts(change: &Change) -> Vec<Act> {
 
 impl Tenure {
     pub fn record(&mut self, cluster: &Cluster, &Event { server, term, ref deed }: &Event) {
-        let itself = ServerSet::of(server);
+        // A client's id may not fit in a set of servers.
+        let itself: ServerSet = cluster.all().iter().filter(|&id| id == server).collect();
         match (deed, &mut self.reign) {
             (Deed::Stood, _) => self.contested = self.contested.max(term),
             (Deed::Tenure(Act::Encouraged(from)), _) => {

@@ -1,14 +1,17 @@
 //! At most once: no state machine runs a request twice, and no outside effect happens twice.
 
+use std::collections::BTreeSet;
+
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Deed, Event, Monitor, Property};
+use crate::{Deed, Event, Index, Judge, Machine, Monitor, Property, RequestId};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let name = cluster.name(event.server);
+pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let (cluster, name) = (&judge.cluster, judge.cluster.name(event.server));
     let (detail, index) = match &event.deed {
         Deed::Applied { index, machine } => {
-            let Some((&id, _)) = machine.runs.iter().find(|(_, runs)| **runs > 1) else {
+            let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
+            let Some(id) = counted.or_else(|| repeat_with_effect(judge, monitor, *index)) else {
                 return Ok(());
             };
             (
@@ -25,4 +28,17 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
         _ => return Ok(()),
     };
     Err(Property::AtMostOnce.broken(detail, [(event.server, index)]))
+}
+
+/// A request that comes again up to `index` and changes the machine, which may keep no count of runs.
+fn repeat_with_effect(judge: &Judge, monitor: &Monitor, index: Index) -> Option<RequestId> {
+    let (mut machine, mut seen) = (Machine::default(), BTreeSet::new());
+    monitor.committed.log().iter().take(index.count()).find_map(|entry| {
+        let before = machine.clone();
+        (judge.apply)(&mut machine, &entry.payload);
+        entry
+            .request()
+            .map(|request| request.id)
+            .filter(|&id| !seen.insert(id) && machine != before)
+    })
 }

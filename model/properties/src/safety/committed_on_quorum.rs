@@ -4,18 +4,18 @@
 
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Entry, Facts, Monitor, Property, ServerSet, holds};
+use crate::{Cluster, Commits, Entry, Facts, Property, ServerSet, holds};
 
 pub fn check(
     cluster: &Cluster,
-    monitor: &Monitor,
+    commits: &Commits,
     facts: &[&Facts],
     logs: &[Vec<Entry>],
 ) -> Result<(), Violation> {
-    for (&(index, entry), commit) in &monitor.committed {
+    for (&(index, entry), commit) in &commits.entries {
         let lacks = |server: &ServerId| {
             let Facts { flushed, wipes, .. } = facts[server.index()];
-            let flushed = flushed.as_ref().map(|flushed| monitor.see_through(flushed));
+            let flushed = flushed.as_ref().map(|flushed| commits.see_through(flushed));
             // A member that lost its disk votes no more, so no quorum can do without the entry through it.
             let is_gone = *wipes > commit.config.generations.of(*server);
             !is_gone && !holds(flushed.as_ref().unwrap_or(&logs[server.index()]), index, &entry)

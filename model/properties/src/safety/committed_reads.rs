@@ -11,7 +11,7 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
     else {
         return Ok(());
     };
-    let log = monitor.committed_log();
+    let log = monitor.committed.log();
     if (0..=log.len()).any(|prefix| judge.replay(&log[..prefix]).values[key] == value) {
         return Ok(());
     }

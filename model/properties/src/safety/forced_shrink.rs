@@ -14,8 +14,9 @@ pub fn one_cluster_decides(
     else {
         return Ok(());
     };
-    let Some((index, entry)) =
-        log.indexed().find(|&(index, entry)| !monitor.committed.contains_key(&(index, *entry)))
+    let Some((index, entry)) = log
+        .indexed()
+        .find(|&(index, entry)| !monitor.committed.entries.contains_key(&(index, *entry)))
     else {
         return Ok(());
     };

@@ -15,15 +15,15 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
     };
     match &event.deed {
         Deed::Leads { log, .. } => {
-            let log = monitor.see_through(log);
-            for (&(index, entry), commit) in &monitor.committed {
+            let log = monitor.committed.see_through(log);
+            for (&(index, entry), commit) in &monitor.committed.entries {
                 if commit.term < event.term && !holds(&log, index, &entry) {
                     return lacks(event.server, event.term, index, &entry);
                 }
             }
         }
         Deed::Committed { log, .. } => {
-            let committed = monitor.see_through(log);
+            let committed = monitor.committed.see_through(log);
             for (leader, log) in
                 monitor.leaders.iter().filter(|(leader, _)| leader.term > event.term)
             {

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Entry, Monitor, Property, indexed};
+use crate::{Cluster, Commits, Entry, Property, indexed};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, logs: &[Vec<Entry>]) -> Result<(), Violation> {
+pub fn check(cluster: &Cluster, commits: &Commits, logs: &[Vec<Entry>]) -> Result<(), Violation> {
     for (server, log) in ServerId::all(logs.len()).zip(logs) {
         let mut open = indexed(log).filter(|&(index, entry)| {
-            entry.config().is_some() && !monitor.committed.contains_key(&(index, *entry))
+            entry.config().is_some() && !commits.entries.contains_key(&(index, *entry))
         });
         if let Some([(first, _), (second, _)]) = open.next_array() {
             let detail = format!(

@@ -7,7 +7,7 @@ use crate::{Deed, Entry, Event, Judge, Monitor, Property, Snapshot};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let Deed::Snapshotted(snapshot) = &event.deed else { return Ok(()) };
-    let wrong = match monitor.committed_log().get(..snapshot.index.count()) {
+    let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
         Some(entries) => difference(judge, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),
     };
@@ -23,10 +23,7 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
 
 fn difference(judge: &Judge, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
     let cluster = &judge.cluster;
-    let (config, machine) = (
-        entries.iter().rev().find_map(Entry::config).unwrap_or(cluster.initial),
-        judge.replay(entries),
-    );
+    let (config, machine) = (cluster.config_after(entries), judge.replay(entries));
     if let Some(last) = entries.last().filter(|last| last.term != snapshot.term) {
         Some(format!(
             "ends in term {}, but the committed entry there is of term {}",

@@ -8,7 +8,7 @@ use crate::{Deed, Entry, Event, Index, Judge, Machine, Monitor, Property, holds}
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let wrong = match &event.deed {
         Deed::Committed { commit, log, .. } => {
-            wrong_commit(judge, monitor, *commit, &monitor.see_through(log))
+            wrong_commit(judge, monitor, *commit, &monitor.committed.see_through(log))
         }
         Deed::Applied { index, machine } => wrong_values(judge, monitor, *index, machine),
         _ => None,
@@ -28,6 +28,7 @@ fn wrong_commit(
     let end = Index::of(log.len());
     if let Some((index, earlier)) = monitor
         .committed
+        .entries
         .keys()
         .find(|(index, earlier)| *index <= end && !holds(log, *index, earlier))
     {
@@ -52,7 +53,7 @@ fn wrong_values(
     machine: &Machine,
 ) -> Option<(Index, String)> {
     let what =
-        match monitor.committed_log().get(..index.count()).map(|entries| judge.replay(entries)) {
+        match monitor.committed.log().get(..index.count()).map(|entries| judge.replay(entries)) {
             None => format!("has applied index {index}, which is not committed"),
             Some(due) if due == *machine => return None,
             Some(due) => format!(

@@ -127,8 +127,7 @@ impl Fault {
             }
             ForcedQuorumShrink => {
                 raft.plan.survivors = ServerSet::of(ServerId(0));
-                raft.judge.cluster.shrink =
-                    Some(Shrink { survivors: raft.plan.survivors, stops_others: true });
+                raft.judge.cluster.shrink = Some(Shrink { stops_others: true });
                 rules.may_be_forced = |_, server| !server.forced;
             }
             ConfigChangeBeforeOwnTermCommit => rules.may_change_one_server = |_| true,

@@ -1,8 +1,8 @@
 //! What a fault may do to a step once the protocol has taken it.
 
 use raftcheck_properties::{Config, Entry, Index, Request};
-use raftcheck_system::{Input, InputOf, ServerId, rename_fields};
-use stateright::actor::{Command, Out};
+use raftcheck_system::{Input, InputOf, ServerId, rename_fields, sends};
+use stateright::actor::Out;
 
 use crate::protocol::{Body, Message, Position, Read, Server, Timer};
 use crate::{Packet, Raft, Tick};
@@ -44,11 +44,7 @@ impl<'a> Meddling<'a> {
     ) -> Self {
         let mut out = Out::new();
         let after = raft.turn(id, before, input.clone(), &mut out).into_owned();
-        let sent = out.into_iter().filter_map(|command| match command {
-            Command::Send(to, packet) => Some((to.into(), packet)),
-            _ => None,
-        });
-        Self { raft, id, input, before, after, sent: sent.collect() }
+        Self { raft, id, input, before, after, sent: sends(out).collect() }
     }
 
     pub fn timer(&self) -> Option<Timer> {

@@ -1,5 +1,5 @@
 //! Known mistakes. Each replaces a rule of the protocol or tampers with a server's steps. The
-//! protocol itself knows nothing of them.
+//! protocol only carries what they remember, and never reads it.
 
 mod catalogue;
 mod inject;

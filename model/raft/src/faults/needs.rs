@@ -125,7 +125,8 @@ impl Fault {
             LeaseWithoutClockBound => &[lease],
             LeaseSurvivesTransfer => &[lease, (protocol.transfer, "protocol.transfer = true")],
             RestartForgetsLeasePromise => &[lease, crashes],
-            ReplyBeforeCommit | NoRequestDedup => &[writes],
+            ReplyBeforeCommit => &[puts],
+            NoRequestDedup => &[writes],
             ExpiredSessionReexecutes => &[writes, (clients.expiry, "clients.expiry = true")],
         };
         needs.iter().find(|(is_on, _)| !is_on).map(|(_, setting)| *setting)

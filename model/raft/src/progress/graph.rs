@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use raftcheck_properties::{MAX_SERVERS, View, What};
-use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle, numbering};
+use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle};
 
 use super::recovery::Stuck;
 use super::survivors::{Fresh, Task};
@@ -126,10 +126,7 @@ impl<S: Observed> Graph<S> {
         if let Some(known) = &self.locals[local as usize].timers {
             return known.clone();
         }
-        let (state, next) =
-            (self.state(local), numbering::term(numbering::number(self.view(local).term) + 1));
-        let timers =
-            [self.system.timers(id, state), self.system.term_timers(id, state, next)].concat();
+        let timers = raftcheck_system::timers(&self.system, id, self.state(local), None);
         let listed = timers.into_iter().map(Input::Timer).map(|input| {
             let what = self.system.cause(&input).what;
             (self.actions.insert_full(Action { actor: id, input }).0 as Id, what)

@@ -48,11 +48,12 @@ pub fn facts<S: Observed>(system: &S, state: &S::State) -> WithState<S::State> {
 /// Safety first, since a cluster that has lost data may well be stuck too.
 pub fn invariant<S: Observed>(
     system: &S,
-    monitor: &Monitor,
+    history: &Monitor,
     facts: &[&WithState<S::State>],
 ) -> Result<(), Violation> {
     let raft = system.raft();
-    raft.judge.invariant(monitor, &facts.iter().map(|(facts, _)| facts).collect_vec())?;
+    raft.judge
+        .invariant(&history.committed, &facts.iter().map(|(facts, _)| facts).collect_vec())?;
     if !raft.judge.checks(&[Property::Progress]) {
         return Ok(());
     }

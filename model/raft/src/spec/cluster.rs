@@ -73,9 +73,8 @@ impl Cluster {
             let Some(place) =
                 servers.iter().position(|server| server.to_lowercase() == name.to_lowercase())
             else {
-                let nearest = servers.iter().max_by_key(|server| {
-                    std::cmp::Reverse(strsim::damerau_levenshtein(server, name))
-                });
+                let nearest =
+                    servers.iter().min_by_key(|server| strsim::damerau_levenshtein(server, name));
                 let (nearest, all) = (nearest.map_or("", String::as_str), servers.join(", "));
                 let cause = format!(
                     "there is no server named {name:?}. Did you mean `{nearest}`? The servers are: {all}"

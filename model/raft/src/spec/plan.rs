@@ -188,10 +188,11 @@ impl Plan {
             election_quorum: spec.cluster.election_quorum.map(usize::from),
             commit_quorum: spec.cluster.commit_quorum.map(usize::from),
             snapshots: spec.protocol.snapshots,
-            shrink: spec.failures.forced_shrink.as_ref().map(|shrink| Shrink {
-                survivors: self.survivors,
-                stops_others: shrink.stop_others,
-            }),
+            shrink: spec
+                .failures
+                .forced_shrink
+                .as_ref()
+                .map(|shrink| Shrink { stops_others: shrink.stop_others }),
             clocks_are_bounded: spec.protocol.clocks.is_some(),
             partition: self.reach.clone(),
         }

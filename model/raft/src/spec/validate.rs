@@ -20,6 +20,12 @@ pub struct Invalid {
     pub cause: String,
 }
 
+impl std::fmt::Display for Invalid {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.key, self.cause)
+    }
+}
+
 pub(super) fn require(
     holds: bool,
     key: &str,

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use raftcheck_properties::{Cause, Change, Event, Monitor, View, What};
 use raftcheck_system::{
     Input, InputOf, Judgement, Rename, Renaming, Report, ServerId, Step, System, Term, TimerKind,
-    Violation,
+    Violation, sends,
 };
 use serde::{Deserialize, Serialize};
-use stateright::actor::{Actor, Command, Id, Out};
+use stateright::actor::{Actor, Id, Out};
 
 use super::Variant;
 use crate::observe::packet_cause;
@@ -94,11 +94,7 @@ impl<V: Variant> Context<'_, V> {
         } else if self.raft.term(self.node) > term {
             *self.own = self.variant.in_new_term(self.own);
         }
-        for command in out {
-            if let Command::Send(to, packet) = command {
-                self.out.send(to, Either::Raft(packet));
-            }
-        }
+        sends(out).for_each(|(to, packet)| self.out.send(to.into(), Either::Raft(packet)));
     }
 }
 
@@ -276,8 +272,12 @@ impl<V: Variant> System for Wrapped<V> {
         progress::facts(self, state)
     }
 
-    fn invariant(&self, monitor: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
-        progress::invariant(self, monitor, facts)
+    fn history(&self, monitor: &Monitor) -> Monitor {
+        monitor.history()
+    }
+
+    fn invariant(&self, history: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, history, facts)
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
@@ -292,6 +292,10 @@ impl<V: Variant> System for Wrapped<V> {
             Either::Raft(packet) => self.raft.expects(node, packet),
             Either::Own((term, _)) => *term >= self.raft.term(node),
         }
+    }
+
+    fn is_lazy(&self, (node, _): &Self::State) -> bool {
+        self.raft.is_lazy(node)
     }
 
     fn prominence(&self, (node, _): &Self::State) -> u8 {

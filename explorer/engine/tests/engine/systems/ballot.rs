@@ -194,6 +194,10 @@ impl System for Ballot {
         super::require(!facts[0].0 && !facts[1].0 && !calling_apart, "good")
     }
 
+    fn is_lazy(&self, voter: &Voter) -> bool {
+        !voter.calling
+    }
+
     fn term_bound(&self) -> Option<u16> {
         self.terms
     }

@@ -132,6 +132,7 @@ impl System for Random {
             0 => Judgement::Vetoed,
             1 => Judgement::OverBudget(*event),
             2 if self.judged => Judgement::Violated(super::require(false, "event").unwrap_err()),
+            3..6 => Judgement::Allowed(*last),
             _ => Judgement::Allowed(*event),
         }
     }
@@ -143,6 +144,11 @@ impl System for Random {
     fn invariant(&self, last: &Datum, values: &[&u8]) -> Result<(), Violation> {
         let question = ("invariant", last.value, values.iter().sorted().collect_vec());
         super::require(!self.judged || self.draw(question, 12) > 0, "state")
+    }
+
+    /// It may depend on a name, since no verdict rests on it.
+    fn is_lazy(&self, state: &Datum) -> bool {
+        self.draw(("lazy", state.value, state.peer.filter(|_| self.biased)), 4) > 0
     }
 
     fn symmetry(&self) -> Vec<Vec<ServerId>> {

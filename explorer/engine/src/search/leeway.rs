@@ -1,0 +1,206 @@
+//! What a lazy actor can do on its own: with its timers and the messages that wait for it, and
+//! without changing the monitor.
+
+use std::ops::{Index, Range};
+
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+use super::cache::Cache;
+use super::choices::{Choice, Choices};
+use super::closing::Closer;
+use super::moves::Move;
+use super::survey::{Situation, Survey};
+use super::walks::{Graph, Walk};
+use crate::store::{EMPTY, Id};
+
+/// How many situations a thread remembers, and how many items on a shelf.
+const MAX_REMEMBERED: usize = 900_000;
+
+#[derive(Clone, Copy)]
+pub struct Leeway {
+    /// Each state that it can reach, its own first.
+    pub stands: Span,
+    /// What the invariant reads of those states, and what closing leaves of them.
+    pub facts: Choice,
+    pub left: Choice,
+    /// Whether any of them is in the open term, if that will close.
+    pub enters: bool,
+    /// What the monitor is told on the way.
+    pub events: Choice,
+    pub offers: Span,
+    /// The steps that lead out of it.
+    pub exits: Span,
+}
+
+/// The end of a walk.
+#[derive(Clone, Copy)]
+pub struct Stand {
+    pub local: Id,
+    pub sends: Span,
+    /// Empty unless the situation is labelled.
+    pub inputs: Span,
+}
+
+/// A message that it can send, and one place where it may be when it first has.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub to: u8,
+    /// The channel of that message alone.
+    pub letter: Id,
+    pub stand: Stand,
+}
+
+/// A stretch of a [`Shelf`].
+#[derive(Clone, Copy, Default)]
+pub struct Span(u32, u32);
+
+impl Span {
+    pub fn places(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
+/// Many short lists in one allocation.
+pub struct Shelf<T>(pub Vec<T>);
+
+impl<T> Default for Shelf<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Shelf<T> {
+    fn add(&mut self, items: impl IntoIterator<Item = T>) -> Span {
+        let start = self.0.len();
+        self.0.extend(items);
+        Span(start as u32, self.0.len() as u32)
+    }
+}
+
+impl<T> Index<Span> for Shelf<T> {
+    type Output = [T];
+
+    fn index(&self, span: Span) -> &[T] {
+        &self.0[span.places()]
+    }
+}
+
+#[derive(Default)]
+pub struct Leeways<const N: usize> {
+    by_situation: HashMap<Situation<N>, Option<u32>>,
+    /// Most situations allow the same steps as others do.
+    by_gist: HashMap<u128, Option<u32>>,
+    all: Vec<Leeway>,
+    pub stands: Shelf<Stand>,
+    pub offers: Shelf<Offer>,
+    pub exits: Shelf<(Stand, Move)>,
+    /// Recipients, each with a channel.
+    pub sends: Shelf<(u8, Id)>,
+    pub inputs: Shelf<Id>,
+    survey: Survey,
+}
+
+/// What working out a leeway draws on.
+pub struct Tools<'t, 'a, const N: usize> {
+    pub cache: &'t mut Cache<'a, N>,
+    pub closer: &'t mut Closer<'a>,
+    pub choices: &'t mut Choices,
+}
+
+impl<const N: usize> Leeways<N> {
+    /// No leeway may be in use.
+    pub fn trim(&mut self) {
+        let shelves =
+            [self.stands.0.len(), self.offers.0.len(), self.exits.0.len(), self.sends.0.len()];
+        if shelves.into_iter().any(|items| items > MAX_REMEMBERED) {
+            *self = Self::default();
+        } else if self.by_situation.len() > MAX_REMEMBERED {
+            self.by_situation.clear();
+        }
+    }
+
+    /// `None` if the actor can do too much to be lazy.
+    #[inline]
+    pub fn of(&mut self, situation: Situation<N>, tools: Tools<'_, '_, N>) -> Option<Leeway> {
+        let known = self.by_situation.get(&situation).copied();
+        known
+            .unwrap_or_else(|| self.look_up(situation, tools))
+            .map(|place| self.all[place as usize])
+    }
+
+    #[cold]
+    fn look_up(&mut self, situation: Situation<N>, mut tools: Tools<'_, '_, N>) -> Option<u32> {
+        let mut survey = std::mem::take(&mut self.survey);
+        let place = survey.take(&situation, tools.cache).and_then(|gist| {
+            self.by_gist.get(&gist).copied().unwrap_or_else(|| {
+                let place = self.work_out(&survey, &situation, &mut tools);
+                *self.by_gist.entry(gist).or_insert(place)
+            })
+        });
+        self.survey = survey;
+        *self.by_situation.entry(situation).or_insert(place)
+    }
+
+    fn work_out(
+        &mut self,
+        survey: &Survey,
+        situation: &Situation<N>,
+        tools: &mut Tools<'_, '_, N>,
+    ) -> Option<u32> {
+        let (Tools { cache, closer, choices }, locals) = (tools, &survey.locals);
+        let (mut graph, letters) = survey.graph(cache)?;
+        let Self { sends, inputs, .. } = self;
+        let rank = locals.iter().map(|&local| cache.local(local).shape()).collect_vec();
+        let mut stand = |graph: &Graph, walk: Walk| {
+            let mut sent = [EMPTY; N];
+            for (place, &(to, letter)) in letters.iter().enumerate() {
+                if walk.letters >> place & 1 == 1 {
+                    sent[usize::from(to)] = cache.union(sent[usize::from(to)], letter);
+                }
+            }
+            let edges = situation.is_labelled.then(|| graph.edges_of(&walk).collect_vec());
+            Stand {
+                local: locals[walk.end],
+                sends: sends.add((0..).zip(sent).filter(|(_, channel)| *channel != EMPTY)),
+                inputs: inputs.add(
+                    edges.into_iter().flatten().rev().map(|edge| survey.inside[edge].step.input),
+                ),
+            }
+        };
+        let (fullest, mut offers) = (graph.from(0).clone(), Vec::new());
+        for (place, &(to, letter)) in letters.iter().enumerate() {
+            let firsts = graph.first_to_send(1 << place, &rank);
+            offers.extend(firsts.into_iter().map(|walk| Offer {
+                to,
+                letter,
+                stand: stand(&graph, walk),
+            }));
+        }
+        if graph.has_given_up() {
+            return None;
+        }
+        let exits = survey
+            .exits
+            .iter()
+            .flat_map(|exit| fullest[exit.from].iter().map(|&walk| (walk, exit.step)));
+        let exits = exits.map(|(walk, step)| (stand(&graph, walk), step)).collect_vec();
+        let stands = fullest
+            .iter()
+            .map(|walks| stand(&graph, Walk { letters: 0, ..walks[0] }))
+            .collect_vec();
+        let closing =
+            locals.iter().take(if closer.closes(situation.open) { locals.len() } else { 0 });
+        let left = closing.map(|&local| closer.left_of(local, situation.open)).collect_vec();
+        self.all.push(Leeway {
+            stands: self.stands.add(stands),
+            facts: choices.among(locals.iter().map(|&local| cache.facts(local))),
+            left: choices.among(left.iter().map(|(local, _)| *local)),
+            enters: left.iter().any(|(_, is_inside)| *is_inside),
+            events: choices.among(survey.events.iter().copied()),
+            offers: self.offers.add(offers),
+            exits: self.exits.add(exits),
+        });
+        Some(self.all.len() as u32 - 1)
+    }
+}
