@@ -25,8 +25,10 @@ def judge(bench: Bench, mutant: Mutant, *, cheap_only: bool) -> Counter[str]:
         killer, _ = bench.gate(mutant.number, cheap=False)
     is_protocol = mutant.file.startswith(PROTOCOL)
     compared, disagreeing = bench.compare(mutant.number) if is_protocol else (0, [])
-    if killer is not None:
-        fate = "killed" if is_protocol else "property left out, and noticed"
+    if killer is not None and not is_protocol:
+        fate = "property left out, and noticed"
+    elif killer is not None:
+        fate = "killed by a search that does not end" if killer.is_endless else "killed"
     elif mutant.name not in HARMLESS:
         fate = "SURVIVED"
     elif HARMLESS[mutant.name].startswith("Audited"):
@@ -35,7 +37,8 @@ def judge(bench: Bench, mutant: Mutant, *, cheap_only: bool) -> Counter[str]:
         fate = "harmless, with the same behaviour"
     else:
         fate = "harmless, with other behaviour"
-    note = killer or ("state counts differ" if has_changed else "state counts are the same")
+    counts = "state counts differ" if has_changed else "state counts are the same"
+    note = killer.cause if killer else counts
     print(f"{fate}: {mutant.name} [line {mutant.line}]: {note}", flush=True)
     for spec in disagreeing:
         print(f"DISAGREEMENT: {mutant.name}: {spec}", flush=True)
@@ -55,7 +58,8 @@ def main() -> int:
     work = ROOT / "target/mutants"
     binary, mutants = build(ROOT, work, list_mutants(ROOT))
     bench = Bench(binary, work / "source")
-    if bench.gate(0, cheap=True) != (None, False):
+    parts = [True] if args.cheap else [True, False]
+    if any(bench.gate(0, cheap=cheap) != (None, False) for cheap in parts):
         sys.exit("With no mutant, the gate must pass and match its baseline.")
     stale = sorted(HARMLESS.keys() - {mutant.name for mutant in mutants})
     for name in stale:

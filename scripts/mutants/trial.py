@@ -20,6 +20,12 @@ SECONDS = 90
 
 
 @dataclass
+class Killer:
+    cause: str
+    is_endless: bool = False
+
+
+@dataclass
 class Bench:
     binary: Path
     root: Path
@@ -46,7 +52,7 @@ class Bench:
                 return False, []
         return done.returncode == 0, [json.loads(line) for line in done.stdout.splitlines()]
 
-    def gate(self, mutant: int, *, cheap: bool) -> tuple[str | None, bool]:
+    def gate(self, mutant: int, *, cheap: bool) -> tuple[Killer | None, bool]:
         """What kills it among the cheap specs or the others, and whether any state count moved."""
         baseline = json.loads((self.root / "reports/baseline.json").read_text())
         specs = baseline["specs"] = {
@@ -62,8 +68,9 @@ class Bench:
         if passed:
             return None, any(one["states"] != specs[one["spec"]]["states"] for one in results)
         if not results or results[-1].get("ok"):
-            return "a script, a hang or a crash", True
-        return f"{results[-1]['spec']} ({results[-1]['verdict']})", True
+            return Killer("a script, a hang or a crash"), True
+        last = results[-1]
+        return Killer(f"{last['spec']} ({last['verdict']})", last["verdict"] == "incomplete"), True
 
     def compare(self, mutant: int) -> tuple[int, list[str]]:
         """How many small specs end both with and without reductions, and those that disagree."""

@@ -5,17 +5,23 @@ use std::path::Path;
 
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::{Adapters, Ending, Protocol};
-use raftcheck::properties::Entry;
+use raftcheck::properties::View;
 use raftcheck::raft::spec::Spec;
 use raftcheck::raft::{Observed, Raft};
+use raftcheck::trace::Trace;
 use raftcheck_adapter::Adapted;
 use raftcheck_engine::{Control, Options, Reduction, Verdict, check};
+
+const STEP_BY_STEP: [Reduction; 2] = [Reduction::IdleMessages, Reduction::Symmetry];
 
 /// The built-in spec of this name, with the adapter that was built for these tests.
 fn spec(name: &str, settings: &[&str]) -> Spec {
     let settings: Vec<String> = settings.iter().map(|&setting| setting.to_owned()).collect();
     let source = Source::named(&Path::new("adapters").join(name)).unwrap();
-    let mut spec = load(&source, &Overrides::new(&settings, &[]).unwrap()).unwrap();
+    with_built_adapter(load(&source, &Overrides::new(&settings, &[]).unwrap()).unwrap())
+}
+
+fn with_built_adapter(mut spec: Spec) -> Spec {
     spec.adapter.as_mut().unwrap().command =
         vec![env!("CARGO_BIN_EXE_raftcheck-raft-rs").to_owned()];
     spec
@@ -54,21 +60,33 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
     }
 }
 
-/// Each combination of logs and commit indexes, whichever server has which.
-fn census<S: Observed>(system: &S) -> BTreeSet<Vec<(Vec<Entry>, u8)>> {
-    let options = Options {
-        census: true,
-        reductions: [Reduction::IdleMessages, Reduction::Symmetry].into(),
-        ..Options::default()
-    };
+#[test]
+fn the_kept_traces_still_break_raft_rs() {
+    let mut protocol = Protocol::raft();
+    protocol.adapters = Adapters::Any;
+    for name in ["raft-rs-stale-read", "raft-rs-removed-leader"] {
+        let kept = Trace::read(format!("traces/{name}.trace.json").as_ref()).unwrap();
+        let model = protocol.build(with_built_adapter(kept.spec.clone())).unwrap();
+        assert_eq!(
+            model.replay(&kept.moves()).violation.map(|found| found.property),
+            Some(kept.violation.unwrap().property)
+        );
+    }
+}
+
+/// Each combination of what is `seen` of the servers, whichever server shows which.
+fn census<S: Observed, T: Ord>(
+    system: &S,
+    reductions: &[Reduction],
+    seen: impl Fn(View) -> T,
+) -> BTreeSet<Vec<T>> {
+    let reductions = reductions.iter().copied().collect();
+    let options = Options { census: true, reductions, ..Options::default() };
     let outcome = check(system, &options, &Control::default());
     assert!(matches!(outcome.verdict, Verdict::Holds) && system.failure().is_none());
+    assert_eq!(outcome.reductions, options.reductions);
     let combination = |states: &Vec<S::State>| {
-        let mut servers: Vec<_> = states
-            .iter()
-            .map(|state| system.view(state))
-            .map(|view| (view.log.entries, view.commit.0))
-            .collect();
+        let mut servers: Vec<_> = states.iter().map(|state| seen(system.view(state))).collect();
         servers.sort();
         servers
     };
@@ -77,10 +95,31 @@ fn census<S: Observed>(system: &S) -> BTreeSet<Vec<(Vec<Entry>, u8)>> {
 
 #[test]
 fn the_model_reaches_all_the_logs_and_commit_indexes_that_raft_rs_does() {
+    let seen = |view: View| (view.log.entries, view.commit);
     let mut spec = spec("raft-rs", &["expect={}"]);
-    let real = census(&Adapted::new(spec.clone()).unwrap());
+    let real = census(&Adapted::new(spec.clone()).unwrap(), &STEP_BY_STEP, seen);
     spec.adapter = None;
-    let modelled = census(&Raft::new(spec));
+    let modelled = census(&Raft::new(spec), &STEP_BY_STEP, seen);
     assert_eq!(real.difference(&modelled).collect::<Vec<_>>(), [] as [&Vec<_>; 0]);
     assert_eq!((real.len(), modelled.len()), (171, 188));
+}
+
+#[test]
+#[ignore = "it takes minutes, so it runs nightly"]
+fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
+    let seen = |view: View| {
+        let mut matched: Vec<_> = view.matched.iter().map(|(_, index)| *index).collect();
+        matched.sort();
+        let election = (view.role as u8, view.term, view.voted_for.is_some(), view.votes.len());
+        (election, view.log.compacted(), view.log.entries, view.commit, view.applied, matched)
+    };
+    let lazy = [&STEP_BY_STEP[..], &[Reduction::LazyActors]].concat();
+    for (name, setting) in [
+        ("raft-rs", "bounds.terms=3"),
+        ("raft-rs-snapshots", "bounds.terms=1"),
+        ("raft-rs-reads", "bounds.candidates=1"),
+    ] {
+        let system = Adapted::new(spec(name, &[setting])).unwrap();
+        assert!(census(&system, &lazy, seen) == census(&system, &STEP_BY_STEP, seen), "{name}");
+    }
 }
