@@ -22,6 +22,8 @@ pub struct Progress {
     pub depth: u64,
     /// A violation is known, and the way to it is being worked out.
     pub violated: bool,
+    /// The search waits while its reductions are audited.
+    pub auditing: bool,
     /// How many checkpoints have been written.
     pub checkpoints: u64,
 }
@@ -34,6 +36,7 @@ pub struct Control {
     memory: AtomicU64,
     checkpoints: AtomicU64,
     violated: AtomicBool,
+    auditing: AtomicBool,
     states: AtomicU64,
     queue: AtomicU64,
     depth: AtomicU64,
@@ -81,6 +84,7 @@ impl Control {
             queue: self.queue.load(Relaxed),
             depth: self.depth.load(Relaxed),
             violated: self.violated.load(Relaxed),
+            auditing: self.auditing.load(Relaxed),
             checkpoints: self.checkpoints.load(Relaxed),
         }
     }
@@ -89,6 +93,13 @@ impl Control {
         self.states.store(states, Relaxed);
         self.queue.store(states.saturating_sub(expanded), Relaxed);
         self.depth.store(depth, Relaxed);
+    }
+
+    pub(crate) fn while_auditing<R>(&self, audit: impl FnOnce() -> R) -> R {
+        self.auditing.store(true, Relaxed);
+        let result = audit();
+        self.auditing.store(false, Relaxed);
+        result
     }
 
     pub(crate) fn set_violated(&self, violated: bool) {

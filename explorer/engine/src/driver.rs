@@ -210,7 +210,8 @@ impl<'a, S: System> Driver<'a, S> {
                     }
                     Halt::Paused | Halt::Exhausted => {}
                 }
-                match (timed(&mut self.audit_time, || audits.run()), halt) {
+                let audit = || self.control.while_auditing(|| audits.run());
+                match (timed(&mut self.audit_time, audit), halt) {
                     (Err(Objection::Stopped(stop)), _) => break stop,
                     (Err(Objection::Abandon(abandoned)), _) => {
                         self.audit_time += searching;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
+use raftcheck_engine::Progress;
 
 use super::{count, inert, warn};
 use crate::watch::Sample;
@@ -48,14 +49,18 @@ impl Meter {
             ),
         };
         self.last = (elapsed, progress.states, progress.queue);
+        let doing = match progress {
+            Progress { violated: true, .. } => "retracing a violation in ",
+            Progress { auditing: true, .. } => "auditing the reductions of ",
+            _ => "",
+        };
         let line = format!(
-            "{} states, {} a second, depth {},{queue} {}, {} s: {}{}",
+            "{} states, {} a second, depth {},{queue} {}, {} s: {doing}{}",
             count(progress.states),
             count((added as f64 / since.as_secs_f64()) as u64),
             progress.depth,
             ByteSize(memory),
             elapsed.as_secs(),
-            if progress.violated { "retracing a violation in " } else { "" },
             self.name,
         );
         match &self.bar {

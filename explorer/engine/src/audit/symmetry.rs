@@ -50,10 +50,14 @@ impl Audit {
         };
         audit.each(&store.steps, &mut self.steps, |&(local, input), response, swap| {
             let twin = (locals.swapped(local, swap), inputs.swapped(input, swap));
+            // A swap undoes itself, so a pair is compared from its lesser side alone.
+            if twin < (local, input) && store.steps.place(&twin).is_some() {
+                return None;
+            }
             let is_kept_alike = *response != Response::Idle
                 || store.keeps(local, input) == store.keeps(twin.0, twin.1);
             let Local { id, state } = locals.get(local);
-            (!is_kept_alike || !audit.mirrors(response, store.step(twin.0, twin.1), swap))
+            (!is_kept_alike || !audit.mirrors(response, twin, swap))
                 .then(|| store.describe_step(*id, state, inputs.get(input)))
         })?;
         audit.each(&store.timers, &mut self.timers, |&(local, open), timers, swap| {
@@ -101,7 +105,7 @@ impl Audit {
 impl<S: System> Auditor<'_, S> {
     /// Tries each entry from `done` on, and those that trying adds, under each swap. `differs` names
     /// what behaves differently.
-    fn each<K: Hash + Eq + Clone + Send + Sync, V: Send + Sync>(
+    fn each<K: Hash + Ord + Copy + Send + Sync, V: Send + Sync>(
         &self,
         memo: &Memo<K, V>,
         done: &mut Id,
@@ -110,19 +114,19 @@ impl<S: System> Auditor<'_, S> {
         let swaps = &self.store.rules.group.swaps;
         while *done < memo.len() && !swaps.is_empty() {
             let places = std::mem::replace(done, memo.len())..*done;
-            simplest(
-                places.into_par_iter().filter(|_| self.control.stopped().is_none()).filter_map(
-                    |place| {
-                        let (question, answer) = memo.entry(place);
-                        let (swap, what) = (0..swaps.len())
-                            .find_map(|swap| Some((swap, differs(question, answer, swap)?)))?;
-                        let (a, b) = swaps[swap].pair;
-                        let [a, b] =
-                            [a, b].map(|actor| self.store.system.name_of(ServerId::at(actor)));
-                        Some(format!("{ALIKE}, but {what} differs once {a} and {b} swap names"))
-                    },
-                ),
-            )?;
+            // In order, so that the questions on one state come together.
+            let mut entries: Vec<_> =
+                places.map(|place| memo.entry(place)).map(|(key, answer)| (*key, answer)).collect();
+            entries.par_sort_unstable_by_key(|(question, _)| *question);
+            simplest(entries.par_iter().filter(|_| self.control.stopped().is_none()).filter_map(
+                |(question, answer)| {
+                    let (swap, what) = (0..swaps.len())
+                        .find_map(|swap| Some((swap, differs(question, answer, swap)?)))?;
+                    let (a, b) = swaps[swap].pair;
+                    let [a, b] = [a, b].map(|actor| self.store.system.name_of(ServerId::at(actor)));
+                    Some(format!("{ALIKE}, but {what} differs once {a} and {b} swap names"))
+                },
+            ))?;
         }
         Ok(())
     }
@@ -165,12 +169,12 @@ impl<S: System> Auditor<'_, S> {
         }))
     }
 
-    fn mirrors(&self, response: &Response, twin: &Response, swap: usize) -> bool {
-        let (Response::Acted(act), Response::Acted(twin)) = (response, twin) else {
-            return response == twin;
+    /// Whether the `twin` local state and input give the `response` under the swap.
+    fn mirrors(&self, response: &Response, (local, input): (Id, Id), swap: usize) -> bool {
+        let Response::Acted(Act { next, sends, event, marks }) = response else {
+            return response == self.store.step(local, input);
         };
         let Store { locals, events, messages, channels, rules, .. } = self.store;
-        let Act { next, sends, event, marks } = act;
         let renamed = |&(to, channel): &(u8, Id)| {
             let to = rules.group.swaps[swap].names[usize::from(to)].0;
             if channels.info(channel).has_names {
@@ -179,10 +183,12 @@ impl<S: System> Auditor<'_, S> {
                 (to, channel)
             }
         };
-        twin.next == locals.swapped(*next, swap)
-            && twin.event == event.map(|event| events.swapped(event, swap))
-            && twin.marks == *marks
-            && twin.sends.len() == sends.len()
-            && sends.iter().all(|send| twin.sends.contains(&renamed(send)))
+        let expected = Act {
+            next: locals.swapped(*next, swap),
+            sends: sends.iter().map(renamed).sorted_unstable().collect(),
+            event: event.map(|event| events.swapped(event, swap)),
+            marks: *marks,
+        };
+        matches!(self.store.step_like(local, input, Some(&expected)), Response::Acted(act) if *act == expected)
     }
 }

@@ -2,8 +2,7 @@
 
 use raftcheck_system::{Action, Input, ServerId, System};
 
-use super::pool::Memo;
-use super::{Id, Store, digest};
+use super::{Id, Memo, Store, digest};
 
 /// The channel with no message. Its digest and shape are zero, so it adds nothing to a sum.
 pub const EMPTY: Id = 0;

@@ -8,6 +8,7 @@ mod closing;
 mod digest;
 mod group;
 mod judge;
+mod memo;
 mod oracle;
 mod pool;
 mod saved;
@@ -26,8 +27,9 @@ pub use closing::{TermSet, ranks};
 pub use digest::digest;
 pub use group::{Group, Permutation};
 pub use judge::{Question, Ruling};
+pub use memo::Memo;
 pub use oracle::{Kind, Oracle, Share};
-pub use pool::{Info, Memo, Pool};
+pub use pool::{Info, Pool};
 pub use saved::NewIds;
 pub use steps::{Act, Local, Response};
 
@@ -107,7 +109,7 @@ impl<'a, S: System> Store<'a, S> {
             facts: Pool::new(&group),
             monitors: Pool::new(&group),
             channels: Channels::new(),
-            steps: Memo::default(),
+            steps: Memo::by_first(),
             timers: Memo::default(),
             deliveries: Memo::default(),
             facts_by_local: Memo::default(),

@@ -1,6 +1,5 @@
-//! Interning values together with all their renamings, and remembering answers.
+//! Interning values together with all their renamings.
 
-use std::hash::Hash;
 use std::ops::Range;
 
 use dashmap::DashMap;
@@ -76,6 +75,11 @@ impl<T: Value> Pool<T> {
             self.ids.insert(self.info(id).digest, id);
         }
         first
+    }
+
+    /// The same, but sooner if the `guess` is right.
+    pub fn intern_like(&self, value: &T, guess: Option<Id>) -> Id {
+        guess.filter(|&guess| self.get(guess) == value).unwrap_or_else(|| self.intern(value))
     }
 
     pub fn len(&self) -> Id {
@@ -194,58 +198,5 @@ fn label_parts<T>(group: &Group, orbit: &mut [Item<T>]) {
                 pending.push((orbit[member].swapped[index] as usize, swap.names[actor].index()));
             }
         }
-    }
-}
-
-/// Answers by question, in the order in which they were first asked, which lets an audit go on
-/// from where it stopped.
-pub struct Memo<K, V> {
-    places: DashMap<K, Id, RandomState>,
-    entries: boxcar::Vec<(K, V)>,
-}
-
-impl<K: Hash + Eq, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self { places: DashMap::default(), entries: boxcar::Vec::new() }
-    }
-}
-
-impl<K: Hash + Eq + Clone, V> Memo<K, V> {
-    pub fn get_or(&self, key: K, answer: impl FnOnce() -> V) -> &V {
-        &self.entry(self.place_or(key, answer)).1
-    }
-
-    pub fn get(&self, key: &K) -> Option<&V> {
-        self.place(key).map(|place| &self.entry(place).1)
-    }
-
-    pub fn place(&self, key: &K) -> Option<Id> {
-        self.places.get(key).map(|place| *place)
-    }
-
-    pub fn place_or(&self, key: K, answer: impl FnOnce() -> V) -> Id {
-        if let Some(place) = self.place(&key) {
-            return place;
-        }
-        let value = answer();
-        *self.places.entry(key.clone()).or_insert_with(|| self.entries.push((key, value)) as Id)
-    }
-
-    pub fn entry(&self, place: Id) -> &(K, V) {
-        // Another thread may have taken this place and not yet filled it.
-        loop {
-            match self.entries.get(place as usize) {
-                Some(entry) => return entry,
-                None => std::thread::yield_now(),
-            }
-        }
-    }
-
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = &(K, V)> {
-        (0..self.len()).map(|place| self.entry(place))
-    }
-
-    pub fn len(&self) -> Id {
-        Id::try_from(self.entries.count()).expect("fewer than 2^32 distinct questions")
     }
 }

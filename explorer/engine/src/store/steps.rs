@@ -40,6 +40,11 @@ pub struct Act {
 
 impl<S: System> Store<'_, S> {
     pub fn step(&self, local: Id, input: Id) -> &Response {
+        self.step_like(local, input, None)
+    }
+
+    /// The same. Each part of the answer that equals that of the `guess` is spared a look-up.
+    pub fn step_like(&self, local: Id, input: Id, guess: Option<&Act>) -> &Response {
         self.steps.get_or((local, input), || {
             let Local { id, state: before } = self.locals.get(local);
             let input = self.inputs.get(input);
@@ -56,13 +61,14 @@ impl<S: System> Store<'_, S> {
             let who = || self.describe_step(*id, before, input);
             match self.ask(who, call, |_| false) {
                 (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
-                    next: if state == *before {
-                        local
-                    } else {
-                        self.locals.intern(&Local { id: *id, state })
-                    },
-                    sends: self.sends(&sent),
-                    event: report.event.map(|event| self.events.intern(&event)),
+                    next: self.locals.intern_like(
+                        &Local { id: *id, state },
+                        Some(guess.map_or(local, |guess| guess.next)),
+                    ),
+                    sends: self.sends(&sent, guess.map_or(&[], |guess| &guess.sends)),
+                    event: report.event.map(|event| {
+                        self.events.intern_like(&event, guess.and_then(|guess| guess.event))
+                    }),
                     marks: report.marks,
                 }),
                 (Effect::Idle, _) => Response::Idle,
@@ -84,10 +90,19 @@ impl<S: System> Store<'_, S> {
         )
     }
 
-    fn sends(&self, sent: &Sent<S::Msg>) -> Box<[(u8, Id)]> {
-        let by_recipient = sent.chunk_by(|a, b| a.0 == b.0).map(|bundle| {
-            let messages = bundle.iter().map(|(_, message)| self.messages.intern(message));
-            (bundle[0].0.0, self.channel_of(messages))
+    fn sends(&self, sent: &Sent<S::Msg>, guesses: &[(u8, Id)]) -> Box<[(u8, Id)]> {
+        let by_recipient = sent.chunk_by(|a, b| a.0 == b.0).enumerate().map(|(place, bundle)| {
+            let messages = || bundle.iter().map(|(_, message)| message);
+            // Neither list has a message twice.
+            let is_right = |channel: &Id| {
+                let known = self.channels.messages(*channel);
+                known.len() == bundle.len()
+                    && known.iter().all(|&id| messages().contains(self.messages.get(id)))
+            };
+            let guess = guesses.get(place).map(|&(_, channel)| channel).filter(is_right);
+            let intern =
+                || self.channel_of(messages().map(|message| self.messages.intern(message)));
+            (bundle[0].0.0, guess.unwrap_or_else(intern))
         });
         by_recipient.collect()
     }

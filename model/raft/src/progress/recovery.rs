@@ -65,7 +65,7 @@ impl<S: Observed> Graph<S> {
         let mut moments = Vec::new();
         for _ in 0..CALM_STEPS {
             if let Some(&message) = scene.network.get_index(delivered) {
-                given.push((scene.locals[self.action(message).actor.index()], message));
+                given.push((scene.locals[self.actor(message).index()], message));
                 self.take(task, scene, (message, None));
                 delivered += 1;
                 continue;
@@ -82,10 +82,10 @@ impl<S: Observed> Graph<S> {
                 self.allowed_timers(task, scene).into_iter().filter(|&(urgency, (timer, _))| {
                     !fired.contains(&(timer, scene.locals))
                         && (urgency != ELECTION
-                            || candidate.is_none_or(|only| only == self.action(timer).actor))
+                            || candidate.is_none_or(|only| only == self.actor(timer)))
                 });
             let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
-                let view = self.view(scene.locals[self.action(timer).actor.index()]);
+                let view = self.view(scene.locals[self.actor(timer).index()]);
                 (urgency, Reverse((log_end(view), view.term)))
             });
             let Some((_, timer)) = soonest else { break };
@@ -145,7 +145,7 @@ impl<S: Observed> Graph<S> {
                     .inspect(|_| delivered += 1)
             };
             let Some(step) = timers.next().or_else(delivery) else { return changes };
-            let local = scene.locals[self.action(step.0).actor.index()];
+            let local = scene.locals[self.actor(step.0).index()];
             match self.step(local, step.0) {
                 Some(taken) if taken.next != local => changes.push(step),
                 _ => self.take(task, scene, step),
@@ -168,7 +168,7 @@ impl<S: Observed> Graph<S> {
     }
 
     fn take(&mut self, task: &Task, scene: &mut Scene, (action, what): Move) {
-        let local = &mut scene.locals[self.action(action).actor.index()];
+        let local = &mut scene.locals[self.actor(action).index()];
         let Some(step) = self.step(*local, action) else { return };
         let (before, after) =
             (self.view(std::mem::replace(local, step.next)), self.view(step.next));
@@ -176,9 +176,9 @@ impl<S: Observed> Graph<S> {
             scene.fresh = Some((after.log.last_index(), after.term));
         }
         scene.network.extend(
-            step.sent
+            self.sent_by(step)
                 .iter()
-                .filter(|&&message| task.survivors.contains(self.action(message).actor)),
+                .filter(|&&message| task.survivors.contains(self.actor(message))),
         );
     }
 }
