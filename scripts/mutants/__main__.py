@@ -28,7 +28,7 @@ def judge(bench: Bench, mutant: Mutant, *, cheap_only: bool) -> Counter[str]:
     if killer is not None and not is_protocol:
         fate = "property left out, and noticed"
     elif killer is not None:
-        fate = "killed by a search that does not end" if killer.is_endless else "killed"
+        fate = "killed by an incomplete search" if killer.is_incomplete else "killed"
     elif mutant.name not in HARMLESS:
         fate = "SURVIVED"
     elif HARMLESS[mutant.name].startswith("Audited"):

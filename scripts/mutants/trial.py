@@ -15,14 +15,14 @@ SMALL_SPECS = Path(__file__).with_name("small")
 # Specs up to this many states come first.
 CHEAP = 100_000
 
-# For each spec, on one thread. The gate's largest takes about half of this.
+# For each spec, on one thread. The gate's largest takes under a tenth of this.
 SECONDS = 90
 
 
 @dataclass
 class Killer:
     cause: str
-    is_endless: bool = False
+    is_incomplete: bool = False
 
 
 @dataclass

@@ -33,7 +33,7 @@ pub fn main() {
     // The adapter's build must not be timed.
     Run::check("verdict", &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1));
     println!(
-        "\nWith 3 terms and 4 entries. Unreduced for 5 s, then reduced for 1 s and for 10 s:\n"
+        "\nWith 3 terms and 5 entries. Unreduced for 5 s, then reduced for 1 s and for 10 s:\n"
     );
     println!(
         "| feature | unreduced: transitions a second | reduced: states in 1 s | in 10 s | transitions a second | in audits | peak |\n|---|--:|--:|--:|--:|--:|--:|"
@@ -43,7 +43,7 @@ pub fn main() {
         let run = |more: &str| {
             Run::check(
                 "verdict",
-                &format!("--threads 2 --set bounds.terms=3 --set bounds.entries=4 {flags} {more}"),
+                &format!("--threads 2 --set bounds.terms=3 --set bounds.entries=5 {flags} {more}"),
             )
         };
         let rate = |run: &Run, core: &mut Option<f64>| {

@@ -1,4 +1,4 @@
-//! Every figure in docs/figures.md: `cargo bench`, or one part, as in `cargo bench -- features`.
+//! Every figure in docs/figures.md: `cargo bench --bench figures`. Add `-- features` for that part alone.
 //!
 //! Each search is a process of its own, so that the system can say how much memory it took. That needs
 //! wait4, which only Unix has.

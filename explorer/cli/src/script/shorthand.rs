@@ -171,12 +171,15 @@ impl<S: Observed> Player<'_, S> {
             .unwrap_or(0);
         let term = if term == 0 { highest + 1 } else { term };
         while number(self.view(server)) < term {
+            let before = self.view(server).term;
             let _ = self.view(server).leads() && self.does(What::StepDown);
             let is_pre_vote = |what| matches!(what, What::PreVoteRequest | What::PreVoteReply);
             if !self.does(What::ElectionTimeout)
                 || !self.exchange(voters, is_pre_vote, |player| {
                     player.view(server).role != Role::PreCandidate
                 })
+                // An edited protocol may stand for ever in the same term.
+                || self.view(server).term <= before
             {
                 return false;
             }
