@@ -26,9 +26,12 @@ pub struct Segment {
 impl Segment {
     pub fn new(slots: usize) -> io::Result<Self> {
         let memory = MmapMut::map_anon(TABLES_PER_SEGMENT * slots * size_of::<u64>())?;
-        // Only advice: where huge pages are off, the search is just slower.
+        // Only advice: without it the search is just slower. A page that is read before it is written
+        // faults twice, and the second time interrupts every other thread.
         #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
+        for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
+            let _ = memory.advise(advice);
+        }
         Ok(Self { memory, slots })
     }
 
