@@ -50,10 +50,6 @@ impl Audit {
         };
         audit.each(&store.steps, &mut self.steps, |&(local, input), response, swap| {
             let twin = (locals.swapped(local, swap), inputs.swapped(input, swap));
-            // A swap undoes itself, so a pair is compared from its lesser side alone.
-            if twin < (local, input) && store.steps.place(&twin).is_some() {
-                return None;
-            }
             let is_kept_alike = *response != Response::Idle
                 || store.keeps(local, input) == store.keeps(twin.0, twin.1);
             let Local { id, state } = locals.get(local);
