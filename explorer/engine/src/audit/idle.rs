@@ -2,173 +2,182 @@
 //! recipient.
 //!
 //! Each is followed along every remembered step from the state that dropped it. If it acts
-//! somewhere, it is marked to be kept in every state on the way there.
+//! somewhere, it is marked to be kept in every state on the way there. An orbit is followed as its
+//! head, so each step renames the messages that come along. They are tried on every member.
+
+use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
-use hashbrown::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use itertools::Itertools;
 use raftcheck_system::{Effect, Input, System, handle, numbering};
 use rayon::prelude::*;
 
+use super::since;
 use crate::Control;
-use crate::store::{Id, Local, Response, Store};
+use crate::store::{Id, Local, Name, Places, Response, Store, inverse};
 
-/// Sets of deliveries are bitsets over those that were ever dropped.
+/// Sets of deliveries are bitsets over `inputs`. Each list of them is by orbit of local states.
 #[derive(Default)]
 pub struct Audit {
     /// How many remembered steps have been read.
     steps: Id,
-    inputs: Vec<Id>,
-    bits: HashMap<Id, usize>,
-    /// By local state.
-    nodes: Vec<Node>,
+    /// The deliveries that were ever dropped, under every name.
+    inputs: IndexSet<Id, RandomState>,
+    permutations: IndexSet<Places, RandomState>,
+    next: Vec<Vec<Edge>>,
+    previous: Vec<Vec<Edge>>,
+    /// The deliveries that were idle here or in an earlier state.
+    followed: Vec<FixedBitSet>,
+    /// Those of them whose handler has been tried here.
+    tried: Vec<FixedBitSet>,
+    /// Those of them that act here or in a later state.
+    live: Vec<FixedBitSet>,
 }
 
-#[derive(Default, Clone)]
-struct Node {
-    next: Vec<Id>,
-    previous: Vec<Id>,
-    /// The deliveries that were idle here or in an earlier state.
-    followed: FixedBitSet,
-    /// Those of them whose handler has been tried here.
-    tried: FixedBitSet,
-    /// Those of them that act here or in a later state.
-    live: FixedBitSet,
-}
+/// An orbit, and the place of the permutation that takes names here to names at its head.
+type Edge = (Id, u32);
 
 impl Audit {
     /// Marks what must be kept, and tells whether a message was dropped that must not be.
     /// The marks depend only on the remembered steps, so a resumed search makes the same.
     pub fn run<S: System>(&mut self, store: &Store<'_, S>, control: &Control) -> bool {
         self.read_steps(store);
-        self.follow(store);
-        let inputs = &self.inputs;
-        self.nodes.par_iter_mut().enumerate().filter(|_| control.stopped().is_none()).for_each(
-            |(local, node)| {
-                let Local { id, state } = store.locals.get(local as Id);
-                for bit in node.followed.difference(&node.tried) {
-                    if handle(store.system, *id, state, store.inputs.get(inputs[bit]).clone())
-                        != Effect::Idle
-                    {
-                        node.live.grow_and_insert(bit);
-                    }
+        let Self { inputs, permutations, next, previous, followed, tried, live, .. } = self;
+        let renamed_bits = |places: &Places| {
+            let by = store.rules.group.permutation(places);
+            let bit = |&input: &Id| inputs.get_index_of(&store.inputs.renamed(input, &by));
+            inputs
+                .iter()
+                .map(|input| bit(input).expect("it is there under every name") as u32)
+                .collect()
+        };
+        let bits: Vec<Vec<u32>> =
+            permutations.iter().collect_vec().into_par_iter().map(renamed_bits).collect();
+
+        // With terms closed, no message outlives its term, so none is followed into a higher one.
+        let last_term = |input: &Id| match store.inputs.get(*input) {
+            Input::Deliver { message, .. } if store.rules.close_terms => {
+                numbering::number(store.system.message_term(message))
+            }
+            _ => u16::MAX,
+        };
+        let last_terms = inputs.iter().map(last_term).collect_vec();
+        let terms = (0..next.len() as Id)
+            .map(|orbit| store.term_of(store.locals.head(orbit)))
+            .collect_vec();
+        spread(followed, next, &bits, |orbit, bit| last_terms[bit] >= terms[orbit]);
+
+        let orbits = (&*followed, tried, &mut *live).into_par_iter().enumerate();
+        orbits.filter(|_| control.stopped().is_none()).for_each(
+            |(orbit, (followed, tried, live))| {
+                let untried =
+                    followed.difference(tried).map(|bit| (bit, inputs[bit])).collect_vec();
+                for name in store.locals.members(orbit as Id).filter(|_| !untried.is_empty()) {
+                    acting(store, name, &untried).for_each(|bit| live.grow_and_insert(bit));
                 }
-                node.tried.union_with(&node.followed);
+                tried.union_with(followed);
             },
         );
-        self.spread(
-            |node| &node.previous,
-            |from, to, _| {
-                let mut live = from.live.clone();
-                live.intersect_with(&to.followed);
-                grows(&mut to.live, &live)
-            },
-        );
+        spread(live, previous, &bits, |orbit, bit| followed[orbit].contains(bit));
         control.stopped().is_none() && self.mark(store)
     }
 
     fn read_steps<S: System>(&mut self, store: &Store<'_, S>) {
-        self.nodes.resize(store.locals.len() as usize, Node::default());
-        for place in std::mem::replace(&mut self.steps, store.steps.len())..self.steps {
-            let &((local, input), ref response) = store.steps.entry(place);
+        let (known, orbits) = (self.next.len() as Id, store.locals.orbits());
+        for edges in [&mut self.next, &mut self.previous] {
+            edges.resize(orbits as usize, Vec::new());
+        }
+        for sets in [&mut self.followed, &mut self.tried, &mut self.live] {
+            sets.resize(orbits as usize, FixedBitSet::new());
+        }
+        // A head that is reached with a message is reached with each renaming of it that leaves the head alone.
+        for orbit in known..orbits {
+            let stabilizer = &store.locals.orbit(orbit).stabilizer;
+            stabilizer.iter().for_each(|places| self.link(orbit, orbit, places));
+        }
+        for place in since(&mut self.steps, store.steps.len()) {
+            let ((orbit, input), response) = store.steps.entry(place);
             match response {
-                Response::Idle
-                    if matches!(store.inputs.get(input), Input::Deliver { .. })
-                        && !store.is_expected(local, input) =>
+                Response::Idle { is_expected: false }
+                    if matches!(store.inputs.get(input), Input::Deliver { .. }) =>
                 {
-                    let bit = *self.bits.entry(input).or_insert_with(|| {
-                        self.inputs.push(input);
-                        self.inputs.len() - 1
-                    });
-                    let node = &mut self.nodes[local as usize];
-                    node.followed.grow_and_insert(bit);
-                    node.tried.grow_and_insert(bit);
+                    if !self.inputs.contains(&input) {
+                        let names = store.inputs.members(store.inputs.name(input).orbit);
+                        self.inputs.extend(names.map(|name| store.inputs.id(name)));
+                    }
+                    let (bit, _) = self.inputs.insert_full(input);
+                    self.followed[orbit as usize].grow_and_insert(bit);
+                    self.tried[orbit as usize].grow_and_insert(bit);
                 }
-                Response::Acted(act)
-                    if act.next != local
-                        && !self.nodes[local as usize].next.contains(&act.next) =>
-                {
-                    self.nodes[local as usize].next.push(act.next);
-                    self.nodes[act.next as usize].previous.push(local);
+                Response::Acted(act) if act.next != Name::head(orbit) => {
+                    self.link(orbit, act.next.orbit, &store.locals.member(act.next).places);
                 }
                 _ => {}
             }
         }
     }
 
-    /// With terms closed, no message outlives its term, so none is followed into a higher one.
-    fn follow<S: System>(&mut self, store: &Store<'_, S>) {
-        let term_of = |input: &Id| match store.inputs.get(*input) {
-            Input::Deliver { message, .. } if store.rules.close_terms => {
-                numbering::number(store.system.message_term(message))
-            }
-            _ => u16::MAX,
-        };
-        let terms: Vec<u16> = self.inputs.iter().map(term_of).collect();
-        let mut alive_in: HashMap<u16, FixedBitSet> = HashMap::new();
-        let mut arriving = FixedBitSet::new();
-        self.spread(
-            |node| &node.next,
-            |from, to, local| {
-                let term = store.term_of(local);
-                let alive = alive_in.entry(term).or_insert_with(|| {
-                    (0..terms.len()).filter(|&bit| terms[bit] >= term).collect()
-                });
-                arriving.clone_from(&from.followed);
-                arriving.intersect_with(alive);
-                grows(&mut to.followed, &arriving)
-            },
-        );
-    }
-
-    /// Calls `pass` along the `edges` until it changes nothing.
-    fn spread(
-        &mut self,
-        edges: impl Fn(&Node) -> &Vec<Id>,
-        mut pass: impl FnMut(&Node, &mut Node, Id) -> bool,
-    ) {
-        let mut queue: std::collections::VecDeque<usize> = (0..self.nodes.len()).collect();
-        let mut queued = vec![true; self.nodes.len()];
-        while let Some(from) = queue.pop_front() {
-            queued[from] = false;
-            let node = std::mem::take(&mut self.nodes[from]);
-            for &to in edges(&node) {
-                if pass(&node, &mut self.nodes[to as usize], to)
-                    && !std::mem::replace(&mut queued[to as usize], true)
-                {
-                    queue.push_back(to as usize);
-                }
-            }
-            self.nodes[from] = node;
+    /// The head of `from` leads to that of `to` with its actors at these `places`.
+    fn link(&mut self, from: Id, to: Id, places: &Places) {
+        let [there, back] =
+            [inverse(places), *places].map(|places| self.permutations.insert_full(places).0 as u32);
+        if !self.next[from as usize].contains(&(to, there)) {
+            self.next[from as usize].push((to, there));
+            self.previous[to as usize].push((from, back));
         }
     }
 
-    /// Marks each live delivery under all its names, since the search meets only some of them.
     fn mark<S: System>(&self, store: &Store<'_, S>) -> bool {
-        let mut pending: Vec<(Id, Id)> = Vec::new();
-        for (local, node) in (0..).zip(&self.nodes) {
-            pending.extend(node.live.ones().map(|bit| (local, self.inputs[bit])));
-        }
         let mut wrongly_dropped = false;
-        while let Some((local, input)) = pending.pop() {
-            let was_dropped = !store.keeps(local, input)
-                && store.steps.get(&(local, input)) == Some(&Response::Idle);
-            if store.keep.insert((local, input)) {
-                wrongly_dropped |= was_dropped;
-                let swaps = 0..store.rules.group.swaps.len();
-                pending.extend(swaps.map(|swap| {
-                    (store.locals.swapped(local, swap), store.inputs.swapped(input, swap))
-                }));
+        for (orbit, live) in (0..).zip(&self.live) {
+            for step in live.ones().map(|bit| (orbit, self.inputs[bit])) {
+                wrongly_dropped |= store.keep.insert(step)
+                    && store.steps.get(&step) == Some(&Response::Idle { is_expected: false });
             }
         }
         wrongly_dropped
     }
 }
 
-/// Adds `more` to `set`, and tells whether any was new.
-fn grows(set: &mut FixedBitSet, more: &FixedBitSet) -> bool {
-    let grows = !more.is_subset(set);
-    if grows {
-        set.union_with(more);
+/// The bits of those `deliveries` to its head that act on a member, under its names.
+fn acting<S: System>(
+    store: &Store<'_, S>,
+    name: Name,
+    deliveries: &[(usize, Id)],
+) -> impl Iterator<Item = usize> {
+    let (local, by) = (store.locals.value(name), store.locals.permutation(name));
+    deliveries.iter().filter_map(move |&(bit, input)| {
+        let (Local { id, state }, input) = (&*local, store.inputs.renamed(input, &by));
+        (handle(store.system, *id, state, store.inputs.get(input).clone()) != Effect::Idle)
+            .then_some(bit)
+    })
+}
+
+/// Passes each bit of the `sets` along the `edges`, renamed by `bits`, to each orbit that `admits` it.
+fn spread(
+    sets: &mut [FixedBitSet],
+    edges: &[Vec<Edge>],
+    bits: &[Vec<u32>],
+    admits: impl Fn(usize, usize) -> bool,
+) {
+    let (mut unpassed, mut passing) = (sets.to_vec(), Vec::new());
+    let (mut queue, mut is_queued) = (VecDeque::from_iter(0..sets.len()), vec![true; sets.len()]);
+    while let Some(from) = queue.pop_front() {
+        is_queued[from] = false;
+        passing.clear();
+        passing.extend(unpassed[from].ones());
+        unpassed[from].clear();
+        for &(to, permutation) in &edges[from] {
+            let (to, renamed) = (to as usize, &bits[permutation as usize]);
+            for bit in passing.iter().map(|&bit| renamed[bit] as usize) {
+                if !sets[to].contains(bit) && admits(to, bit) {
+                    sets[to].grow_and_insert(bit);
+                    unpassed[to].grow_and_insert(bit);
+                    queue.extend((!std::mem::replace(&mut is_queued[to], true)).then_some(to));
+                }
+            }
+        }
     }
-    grows
 }

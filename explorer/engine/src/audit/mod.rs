@@ -4,14 +4,17 @@
 //! where it stopped, so running it early and often costs little more than running it once.
 
 mod idle;
+mod invariant;
 mod placement;
 mod symmetry;
 mod terms;
 mod trial;
 
+use std::ops::Range;
+
 use raftcheck_system::System;
 
-use crate::store::Store;
+use crate::store::{Id, Store};
 use crate::{Abandoned, Control, Reduction, Stop};
 
 /// Why the search cannot go on as it is.
@@ -47,8 +50,7 @@ impl<'a, S: System> Audits<'a, S> {
         }
     }
 
-    /// Symmetry comes first: it adds every renaming of each step to the store, so the others see
-    /// the steps of real runs under their real names.
+    /// Symmetry comes first, so that the others may take each renaming of a remembered step for a real one.
     pub fn run(&mut self) -> Result<(), Objection> {
         let (store, control) = (self.store, self.control);
         self.symmetry.run(store, control).map_err(Objection::abandon(Reduction::Symmetry))?;
@@ -65,6 +67,11 @@ impl<'a, S: System> Audits<'a, S> {
             None => Ok(()),
         }
     }
+}
+
+/// The places from `done` to `end`, which are then done too.
+fn since(done: &mut Id, end: Id) -> Range<Id> {
+    std::mem::replace(done, end)..end
 }
 
 /// Of several failures, the one to report: the simplest, and the same on every run.

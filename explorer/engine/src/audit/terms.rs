@@ -3,55 +3,44 @@
 //! The search never lets a server meet a message of another term, so this does: every state of each
 //! actor with every message that was ever sent to it, whatever their terms.
 
+use foldhash::fast::RandomState;
 use hashbrown::HashSet;
+use indexmap::IndexSet;
+use itertools::Itertools;
 use raftcheck_system::{Input, Renaming, ServerId, System, Value};
 use rayon::prelude::*;
 
 use super::placement::{MAX_TERMS, STRIDE};
-use super::simplest;
 use super::trial::{HIGHER_IS_ENTERED, Ranked, Trial, terms_of};
+use super::{simplest, since};
 use crate::Control;
 use crate::store::{Id, Local, Response, Store, ranks};
 
 const TERM_IS_KEPT: &str = "no other step may change a server's term";
 const SENT_IN_TERM: &str = "a message must carry its sender's term";
 
+/// How many orbits are ranked at once.
+const BATCH: usize = 1024;
+
 /// The distinct ranked forms of some values, in the order in which they came.
-struct Forms<T> {
-    seen: HashSet<Ranked<T>>,
-    list: Vec<Ranked<T>>,
-}
+type Forms<T> = IndexSet<Ranked<T>, RandomState>;
 
-impl<T: Value> Forms<T> {
-    fn new() -> Self {
-        Self { seen: HashSet::new(), list: Vec::new() }
+/// With `stride` between ranks.
+fn ranked<S: System, T: Value>(
+    store: &Store<'_, S>,
+    value: &T,
+    stride: u16,
+) -> Result<Ranked<T>, String> {
+    let terms = terms_of(value);
+    if terms.len() > MAX_TERMS {
+        return Err(format!("a server or message may hold at most {MAX_TERMS} distinct terms"));
     }
-
-    /// Adds `values`, with `stride` between ranks. Gives how many forms there were before.
-    fn add<S: System>(
-        &mut self,
-        store: &Store<'_, S>,
-        values: impl ParallelIterator<Item = T>,
-        stride: u16,
-    ) -> Result<usize, String> {
-        let rank = |value: T| {
-            let terms = terms_of(&value);
-            if terms.len() > MAX_TERMS {
-                return Err(format!(
-                    "a server or message may hold at most {MAX_TERMS} distinct terms"
-                ));
-            }
-            let numbers: Vec<u16> = ranks(&terms).into_iter().map(|rank| rank * stride).collect();
-            Ok(Ranked { value: store.renumbered(&value, &numbers), terms: terms.len() - 1 })
-        };
-        let (old, ranked) = (self.list.len(), values.map(rank).collect::<Result<Vec<_>, _>>()?);
-        self.list.extend(ranked.into_iter().filter(|form| self.seen.insert(form.clone())));
-        Ok(old)
-    }
+    let numbers: Vec<u16> = ranks(&terms).into_iter().map(|rank| rank * stride).collect();
+    Ok(Ranked { value: store.renumbered(value, &numbers), terms: terms.len() - 1 })
 }
 
 pub struct Audit<S: System> {
-    /// How many remembered steps and local states have been read.
+    /// How many remembered steps and orbits of local states have been read.
     steps: Id,
     locals: Id,
     /// Sender, recipient and channel.
@@ -67,35 +56,38 @@ impl<S: System> Default for Audit<S> {
             steps: 0,
             locals: 0,
             sends: HashSet::new(),
-            states: Forms::new(),
-            messages: Forms::new(),
+            states: Forms::default(),
+            messages: Forms::default(),
         }
     }
 }
 
 impl<S: System> Audit<S> {
     pub fn run(&mut self, store: &Store<'_, S>, control: &Control) -> Result<(), String> {
-        let steps = std::mem::replace(&mut self.steps, store.steps.len())..self.steps;
+        let steps = since(&mut self.steps, store.steps.len());
         simplest(steps.clone().into_par_iter().filter_map(|place| check_step(store, place).err()))?;
 
-        let locals = std::mem::replace(&mut self.locals, store.locals.len())..self.locals;
-        let old_states = self.states.add(
-            store,
-            locals.into_par_iter().map(|local| store.locals.get(local).clone()),
-            STRIDE,
-        )?;
-        let sent = self.sent_by(store, steps);
-        let old_messages = self.messages.add(store, sent.into_par_iter(), 1)?;
+        let (old_states, old_messages) = (self.states.len(), self.messages.len());
+        for orbits in since(&mut self.locals, store.locals.orbits()).collect_vec().chunks(BATCH) {
+            let names = orbits.par_iter().flat_map_iter(|&orbit| store.locals.members(orbit));
+            let forms = names.map(|name| ranked(store, &*store.locals.value(name), STRIDE));
+            let unseen =
+                forms.filter(|form| !form.as_ref().is_ok_and(|form| self.states.contains(form)));
+            let unseen: Vec<_> = unseen.collect::<Result<_, _>>()?;
+            self.states.extend(unseen);
+        }
+        for message in self.sent_by(store, steps) {
+            self.messages.insert(ranked(store, &message, 1)?);
+        }
         if let Some(reason) = store.unclosable.get() {
             return Err(reason.clone());
         }
-        let (old, new) = self.states.list.split_at(old_states);
+        let (old, new) = self.states.as_slice().split_at(old_states);
+        let messages = self.messages.iter().collect_vec();
         simplest(
             Trial::all(store, new).into_par_iter().filter_map(|trial| trial.on_its_own().err()),
         )?;
-        for (states, messages) in
-            [(new, &self.messages.list[..]), (old, &self.messages.list[old_messages..])]
-        {
+        for (states, messages) in [(new, &messages[..]), (old, &messages[old_messages..])] {
             let trials = if messages.is_empty() { Vec::new() } else { Trial::all(store, states) };
             let pairs = trials
                 .par_iter()
@@ -112,32 +104,19 @@ impl<S: System> Audit<S> {
         Ok(())
     }
 
-    /// The first messages, and what these remembered `steps` send that no earlier step did.
+    /// The first messages, and what these remembered `steps` send that no earlier step did, under every name.
     fn sent_by(
         &mut self,
         store: &Store<'_, S>,
         steps: std::ops::Range<Id>,
-    ) -> Vec<((ServerId, ServerId), S::Msg)> {
-        // The search meets the first messages under every name too.
-        let mut sent: Vec<_> = store.first_messages().collect();
-        let mut seen: HashSet<_> = sent.iter().cloned().collect();
-        let mut next = 0;
-        while let Some(message) = sent.get(next).cloned() {
-            let renamed = store
-                .rules
-                .group
-                .swaps
-                .iter()
-                .map(|swap| Renaming::servers(&swap.names).of(&message));
-            sent.extend(renamed.filter(|renamed| seen.insert(renamed.clone())));
-            next += 1;
-        }
+    ) -> IndexSet<((ServerId, ServerId), S::Msg), RandomState> {
+        let mut sent: IndexSet<_, _> = store.first_messages().collect();
         for place in steps {
-            let &((local, _), Response::Acted(ref act)) = store.steps.entry(place) else {
+            let ((orbit, _), Response::Acted(act)) = store.steps.entry(place) else {
                 continue;
             };
             for &(to, channel) in &act.sends {
-                let (from, to) = (store.locals.get(local).id, ServerId(to));
+                let (from, to) = (store.locals.head(orbit).id, ServerId(to));
                 if self.sends.insert((from, to, channel)) {
                     let messages = store.channels.messages(channel).iter();
                     sent.extend(
@@ -146,18 +125,29 @@ impl<S: System> Audit<S> {
                 }
             }
         }
+        let mut next = 0;
+        while let Some(message) = sent.get_index(next).cloned() {
+            let swaps = store.rules.group.swaps.iter();
+            sent.extend(swaps.map(|swap| Renaming::servers(&swap.names).of(&message)));
+            next += 1;
+        }
         sent
     }
 }
 
 /// A step that the search took ends in the term that it belongs to, and sends in it.
 fn check_step<S: System>(store: &Store<'_, S>, place: Id) -> Result<(), String> {
-    let &((local, input), Response::Acted(ref act)) = store.steps.entry(place) else {
+    let ((orbit, given), Response::Acted(act)) = store.steps.entry(place) else {
         return Ok(());
     };
-    let (Local { id, state }, input) = (store.locals.get(local), store.inputs.get(input));
+    let (Local { id, state }, input) = (store.locals.head(orbit), store.inputs.get(given));
     let (system, before) = (store.system, store.system.term(state));
-    let after = system.term(&store.locals.get(act.next).state);
+    let after = system.term(&store.locals.head(act.next.orbit).state);
+    let is_plain_timer = |name| {
+        let (local, by) = (store.locals.value(name), store.locals.permutation(name));
+        let timers = system.timers(local.id, &local.state).into_iter();
+        timers.map(Input::Timer).contains(store.inputs.get(store.inputs.renamed(given, &by)))
+    };
     let fail = |condition| {
         Err(format!(
             "{condition}, but {} ends in term {after}",
@@ -172,7 +162,7 @@ fn check_step<S: System>(store: &Store<'_, S>, place: Id) -> Result<(), String> 
                 TERM_IS_KEPT
             });
         }
-        Input::Timer(timer) if after != before && system.timers(*id, state).contains(timer) => {
+        Input::Timer(_) if after != before && store.locals.members(orbit).any(is_plain_timer) => {
             return fail(TERM_IS_KEPT);
         }
         _ => {}

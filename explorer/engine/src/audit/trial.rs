@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use indexmap::set::Slice;
 use itertools::Itertools;
 use raftcheck_system::numbering::{self, Usage};
 use raftcheck_system::{Effect, Input, InputOf, Renaming, ServerId, System, Term, handle};
@@ -47,7 +48,7 @@ type Breach<'a, S> =
     (&'static str, &'a <S as stateright::actor::Actor>::State, InputOf<S>, &'static str);
 
 impl<'a, S: System> Trial<'a, S> {
-    pub fn all(store: &'a Store<'a, S>, states: &'a [Ranked<Local<S::State>>]) -> Vec<Self> {
+    pub fn all(store: &'a Store<'a, S>, states: &'a Slice<Ranked<Local<S::State>>>) -> Vec<Self> {
         let mut groups: HashMap<_, Vec<_>, foldhash::fast::RandomState> = HashMap::default();
         for Ranked { value: Local { id, state }, terms } in states {
             let own = usize::from(numbering::number(store.system.term(state)) / STRIDE);

@@ -138,7 +138,11 @@ impl<const N: usize> Search for Bfs<'_, N> {
                     control.set_violated(true);
                     return self.path_to(culprit).map_or_else(Halt::Stopped, Halt::Violation);
                 }
-                _ if is_empty(&self.wave.next) => return Halt::Exhausted,
+                _ if is_empty(&self.wave.next) => {
+                    // The last audit can use their memory.
+                    self.crew.forget_caches();
+                    return Halt::Exhausted;
+                }
                 _ => {
                     self.wave.turn();
                     self.wave.spool = self.crew.context.spool();

@@ -5,11 +5,8 @@ use hashbrown::HashMap;
 use super::moves::{Move, Moves};
 use super::questions::{Key, Keys};
 use super::state::{Fingerprint, Weight};
-use super::table::{Dense, Table, pair};
+use super::table::{Dense, MAX_REMEMBERED, Table, pair};
 use crate::store::{Id, Info, Kind, Oracle, Ruling, Share};
-
-/// A table that has 2^21 slots is cleared before it would double.
-const MAX_REMEMBERED: usize = 900_000;
 
 /// A local state or a monitor.
 #[derive(Clone, Copy)]
@@ -105,7 +102,7 @@ impl<'a, const N: usize> Cache<'a, N> {
         {
             table.clear();
         }
-        if self.invariants.len() > MAX_REMEMBERED {
+        if self.invariants.len() > 2 * MAX_REMEMBERED {
             self.invariants.clear();
         }
     }

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use hashbrown::HashMap;
 
 use super::state::State;
-use super::table::{Dense, Ids};
+use super::table::{Dense, Ids, MAX_REMEMBERED};
 use crate::store::{ALL_OPEN, Id, Kind, Oracle, TermSet};
 
 /// One thread's copies of the oracle's answers on closing.
@@ -42,6 +42,13 @@ impl<'a> Closer<'a> {
             terms: [Dense::new(), Dense::new()],
             renumbered: Default::default(),
         }
+    }
+
+    pub fn trim(&mut self) {
+        self.renumbered
+            .iter_mut()
+            .filter(|known| known.len() > MAX_REMEMBERED)
+            .for_each(HashMap::clear);
     }
 
     #[inline(always)]

@@ -16,10 +16,8 @@ use super::path::Via;
 use super::questions::Key;
 use super::state::State;
 use super::survey::Situation;
-use super::table::{Ids, Table, pair};
+use super::table::{Ids, MAX_REMEMBERED, Table, pair};
 use crate::store::{Id, Ruling, Share};
-
-const MAX_REMEMBERED: usize = 900_000;
 
 /// One thread's memory of lazy actors.
 #[derive(Default)]
@@ -37,14 +35,18 @@ pub struct Lazy<const N: usize> {
 impl<const N: usize> Lazy<N> {
     pub fn trim(&mut self) {
         // All the rest speaks of choices.
-        if self.choices.len().max(self.quiet.len()) > MAX_REMEMBERED {
-            *self = Self::default();
+        if self.choices.len().max(self.quiet.len()) > 4 * MAX_REMEMBERED {
+            self.leeways.clear();
+            self.choices = Choices::default();
+            self.holds.clear();
+            self.quiet.clear();
+            self.forget_endings();
         }
         self.leeways.trim();
-        if self.holds.len() > MAX_REMEMBERED {
+        if self.holds.len() > 2 * MAX_REMEMBERED {
             self.holds.clear();
         }
-        if self.closed.len() > MAX_REMEMBERED {
+        if self.closed.len() > 4 * MAX_REMEMBERED {
             self.forget_endings();
         }
     }

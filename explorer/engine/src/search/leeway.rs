@@ -11,11 +11,9 @@ use super::choices::{Choice, Choices};
 use super::closing::Closer;
 use super::moves::Move;
 use super::survey::{Situation, Survey};
+use super::table::MAX_REMEMBERED;
 use super::walks::{Graph, Walk};
 use crate::store::{EMPTY, Id};
-
-/// How many situations a thread remembers, and how many items on a shelf.
-const MAX_REMEMBERED: usize = 900_000;
 
 #[derive(Clone, Copy)]
 pub struct Leeway {
@@ -113,11 +111,24 @@ impl<const N: usize> Leeways<N> {
     pub fn trim(&mut self) {
         let shelves =
             [self.stands.0.len(), self.offers.0.len(), self.exits.0.len(), self.sends.0.len()];
-        if shelves.into_iter().any(|items| items > MAX_REMEMBERED) {
-            *self = Self::default();
-        } else if self.by_situation.len() > MAX_REMEMBERED {
+        if shelves.into_iter().any(|items| items > 8 * MAX_REMEMBERED) {
+            self.clear();
+        } else if self.by_situation.len() > 2 * MAX_REMEMBERED {
             self.by_situation.clear();
         }
+    }
+
+    pub fn clear(&mut self) {
+        let Self { by_situation, by_gist, all, stands, offers, exits, sends, inputs, survey: _ } =
+            self;
+        by_situation.clear();
+        by_gist.clear();
+        all.clear();
+        stands.0.clear();
+        offers.0.clear();
+        exits.0.clear();
+        sends.0.clear();
+        inputs.0.clear();
     }
 
     /// `None` if the actor can do too much to be lazy.

@@ -4,12 +4,13 @@
 //! distinct answers each get a bit, so that one test on a mask skips all that would add nothing.
 
 use foldhash::fast::RandomState;
+use hashbrown::HashMap;
 use indexmap::IndexMap;
 use raftcheck_system::Marks;
 
 use super::state::State;
-use super::table::{Table, pair};
-use crate::store::{EMPTY, Id, Oracle, Response};
+use super::table::{MAX_REMEMBERED, Table, pair};
+use crate::store::{EMPTY, Id, Oracle, Response, Sends};
 
 /// A step that is not idle.
 #[derive(Clone, Copy)]
@@ -30,7 +31,6 @@ pub struct Move {
 
 pub const NO_EVENT: Id = Id::MAX;
 const NO_ECHO: u8 = u8::MAX;
-const MAX_LISTED: usize = 1 << 21;
 
 impl Move {
     /// Its places in [`Moves::sends`].
@@ -86,6 +86,8 @@ pub struct Moves<'a, const N: usize> {
     lists: Vec<u32>,
     /// Recipients, each with a channel of messages.
     pub sends: Vec<(u8, Id)>,
+    /// Where each distinct list begins in `sends`.
+    send_lists: HashMap<Sends, u32>,
     timers: Table<Menu>,
     timer_moves: Table<Option<u32>>,
     /// By sender.
@@ -103,6 +105,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             all: Vec::new(),
             lists: Vec::new(),
             sends: Vec::new(),
+            send_lists: HashMap::new(),
             timers: Table::new(),
             timer_moves: Table::new(),
             inboxes: std::array::from_fn(|_| Table::new()),
@@ -112,9 +115,17 @@ impl<'a, const N: usize> Moves<'a, N> {
         }
     }
 
-    /// Forgets all menus if there are too many.
+    /// Forgets all menus if there are too many, and likewise the moves on them.
     pub fn trim(&mut self) {
-        if self.lists.len() > MAX_LISTED {
+        let is_crowded = self.fates.iter().map(Table::len).sum::<usize>() + self.timer_moves.len()
+            > 4 * MAX_REMEMBERED;
+        if is_crowded {
+            self.all.clear();
+            self.timer_moves.clear();
+            self.fates.iter_mut().for_each(Table::clear);
+        }
+        let menus = self.inboxes.iter().map(Table::len).sum::<usize>() + self.timers.len();
+        if is_crowded || menus > 2 * MAX_REMEMBERED {
             self.lists.clear();
             self.timers.clear();
             self.inboxes.iter_mut().for_each(Table::clear);
@@ -162,12 +173,12 @@ impl<'a, const N: usize> Moves<'a, N> {
     #[cold]
     #[inline(never)]
     fn list_timers(&mut self, local: Id, open: u32) -> Menu {
-        let timers = self.oracle.timers(local, open as u16);
+        let timers = self.oracle.timers(local, open);
         let first = self.lists.len();
-        for &input in timers {
+        for input in timers {
             let known = self.timer_moves.get(pair(local, input));
             let step = known.unwrap_or_else(|| {
-                let step = self.add(local, input, None);
+                let step = self.add(local, input, None).ok();
                 self.timer_moves.insert(pair(local, input), step)
             });
             self.lists.extend(step);
@@ -223,21 +234,20 @@ impl<'a, const N: usize> Moves<'a, N> {
         self.fates[from].get(pair(local, message)).unwrap_or_else(|| {
             let input = self.oracle.input_for(from as u8, message);
             let fate = match self.add(local, input, Some(from as u8)) {
-                Some(step) => Fate::Moves(step),
-                None if self.oracle.may_drop(local, input) => Fate::Dropped,
-                None => Fate::Idle,
+                Ok(step) => Fate::Moves(step),
+                Err(fate) => fate,
             };
             self.fates[from].insert(pair(local, message), fate)
         })
     }
 
-    /// The place of a new move, or `None` if the input is idle.
-    fn add(&mut self, local: Id, input: Id, sender: Option<u8>) -> Option<u32> {
+    /// The place of a new move, or what becomes of an idle input.
+    fn add(&mut self, local: Id, input: Id, sender: Option<u8>) -> Result<u32, Fate> {
         let mut step = Move {
             input,
             next: local,
             event: NO_EVENT,
-            first_send: self.sends.len() as u32,
+            first_send: 0,
             send_count: 0,
             echo: NO_ECHO,
             panics: false,
@@ -245,27 +255,35 @@ impl<'a, const N: usize> Moves<'a, N> {
             marks: 0,
         };
         match self.oracle.respond(local, input) {
-            Response::Idle => return None,
+            Response::Idle { is_expected } => {
+                let stays = is_expected
+                    || !self.oracle.rules().drop_idle
+                    || self.oracle.keeps(local, input);
+                return Err(if stays { Fate::Idle } else { Fate::Dropped });
+            }
             Response::Panicked => step.panics = true,
             Response::Acted(act) => {
-                self.sends.extend_from_slice(&act.sends);
-                step.next = act.next;
+                step.first_send = *self.send_lists.entry(act.sends.clone()).or_insert_with(|| {
+                    self.sends.extend_from_slice(&act.sends);
+                    (self.sends.len() - act.sends.len()) as u32
+                });
+                step.next = self.oracle.local_id(act.next);
                 step.event = act.event.unwrap_or(NO_EVENT);
                 step.send_count = act.sends.len() as u8;
                 step.changes_facts =
-                    act.next != local && self.oracle.facts(act.next) != self.oracle.facts(local);
+                    step.next != local && self.oracle.facts(step.next) != self.oracle.facts(local);
                 let known = self.marks.entry(act.marks);
                 step.marks = known.index() as u32;
                 known.or_insert(false);
                 if let [(to, answer)] = *act.sends
-                    && (Some(to), act.next, act.event) == (sender, local, None)
+                    && (Some(to), step.next, act.event) == (sender, local, None)
                 {
                     step.echo = self.bit_of(answer);
                 }
             }
         }
         self.all.push(step);
-        Some(self.all.len() as u32 - 1)
+        Ok(self.all.len() as u32 - 1)
     }
 
     fn bit_of(&mut self, answer: Id) -> u8 {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use memmap2::MmapMut;
 
 pub const TABLE_BITS: u32 = 10;
-pub const SEGMENTS: usize = 16;
+pub const SEGMENTS: usize = 32;
 pub const TABLES_PER_SEGMENT: usize = (1 << TABLE_BITS) / SEGMENTS;
 pub const FREE: u64 = 0;
 

@@ -5,6 +5,10 @@ use std::hash::{Hash, Hasher};
 use super::prefetch::prefetch;
 use crate::store::Id;
 
+/// Past this many answers of one kind, a thread forgets them, so that its memory does not grow with the
+/// search. It is a little under where a table would double, and so is each multiple by a power of two.
+pub const MAX_REMEMBERED: usize = 100_000;
+
 /// Answers for every id up to the highest that was asked for.
 pub struct Dense<T>(Vec<T>);
 

@@ -24,6 +24,8 @@ const RECENT: usize = 16;
 
 /// Below this many slots a table, 16 MiB in all, growth favours speed over memory.
 const SMALL: usize = 2048;
+/// From this many, 256 MiB in all, it favours memory.
+const LARGE: usize = 16 * SMALL;
 
 pub struct Visited {
     tables: RwLock<Tables>,
@@ -146,8 +148,11 @@ impl Visited {
             }
             let (len, slots) = (self.len.fetch_add(added, Relaxed) + added, tables.slots());
             drop(tables);
-            let (percent_full, larger) =
-                if slots < SMALL { (50, slots * 4) } else { (82, slots + slots / 2) };
+            let (percent_full, larger) = match slots {
+                ..SMALL => (50, slots * 4),
+                SMALL..LARGE => (82, slots + slots / 2),
+                _ => (86, slots + slots / 5),
+            };
             let is_crowded =
                 len * 100 > (percent_full * slots as u64) << TABLE_BITS && !self.is_full();
             if !pending.is_empty() || is_crowded {

@@ -42,6 +42,7 @@ impl<const N: usize> Worker<'_, N> {
         }
         self.expander.cache.trim();
         self.expander.lazy.trim();
+        self.expander.closer.trim();
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
             let ends = self.expand(batch);
             let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);

@@ -2,7 +2,7 @@
 
 use raftcheck_system::{Action, Input, ServerId, System};
 
-use super::{Id, Memo, Store, digest};
+use super::{Id, Memo, Permutation, Store, digest};
 
 /// The channel with no message. Its digest and shape are zero, so it adds nothing to a sum.
 pub const EMPTY: Id = 0;
@@ -46,8 +46,7 @@ impl<S: System> Store<'_, S> {
         self.channels.0.place_or(messages.as_slice().into(), || {
             let infos = || messages.iter().map(|&message| self.messages.info(message));
             let has_names = |&message: &Id| {
-                (0..self.rules.group.swaps.len())
-                    .any(|swap| self.messages.swapped(message, swap) != message)
+                self.messages.orbit(self.messages.name(message).orbit).members.len() > 1
             };
             // Sums, because the order of ids differs from run to run.
             ChannelInfo {
@@ -67,7 +66,11 @@ impl<S: System> Store<'_, S> {
         })
     }
 
-    pub fn map_channel(&self, channel: Id, map: impl Fn(Id) -> Id) -> Id {
-        self.channel_of(self.channels.messages(channel).iter().copied().map(map))
+    pub fn renamed_channel(&self, channel: Id, by: &Permutation) -> Id {
+        if by.swaps.is_empty() || !self.channels.info(channel).has_names {
+            return channel;
+        }
+        let messages = self.channels.messages(channel).iter();
+        self.channel_of(messages.map(|&message| self.messages.renamed(message, by)))
     }
 }

@@ -2,7 +2,7 @@
 
 use raftcheck_system::{Renaming, System, Value, numbering};
 
-use super::{Id, Local, Store};
+use super::{Answers, Id, Local, Name, Permutation, Pool, Store, Topic};
 
 /// A set of terms, by their numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,21 +32,108 @@ impl FromIterator<u16> for TermSet {
     }
 }
 
-impl<S: System> Store<'_, S> {
-    pub fn closed_local(&self, local: Id) -> Id {
-        *self.closed_locals.get_or(local, || {
-            let Local { id, state } = self.locals.get(local);
-            let who = || format!("closing {}", self.system.describe_state(*id, state));
-            let state = self.ask(who, || self.system.close(state), |_| false);
-            self.locals.intern(&Local { id: *id, state })
-        })
+/// An actor's closed form.
+pub struct ClosedLocals;
+
+impl<S: System> Topic<S> for ClosedLocals {
+    type Subject = Local<S::State>;
+    type Answer = Name;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Name>) {
+        (&store.locals, &store.closed_locals)
     }
 
-    pub fn closed_monitor(&self, monitor: Id) -> Id {
-        *self.closed_monitors.get_or(monitor, || {
-            let close = || self.system.close_monitor(self.monitors.get(monitor));
-            self.monitors.intern(&self.ask(|| "closing the monitor".to_owned(), close, |_| false))
-        })
+    fn ask(store: &Store<'_, S>, local: &Self::Subject, _: Id, guess: Option<&Name>) -> Name {
+        let who = || <Self as Topic<S>>::describe(store, local, 0);
+        let state = store.ask(who, || store.system.close(&local.state), |_| false);
+        store.locals.enrol_like(&Local { id: local.id, state }, guess.copied())
+    }
+
+    fn renamed(store: &Store<'_, S>, &closed: &Name, by: &Permutation) -> Name {
+        store.locals.moved(closed, by)
+    }
+
+    fn describe(store: &Store<'_, S>, local: &Self::Subject, _: Id) -> String {
+        format!("closing {}", store.describe_local(local))
+    }
+}
+
+/// A monitor's closed form.
+pub struct ClosedMonitors;
+
+impl<S: System> Topic<S> for ClosedMonitors {
+    type Subject = S::Monitor;
+    type Answer = Id;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Id>) {
+        (&store.monitors, &store.closed_monitors)
+    }
+
+    fn ask(store: &Store<'_, S>, monitor: &Self::Subject, _: Id, _: Option<&Id>) -> Id {
+        let close = || store.system.close_monitor(monitor);
+        store.monitors.intern(&store.ask(|| "closing the monitor".to_owned(), close, |_| false))
+    }
+
+    fn renamed(store: &Store<'_, S>, &closed: &Id, by: &Permutation) -> Id {
+        store.monitors.renamed(closed, by)
+    }
+
+    fn describe(_: &Store<'_, S>, _: &Self::Subject, _: Id) -> String {
+        "closing the monitor".to_owned()
+    }
+}
+
+/// Its detail is the place in [`Store::term_sets`] of the terms that are kept.
+pub struct RenumberedLocals;
+
+impl<S: System> Topic<S> for RenumberedLocals {
+    type Subject = Local<S::State>;
+    type Answer = Name;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Name>) {
+        (&store.locals, &store.renumbered_locals)
+    }
+
+    fn ask(store: &Store<'_, S>, local: &Self::Subject, kept: Id, guess: Option<&Name>) -> Name {
+        store.locals.enrol_like(&store.ranked_among(local, kept), guess.copied())
+    }
+
+    fn renamed(store: &Store<'_, S>, &renumbered: &Name, by: &Permutation) -> Name {
+        store.locals.moved(renumbered, by)
+    }
+
+    fn describe(store: &Store<'_, S>, local: &Self::Subject, _: Id) -> String {
+        format!("renumbering {}", store.describe_local(local))
+    }
+}
+
+/// As [`RenumberedLocals`].
+pub struct RenumberedMonitors;
+
+impl<S: System> Topic<S> for RenumberedMonitors {
+    type Subject = S::Monitor;
+    type Answer = Id;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Id>) {
+        (&store.monitors, &store.renumbered_monitors)
+    }
+
+    fn ask(store: &Store<'_, S>, monitor: &Self::Subject, kept: Id, _: Option<&Id>) -> Id {
+        store.monitors.intern(&store.ranked_among(monitor, kept))
+    }
+
+    fn renamed(store: &Store<'_, S>, &renumbered: &Id, by: &Permutation) -> Id {
+        store.monitors.renamed(renumbered, by)
+    }
+
+    fn describe(_: &Store<'_, S>, _: &Self::Subject, _: Id) -> String {
+        "renumbering the monitor".to_owned()
+    }
+}
+
+impl<S: System> Store<'_, S> {
+    fn ranked_among<T: Value>(&self, value: &T, kept: Id) -> T {
+        self.renumbered(value, &ranks(&self.term_sets.entry(kept).0.numbers()))
     }
 
     /// `value` with its terms renumbered, noting it if `Rename` leaves one out.

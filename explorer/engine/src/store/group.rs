@@ -1,9 +1,26 @@
 //! The renamings of actors that a system allows.
 
 use raftcheck_system::{MAX_ACTORS, ServerId};
+use smallvec::SmallVec;
 
-/// For each old position, the new one.
-pub type Permutation = [u8];
+/// For each actor, its new place.
+pub type Places = [u8; MAX_ACTORS];
+
+pub fn unmoved() -> Places {
+    std::array::from_fn(|actor| actor as u8)
+}
+
+pub fn inverse(places: &Places) -> Places {
+    let mut inverse = *places;
+    (0..).zip(places).for_each(|(actor, &place)| inverse[usize::from(place)] = actor);
+    inverse
+}
+
+pub struct Permutation {
+    pub places: Places,
+    /// Places in [`Group::swaps`], in an order that adds up to it.
+    pub swaps: SmallVec<[u8; 24]>,
+}
 
 /// Every permutation within each class, given by the swaps of neighbours that generate them.
 #[derive(Clone, Debug)]
@@ -21,6 +38,13 @@ pub struct Swap {
     pub names: Vec<ServerId>,
 }
 
+impl Swap {
+    /// The `places`, and then this.
+    pub fn after(&self, places: &Places) -> Places {
+        places.map(|place| self.names.get(usize::from(place)).map_or(place, |name| name.0))
+    }
+}
+
 impl Group {
     pub fn new(actors: usize, classes: Vec<Vec<ServerId>>) -> Self {
         let mut classes: Vec<Vec<usize>> =
@@ -36,17 +60,26 @@ impl Group {
         Self { actors, swaps: swaps.collect(), classes }
     }
 
-    /// Calls `apply` with the index of each swap, in an order that adds up to `permutation`.
-    pub fn spell(&self, permutation: &Permutation, mut apply: impl FnMut(usize)) {
-        let mut heading = [0; MAX_ACTORS];
-        heading[..self.actors].copy_from_slice(permutation);
+    /// The `places` must keep each actor in its class.
+    pub fn permutation(&self, places: &[u8]) -> Permutation {
+        let mut whole = Permutation { places: unmoved(), swaps: SmallVec::new() };
+        whole.places[..places.len()].copy_from_slice(places);
+        let mut heading = whole.places;
         let out_of_order =
             |heading: &[u8], swap: &Swap| heading[swap.pair.0] > heading[swap.pair.1];
         while let Some(index) = self.swaps.iter().position(|swap| out_of_order(&heading, swap)) {
             let (a, b) = self.swaps[index].pair;
             heading.swap(a, b);
-            apply(index);
+            whole.swaps.push(index as u8);
         }
+        whole
+    }
+
+    /// Of any two actors of one class.
+    pub fn swap(&self, (a, b): (usize, usize)) -> Permutation {
+        let mut places = unmoved();
+        places.swap(a, b);
+        self.permutation(&places)
     }
 }
 
@@ -62,11 +95,9 @@ mod tests {
         let group = Group::new(6, vec![class(&[5, 0, 2]), class(&[1, 4]), class(&[3])]);
         for (a, b) in [0, 2, 5].into_iter().permutations(3).cartesian_product([[1, 4], [4, 1]]) {
             let wanted = [a[0], b[0], a[1], 3, b[1], a[2]];
-            let mut names = [0, 1, 2, 3, 4, 5];
-            group.spell(&wanted, |swap| {
-                names = names.map(|name| group.swaps[swap].names[usize::from(name)].0)
-            });
-            assert_eq!(names, wanted);
+            let swaps = group.permutation(&wanted).swaps.into_iter().map(usize::from);
+            let places = swaps.fold(unmoved(), |places, swap| group.swaps[swap].after(&places));
+            assert_eq!(places[..6], wanted);
         }
     }
 }

@@ -3,80 +3,77 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use append_only_vec::AppendOnlyVec;
 use foldhash::fast::FixedState;
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 use parking_lot::Mutex;
 
 use super::Id;
 
+const SHARDS: usize = 256;
+
 pub struct Memo<K, V> {
-    shards: Box<[Mutex<HashMap<K, Id>>]>,
-    shard_of: fn(&K) -> usize,
-    entries: boxcar::Vec<(K, V)>,
+    /// Places in `entries`.
+    shards: Box<[Mutex<HashTable<Id>>]>,
+    entries: AppendOnlyVec<(K, V)>,
+    /// Without it, threads would spin behind one that was put to sleep as it added.
+    adding: Mutex<()>,
 }
 
-impl<K: Hash, V> Default for Memo<K, V> {
+impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
-        Self::new(256, |key| FixedState::default().hash_one(key) as usize)
+        let shards = (0..SHARDS).map(|_| Mutex::default()).collect();
+        Self { shards, entries: AppendOnlyVec::new(), adding: Mutex::new(()) }
     }
 }
 
-impl<V> Memo<(Id, Id), V> {
-    /// For questions that come in runs with the same first id. Such a run stays in one core's cache.
-    pub fn by_first() -> Self {
-        Self::new(1 << 13, |&(first, _)| first as usize)
-    }
+fn hash(key: &impl Hash) -> u64 {
+    FixedState::default().hash_one(key)
 }
 
-impl<K, V> Memo<K, V> {
-    fn new(shards: usize, shard_of: fn(&K) -> usize) -> Self {
-        let shards = (0..shards).map(|_| Mutex::default()).collect();
-        Self { shards, shard_of, entries: boxcar::Vec::new() }
-    }
-
-    /// There is a power of two of them.
-    fn shard(&self, key: &K) -> &Mutex<HashMap<K, Id>> {
-        &self.shards[(self.shard_of)(key) & (self.shards.len() - 1)]
-    }
-}
-
-impl<K: Hash + Eq + Clone, V> Memo<K, V> {
+impl<K: Hash + Eq, V> Memo<K, V> {
     pub fn get_or(&self, key: K, answer: impl FnOnce() -> V) -> &V {
         &self.entry(self.place_or(key, answer)).1
     }
 
-    pub fn get(&self, key: &K) -> Option<&V> {
-        self.place(key).map(|place| &self.entry(place).1)
-    }
-
     pub fn place(&self, key: &K) -> Option<Id> {
-        self.shard(key).lock().get(key).copied()
+        self.find(&self.shard(key).lock(), key)
     }
 
     pub fn place_or(&self, key: K, answer: impl FnOnce() -> V) -> Id {
-        if let Some(place) = self.place(&key) {
-            return place;
-        }
-        let value = answer();
-        let mut shard = self.shard(&key).lock();
-        *shard.entry(key.clone()).or_insert_with(|| self.entries.push((key, value)) as Id)
+        self.place(&key).unwrap_or_else(|| {
+            let (value, mut shard) = (answer(), self.shard(&key).lock());
+            self.find(&shard, &key).unwrap_or_else(|| {
+                let (hash_at, place) =
+                    (|place: &Id| hash(&self.entry(*place).0), self.add(key, value));
+                *shard.insert_unique(hash_at(&place), place, hash_at).get()
+            })
+        })
+    }
+
+    fn add(&self, key: K, value: V) -> Id {
+        let _adding = self.adding.lock();
+        self.entries.push((key, value)) as Id
+    }
+
+    /// By the middle of the hash, since a table reads both ends.
+    fn shard(&self, key: &K) -> &Mutex<HashTable<Id>> {
+        &self.shards[(hash(key) >> 32) as usize % SHARDS]
+    }
+
+    fn find(&self, shard: &HashTable<Id>, key: &K) -> Option<Id> {
+        shard.find(hash(key), |&place| self.entry(place).0 == *key).copied()
     }
 
     pub fn entry(&self, place: Id) -> &(K, V) {
-        // Another thread may have taken this place and not yet filled it.
-        loop {
-            match self.entries.get(place as usize) {
-                Some(entry) => return entry,
-                None => std::thread::yield_now(),
-            }
-        }
+        &self.entries[place as usize]
     }
 
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &(K, V)> {
-        (0..self.len()).map(|place| self.entry(place))
+        self.entries.iter()
     }
 
     pub fn len(&self) -> Id {
-        Id::try_from(self.entries.count()).expect("fewer than 2^32 distinct questions")
+        Id::try_from(self.entries.len()).expect("fewer than 2^32 distinct questions")
     }
 }

@@ -7,12 +7,15 @@ mod channels;
 mod closing;
 mod digest;
 mod group;
+mod invariants;
 mod judge;
 mod memo;
 mod oracle;
+mod orbit;
 mod pool;
 mod saved;
 mod steps;
+mod topic;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -23,19 +26,24 @@ use raftcheck_system::numbering::{self, Usage};
 use raftcheck_system::{InputOf, ServerId, System};
 
 pub use channels::{ChannelInfo, EMPTY};
-pub use closing::{TermSet, ranks};
+pub use closing::{
+    ClosedLocals, ClosedMonitors, RenumberedLocals, RenumberedMonitors, TermSet, ranks,
+};
 pub use digest::digest;
-pub use group::{Group, Permutation};
-pub use judge::{Question, Ruling};
+pub use group::{Group, Permutation, Places, inverse};
+pub use invariants::Question;
+pub use judge::{Facts, Histories, Ruling, Rulings};
 pub use memo::Memo;
 pub use oracle::{Kind, Oracle, Share};
-pub use pool::{Info, Pool};
+pub use pool::{Info, Name, Pool};
 pub use saved::NewIds;
-pub use steps::{Act, Local, Response};
+pub use steps::{Local, Response, Sends, Steps, Timers};
+pub use topic::{Answers, AtHead, Topic};
 
 use crate::Reduction;
 use crate::trace::Run;
 use channels::Channels;
+use invariants::Invariants;
 
 /// The place of a value in its pool.
 pub type Id = u32;
@@ -52,25 +60,21 @@ pub struct Store<'a, S: System> {
     pub facts: Pool<(ServerId, S::Facts)>,
     pub monitors: Pool<S::Monitor>,
     pub channels: Channels,
-    /// By local state and input.
-    pub steps: Memo<(Id, Id), Response>,
-    /// The inputs of the timers that may fire, by local state and open term.
-    pub timers: Memo<(Id, u16), Box<[Id]>>,
+    pub steps: Answers<Response>,
+    timers: Answers<Vec<Id>>,
+    facts_by_local: Answers<Id>,
+    histories: Answers<Id>,
+    closed_locals: Answers<Name>,
+    closed_monitors: Answers<Id>,
+    renumbered_locals: Answers<Name>,
+    renumbered_monitors: Answers<Id>,
+    rulings: Answers<Ruling>,
     /// Inputs, by sender and message.
     deliveries: Memo<(u8, Id), Id>,
-    pub facts_by_local: Memo<Id, Id>,
-    /// What the invariant reads of each monitor.
-    pub histories: Memo<Id, Id>,
-    pub closed_locals: Memo<Id, Id>,
-    pub closed_monitors: Memo<Id, Id>,
-    /// By whether it is a monitor, its id, and the terms that are kept.
-    renumberings: Memo<(bool, Id, TermSet), Id>,
-    /// By monitor and event.
-    pub rulings: Memo<(Id, Id), Ruling>,
-    /// Whether the invariant holds.
-    pub invariants: Memo<Question, bool>,
-    /// Deliveries, by local state and input, that are idle now and matter later.
-    pub keep: DashSet<(Id, Id), RandomState>,
+    term_sets: Memo<TermSet, ()>,
+    pub invariants: Invariants,
+    /// Deliveries that are idle now and matter later.
+    pub keep: DashSet<AtHead, RandomState>,
     /// The first thing seen during the search that rules out closing terms.
     pub unclosable: OnceLock<String>,
 }
@@ -109,16 +113,18 @@ impl<'a, S: System> Store<'a, S> {
             facts: Pool::new(&group),
             monitors: Pool::new(&group),
             channels: Channels::new(),
-            steps: Memo::by_first(),
-            timers: Memo::default(),
+            steps: Answers::default(),
+            timers: Answers::default(),
             deliveries: Memo::default(),
-            facts_by_local: Memo::default(),
-            histories: Memo::default(),
-            closed_locals: Memo::default(),
-            closed_monitors: Memo::default(),
-            renumberings: Memo::default(),
-            rulings: Memo::default(),
-            invariants: Memo::default(),
+            facts_by_local: Answers::default(),
+            histories: Answers::default(),
+            closed_locals: Answers::default(),
+            closed_monitors: Answers::default(),
+            renumbered_locals: Answers::default(),
+            renumbered_monitors: Answers::default(),
+            term_sets: Memo::default(),
+            rulings: Answers::default(),
+            invariants: Invariants::new(system.actors()),
             keep: DashSet::default(),
             unclosable: OnceLock::new(),
             rules: Rules {

@@ -6,10 +6,13 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use raftcheck_system::{ServerId, System, numbering};
+use raftcheck_system::{MAX_ACTORS, ServerId, System, numbering};
+use smallvec::SmallVec;
 
 use super::{
-    ChannelInfo, Id, Info, Local, Permutation, Response, Rules, Ruling, Store, TermSet, ranks,
+    ChannelInfo, ClosedLocals, ClosedMonitors, Facts, Histories, Id, Info, Local, Name,
+    RenumberedLocals, RenumberedMonitors, Response, Rules, Ruling, Rulings, Steps, Store, TermSet,
+    Timers,
 };
 
 /// The first state.
@@ -42,17 +45,18 @@ pub trait Oracle: Sync {
 
     /// With its prominence and its actor.
     fn local(&self, local: Id) -> (Info, u8, ServerId);
+    fn local_id(&self, name: Name) -> Id;
     fn is_lazy(&self, local: Id) -> bool;
     fn monitor(&self, monitor: Id) -> Info;
     fn channel(&self, channel: Id) -> ChannelInfo;
     fn input_digest(&self, input: Id) -> u128;
 
-    fn timers(&self, local: Id, open: u16) -> &[Id];
+    fn timers(&self, local: Id, open: u32) -> Vec<Id>;
     /// The input that delivers a message.
     fn input_for(&self, from: u8, message: Id) -> Id;
-    fn respond(&self, local: Id, input: Id) -> &Response;
-    /// Whether an idle delivery may leave the network.
-    fn may_drop(&self, local: Id, input: Id) -> bool;
+    fn respond(&self, local: Id, input: Id) -> Response;
+    /// Whether the audits have found that an idle delivery matters later.
+    fn keeps(&self, local: Id, input: Id) -> bool;
 
     fn messages(&self, channel: Id) -> &[Id];
     fn channel_with(&self, messages: &[Id]) -> Id;
@@ -65,7 +69,7 @@ pub trait Oracle: Sync {
     /// A question that `is_anonymous` gets the same answer under every renaming.
     fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool;
 
-    fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id;
+    fn rename(&self, kind: Kind, id: Id, places: &[u8]) -> Id;
     /// If the value names no actor but its own, the same id for it whichever that is.
     fn anonymous(&self, share: Share, id: Id) -> Option<Id>;
     /// A digest of a local state that all its renamings have.
@@ -106,7 +110,11 @@ impl<S: System> Oracle for Store<'_, S> {
 
     fn local(&self, local: Id) -> (Info, u8, ServerId) {
         let Local { id, state } = self.locals.get(local);
-        (*self.locals.info(local), self.system.prominence(state), *id)
+        (self.locals.info(local), self.system.prominence(state), *id)
+    }
+
+    fn local_id(&self, name: Name) -> Id {
+        self.locals.id(name)
     }
 
     fn is_lazy(&self, local: Id) -> bool {
@@ -114,7 +122,7 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn monitor(&self, monitor: Id) -> Info {
-        *self.monitors.info(monitor)
+        self.monitors.info(monitor)
     }
 
     fn channel(&self, channel: Id) -> ChannelInfo {
@@ -122,23 +130,23 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn input_digest(&self, input: Id) -> u128 {
-        self.inputs.info(input).digest
+        self.inputs.digest(input)
     }
 
-    fn timers(&self, local: Id, open: u16) -> &[Id] {
-        self.timer_inputs(local, open)
+    fn timers(&self, local: Id, open: u32) -> Vec<Id> {
+        self.answer::<Timers>(local, open)
     }
 
     fn input_for(&self, from: u8, message: Id) -> Id {
         self.delivery(from, message)
     }
 
-    fn respond(&self, local: Id, input: Id) -> &Response {
-        self.step(local, input)
+    fn respond(&self, local: Id, input: Id) -> Response {
+        self.answer::<Steps>(local, input)
     }
 
-    fn may_drop(&self, local: Id, input: Id) -> bool {
-        self.rules.drop_idle && !self.keeps(local, input)
+    fn keeps(&self, local: Id, input: Id) -> bool {
+        self.keep.contains(&self.at_head::<Steps>(local, input))
     }
 
     fn messages(&self, channel: Id) -> &[Id] {
@@ -156,40 +164,42 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn observe(&self, monitor: Id, event: Id) -> Ruling {
-        self.ruling(monitor, event)
+        self.answer::<Rulings>(monitor, event)
     }
 
     fn facts(&self, local: Id) -> Id {
-        self.facts_of(local)
+        self.answer::<Facts>(local, 0)
     }
 
     fn history(&self, monitor: Id) -> Id {
-        self.history_of(monitor)
+        self.answer::<Histories>(monitor, 0)
     }
 
     fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool {
-        let mut facts = facts.to_vec();
+        let mut facts = SmallVec::<[Id; MAX_ACTORS]>::from(facts);
         for class in self.rules.group.classes.iter().filter(|_| is_anonymous) {
             let sorted = class
                 .iter()
                 .map(|&actor| facts[actor])
                 .sorted_by_key(|&id| self.facts.least_digest(id));
             for (&actor, id) in class.iter().zip(sorted) {
-                let own =
-                    self.facts.renamings(id).find(|&id| self.facts.get(id).0.index() == actor);
+                let own = self
+                    .facts
+                    .members(self.facts.name(id).orbit)
+                    .map(|name| self.facts.id(name))
+                    .find(|&id| self.facts.get(id).0.index() == actor);
                 facts[actor] = own.expect("an actor can take the name of any in its class");
             }
         }
         self.invariant_holds(history, &facts)
     }
 
-    fn rename(&self, kind: Kind, id: Id, permutation: &Permutation) -> Id {
+    fn rename(&self, kind: Kind, id: Id, places: &[u8]) -> Id {
+        let permutation = &self.rules.group.permutation(places);
         match kind {
             Kind::Local => self.locals.renamed(id, permutation),
             Kind::Monitor => self.monitors.renamed(id, permutation),
-            Kind::Channel => {
-                self.map_channel(id, |message| self.messages.renamed(message, permutation))
-            }
+            Kind::Channel => self.renamed_channel(id, permutation),
         }
     }
 
@@ -206,11 +216,14 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn close_local(&self, local: Id) -> (u16, Id) {
-        (self.term_of(local), self.closed_local(local))
+        (
+            self.term_of(self.locals.get(local)),
+            self.locals.id(self.answer::<ClosedLocals>(local, 0)),
+        )
     }
 
     fn close_monitor(&self, monitor: Id) -> Id {
-        self.closed_monitor(monitor)
+        self.answer::<ClosedMonitors>(monitor, 0)
     }
 
     fn terms_in(&self, kind: Kind, id: Id) -> TermSet {
@@ -222,13 +235,11 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn renumber(&self, kind: Kind, id: Id, kept: TermSet) -> Id {
-        let numbers = || ranks(&kept.numbers());
-        *self.renumberings.get_or((matches!(kind, Kind::Monitor), id, kept), || match kind {
-            Kind::Local => self.locals.intern(&self.renumbered(self.locals.get(id), &numbers())),
-            Kind::Monitor => {
-                self.monitors.intern(&self.renumbered(self.monitors.get(id), &numbers()))
-            }
+        let kept = self.term_sets.place_or(kept, || ());
+        match kind {
+            Kind::Local => self.locals.id(self.answer::<RenumberedLocals>(id, kept)),
+            Kind::Monitor => self.answer::<RenumberedMonitors>(id, kept),
             Kind::Channel => unreachable!("no message outlives its term"),
-        })
+        }
     }
 }

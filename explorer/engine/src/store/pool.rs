@@ -1,13 +1,18 @@
 //! Interning values together with all their renamings.
+//!
+//! Every renaming of an interned value has a [`Name`]. Only those that are asked for by id are kept
+//! whole, since the search meets few of them.
 
-use std::ops::Range;
+use std::borrow::Cow;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
+use append_only_vec::AppendOnlyVec;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
-use hashbrown::HashMap;
 use parking_lot::Mutex;
-use raftcheck_system::{MAX_ACTORS, Renaming, ServerId, Value};
+use raftcheck_system::{MAX_ACTORS, ServerId, Value};
 
+use super::orbit::{Member, NO_ID, Orbit, assert_same};
 use super::{Group, Id, Permutation, digest};
 
 /// What the search needs to know of an interned value.
@@ -26,20 +31,27 @@ impl Info {
     }
 }
 
-struct Item<T> {
-    value: T,
-    info: Info,
-    /// The value under each swap of the group.
-    swapped: [Id; MAX_ACTORS],
-    /// Where all its renamings are.
-    orbit: Range<Id>,
+/// The place of a value's [`Orbit`] in its pool, and its own place in that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub orbit: Id,
+    pub member: u32,
 }
 
-/// A set of values that is closed under renaming, so that renaming an id is a walk in a table.
+impl Name {
+    pub fn head(orbit: Id) -> Self {
+        Self { orbit, member: 0 }
+    }
+}
+
+/// A set of values that is closed under renaming, so that renaming one is a walk in a table.
 pub struct Pool<T> {
     group: Group,
-    ids: DashMap<u128, Id, RandomState>,
-    items: boxcar::Vec<Item<T>>,
+    /// By digest, in halves, which pack tighter.
+    names: DashMap<[u64; 2], Name, RandomState>,
+    orbits: AppendOnlyVec<Orbit>,
+    /// By id. Every head is one.
+    items: AppendOnlyVec<(Name, T)>,
     adding: Mutex<()>,
 }
 
@@ -47,34 +59,15 @@ impl<T: Value> Pool<T> {
     pub fn new(group: &Group) -> Self {
         Self {
             group: group.clone(),
-            ids: DashMap::default(),
-            items: boxcar::Vec::new(),
+            names: DashMap::default(),
+            orbits: AppendOnlyVec::new(),
+            items: AppendOnlyVec::new(),
             adding: Mutex::new(()),
         }
     }
 
     pub fn intern(&self, value: &T) -> Id {
-        let digest = digest(value);
-        if let Some(id) = self.find(digest, value) {
-            return id;
-        }
-        let mut orbit = self.orbit(value, digest);
-        label_parts(&self.group, &mut orbit);
-        let _adding = self.adding.lock();
-        if let Some(id) = self.find(digest, value) {
-            return id;
-        }
-        let first = self.len();
-        let places = first..first + orbit.len() as Id;
-        for mut item in orbit {
-            item.swapped.iter_mut().for_each(|id| *id += first);
-            self.items.push(Item { orbit: places.clone(), ..item });
-        }
-        // Only now can another thread learn an id, so it finds the whole orbit in place.
-        for id in places {
-            self.ids.insert(self.info(id).digest, id);
-        }
-        first
+        self.id(self.enrol(value))
     }
 
     /// The same, but sooner if the `guess` is right.
@@ -82,32 +75,104 @@ impl<T: Value> Pool<T> {
         guess.filter(|&guess| self.get(guess) == value).unwrap_or_else(|| self.intern(value))
     }
 
-    pub fn len(&self) -> Id {
-        Id::try_from(self.items.count()).expect("fewer than 2^32 distinct values")
+    /// Interns a value without giving it an id.
+    pub fn enrol(&self, value: &T) -> Name {
+        let digest = digest(value);
+        let name = self.with_digest(digest).unwrap_or_else(|| self.add_orbit(value, digest));
+        assert_same(&*self.value(name), value);
+        name
     }
 
-    pub fn with_digest(&self, digest: u128) -> Option<Id> {
-        self.ids.get(&digest).map(|id| *id)
+    pub fn enrol_like(&self, value: &T, guess: Option<Name>) -> Name {
+        guess.filter(|&guess| *self.value(guess) == *value).unwrap_or_else(|| self.enrol(value))
     }
 
-    pub fn digests(&self) -> impl ExactSizeIterator<Item = u128> {
-        (0..self.len()).map(|id| self.info(id).digest)
+    fn add_orbit(&self, value: &T, digest: u128) -> Name {
+        let (orbit, head) = Orbit::of(&self.group, value, digest);
+        let _adding = self.adding.lock();
+        if self.with_digest(digest).is_none() {
+            let name = Name::head(self.orbits());
+            orbit.members[0].id.store(self.items.push((name, head)) as Id, Release);
+            // Only now can another thread learn a name, so it finds the whole orbit in place.
+            for (member, known) in (0..).zip(&self.orbits[self.orbits.push(orbit)].members) {
+                self.names.insert(bytemuck::cast(known.digest), Name { member, ..name });
+            }
+        }
+        self.with_digest(digest).expect("it is in its own orbit")
+    }
+
+    pub fn id(&self, name: Name) -> Id {
+        let slot = &self.member(name).id;
+        if slot.load(Acquire) == NO_ID {
+            let (value, _adding) = (self.value(name).into_owned(), self.adding.lock());
+            if slot.load(Acquire) == NO_ID {
+                slot.store(self.items.push((name, value)) as Id, Release);
+            }
+        }
+        slot.load(Acquire)
+    }
+
+    pub fn name(&self, id: Id) -> Name {
+        self.items[id as usize].0
     }
 
     pub fn get(&self, id: Id) -> &T {
-        &self.items[id as usize].value
+        &self.items[id as usize].1
     }
 
-    pub fn info(&self, id: Id) -> &Info {
-        &self.items[id as usize].info
+    pub fn head(&self, orbit: Id) -> &T {
+        self.get(self.member(Name::head(orbit)).id.load(Acquire))
     }
 
-    pub fn swapped(&self, id: Id, swap: usize) -> Id {
-        self.items[id as usize].swapped[swap]
+    pub fn value(&self, name: Name) -> Cow<'_, T> {
+        match self.member(name).id.load(Acquire) {
+            NO_ID => Cow::Owned(self.member(name).made_of(self.head(name.orbit))),
+            id => Cow::Borrowed(self.get(id)),
+        }
     }
 
-    pub fn renamings(&self, id: Id) -> Range<Id> {
-        self.items[id as usize].orbit.clone()
+    pub fn orbits(&self) -> Id {
+        Id::try_from(self.orbits.len()).expect("fewer than 2^32 distinct values")
+    }
+
+    pub fn orbit(&self, orbit: Id) -> &Orbit {
+        &self.orbits[orbit as usize]
+    }
+
+    pub fn member(&self, name: Name) -> &Member {
+        &self.orbit(name.orbit).members[name.member as usize]
+    }
+
+    /// The head first.
+    pub fn members(&self, orbit: Id) -> impl Iterator<Item = Name> + use<T> {
+        (0..self.orbit(orbit).members.len() as u32).map(move |member| Name { orbit, member })
+    }
+
+    /// What makes a value of its head.
+    pub fn permutation(&self, name: Name) -> Permutation {
+        self.group.permutation(&self.member(name).places)
+    }
+
+    pub fn with_digest(&self, digest: u128) -> Option<Name> {
+        self.names.get(&bytemuck::cast::<_, [u64; 2]>(digest)).map(|name| *name)
+    }
+
+    pub fn digest(&self, id: Id) -> u128 {
+        self.member(self.name(id)).digest
+    }
+
+    /// By id.
+    pub fn digests(&self) -> impl ExactSizeIterator<Item = u128> {
+        (0..self.items.len() as Id).map(|id| self.digest(id))
+    }
+
+    pub fn info(&self, id: Id) -> Info {
+        let (name, mut parts) = (self.name(id), [0; MAX_ACTORS]);
+        for (place, part) in self.member(name).places.into_iter().zip(self.orbit(name.orbit).parts)
+        {
+            parts[usize::from(place)] = part;
+        }
+        Info { digest: self.digest(id), parts }
     }
 
     /// If the value names no actor but its `owner`, the same id for it whoever owns it.
@@ -117,86 +182,24 @@ impl<T: Value> Pool<T> {
             .classes
             .iter()
             .find(|class| owner.is_some_and(|owner| class.contains(&owner.index())));
-        let orbit = self.renamings(id);
-        (orbit.len() == class.map_or(1, Vec::len)).then_some(orbit.start)
+        let orbit = self.name(id).orbit;
+        (self.orbit(orbit).members.len() == class.map_or(1, Vec::len))
+            .then(|| self.id(Name::head(orbit)))
     }
 
     /// The same for all renamings of the value, and for no other.
     pub fn least_digest(&self, id: Id) -> u128 {
-        self.renamings(id).fold(u128::MAX, |least, id| least.min(self.info(id).digest))
+        self.member(Name::head(self.name(id).orbit)).digest
     }
 
-    pub fn renamed(&self, mut id: Id, permutation: &Permutation) -> Id {
-        self.group.spell(permutation, |swap| id = self.swapped(id, swap));
-        id
-    }
-
-    fn find(&self, digest: u128, value: &T) -> Option<Id> {
-        let id = self.with_digest(digest)?;
-        assert_same(self.get(id), value);
-        Some(id)
-    }
-
-    /// Every renaming of `value`, itself first, with `swapped` counted from there.
-    fn orbit(&self, value: &T, first: u128) -> Vec<Item<T>> {
-        let item = |value, digest| Item {
-            value,
-            info: Info { digest, parts: [0; MAX_ACTORS] },
-            swapped: [0; MAX_ACTORS],
-            orbit: 0..0,
-        };
-        let mut orbit = vec![item(value.clone(), first)];
-        let mut places: HashMap<u128, Id> = HashMap::from_iter([(first, 0)]);
-        let mut next = 0;
-        while next < orbit.len() {
-            for (index, swap) in self.group.swaps.iter().enumerate() {
-                let renamed = Renaming::servers(&swap.names).of(&orbit[next].value);
-                let (digest, end) = (digest(&renamed), orbit.len() as Id);
-                let place = *places.entry(digest).or_insert(end);
-                if place == end {
-                    orbit.push(item(renamed, digest));
-                } else {
-                    assert_same(&orbit[place as usize].value, &renamed);
-                }
-                orbit[next].swapped[index] = place;
-            }
-            next += 1;
+    pub fn moved(&self, Name { orbit, member }: Name, permutation: &Permutation) -> Name {
+        Name {
+            orbit,
+            member: self.orbit(orbit).renamed(member, self.group.swaps.len(), permutation),
         }
-        for (place, member) in orbit.iter().enumerate() {
-            let returns =
-                |swap: usize| orbit[member.swapped[swap] as usize].swapped[swap] as usize == place;
-            assert!(
-                (0..self.group.swaps.len()).all(returns),
-                "`Rename` loses part of {:?}",
-                member.value
-            );
-        }
-        orbit
     }
-}
 
-fn assert_same<T: Value>(known: &T, value: &T) {
-    assert!(known == value, "`Hash` does not tell {known:?} from {value:?}");
-}
-
-/// Gives one label to each set of (member, actor) pairs that renaming carries into each other.
-fn label_parts<T>(group: &Group, orbit: &mut [Item<T>]) {
-    let mut seen = vec![[false; MAX_ACTORS]; orbit.len()];
-    // Every such set has a pair with the member of least digest, which makes labels stable.
-    let least = (0..orbit.len())
-        .min_by_key(|&member| orbit[member].info.digest)
-        .expect("an orbit has a member");
-    for actor in 0..group.actors {
-        let label = digest(&(orbit[least].info.digest, actor)) as u32;
-        let mut pending = vec![(least, actor)];
-        while let Some((member, actor)) = pending.pop() {
-            if std::mem::replace(&mut seen[member][actor], true) {
-                continue;
-            }
-            orbit[member].info.parts[actor] = label;
-            for (index, swap) in group.swaps.iter().enumerate() {
-                pending.push((orbit[member].swapped[index] as usize, swap.names[actor].index()));
-            }
-        }
+    pub fn renamed(&self, id: Id, permutation: &Permutation) -> Id {
+        self.id(self.moved(self.name(id), permutation))
     }
 }

@@ -9,7 +9,10 @@ use itertools::Itertools;
 use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
 
-use super::{Id, Kind, Oracle, Pool, Response, Ruling, Store, TermSet, digest};
+use super::{
+    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Name, Oracle, Pool, RenumberedLocals,
+    RenumberedMonitors, Response, Ruling, Rulings, Steps, Store, TermSet, Timers, Topic, digest,
+};
 use crate::checkpoint::{Reader, Writer, get, put, put_each};
 
 /// The id that each saved one has now.
@@ -25,7 +28,7 @@ struct Saved<'a, T>(&'a Pool<T>, Vec<u128>);
 impl<T: Value> Saved<'_, T> {
     /// `None` if no answer has brought the value back yet.
     fn now(&self, old: Id) -> Option<Id> {
-        self.0.with_digest(self.1[old as usize])
+        self.0.with_digest(self.1[old as usize]).map(|name| self.0.id(name))
     }
 
     fn all(&self) -> io::Result<Vec<Id>> {
@@ -52,32 +55,40 @@ impl<S: System> Store<'_, S> {
         put_each(out, self.events.digests())?;
         put_each(out, self.facts.digests())?;
         put_each(out, self.monitors.digests())?;
-        put_each(out, self.renumberings.entries().map(|((_, _, kept), _)| kept.0))?;
+        put_each(out, self.term_sets.entries().map(|(kept, ())| kept.0))?;
 
-        put_each(out, self.steps.entries().map(|&((local, input), _)| [local, input]))?;
-        put_each(out, self.timers.entries().map(|&((local, open), _)| [local, open.into()]))?;
+        self.put_questions::<Steps>(out)?;
+        self.put_questions::<Timers>(out)?;
         put_each(
             out,
             self.deliveries.entries().map(|&((from, message), _)| [message, from.into()]),
         )?;
-        put_each(out, self.rulings.entries().map(|&((monitor, event), _)| [monitor, event]))?;
-        put_each(out, self.facts_by_local.entries().map(|&(local, _)| [local, 0]))?;
-        put_each(out, self.histories.entries().map(|&(monitor, _)| [monitor, 0]))?;
-        put_each(out, self.closed_locals.entries().map(|&(local, _)| [local, 0]))?;
-        put_each(out, self.closed_monitors.entries().map(|&(monitor, _)| [monitor, 0]))?;
-        let renumberings = self.renumberings.entries().enumerate();
-        put_each(
-            out,
-            renumberings.map(|(place, &((is_monitor, id, _), _))| {
-                [id, 2 * place as Id + Id::from(is_monitor)]
-            }),
-        )?;
+        self.put_questions::<Rulings>(out)?;
+        self.put_questions::<Facts>(out)?;
+        self.put_questions::<Histories>(out)?;
+        self.put_questions::<ClosedLocals>(out)?;
+        self.put_questions::<ClosedMonitors>(out)?;
+        self.put_questions::<RenumberedLocals>(out)?;
+        self.put_questions::<RenumberedMonitors>(out)?;
 
         put_each(out, self.invariants.entries().map(|(question, _)| question.monitor))?;
         put_each(out, self.invariants.entries().map(|(question, _)| question.facts))?;
-        put(out, &self.keep.iter().map(|kept| <[Id; 2]>::from(*kept)).collect_vec())?;
+        put(
+            out,
+            &self
+                .keep
+                .iter()
+                .map(|kept| [self.locals.id(Name::head(kept.0)), kept.1])
+                .collect_vec(),
+        )?;
         put(out, &[self.answers(), self.channels.len().into()])?;
         (0..self.channels.len()).try_for_each(|channel| put(out, self.channels.messages(channel)))
+    }
+
+    fn put_questions<T: Topic<S>>(&self, out: &mut Writer) -> io::Result<()> {
+        let (subjects, answers) = T::parts(self);
+        let question = |((orbit, detail), _)| [subjects.id(Name::head(orbit)), detail];
+        put_each(out, answers.entries().map(question))
     }
 
     /// Fills a new store.
@@ -86,25 +97,22 @@ impl<S: System> Store<'_, S> {
         let (messages, events) =
             (Saved(&self.messages, get(from)?), Saved(&self.events, get(from)?));
         let (facts, monitors) = (Saved(&self.facts, get(from)?), Saved(&self.monitors, get(from)?));
-        let kept: Vec<u128> = get(from)?;
+        let term_sets: Vec<u128> = get(from)?;
+        let kept = |set: Id| TermSet(term_sets[set as usize]);
         self.start();
-        let asks: [Ask; 9] = [
-            &|local, input| asked(self.step(locals.now(local)?, inputs.now(input)?)),
-            &|local, open| asked(self.timer_inputs(locals.now(local)?, open as u16)),
+        let asks: [Ask; 10] = [
+            &|local, input| asked(self.answer::<Steps>(locals.now(local)?, inputs.now(input)?)),
+            &|local, open| asked(self.answer::<Timers>(locals.now(local)?, open)),
             &|message, from| asked(self.delivery(from as u8, messages.now(message)?)),
-            &|monitor, event| asked(self.ruling(monitors.now(monitor)?, events.now(event)?)),
-            &|local, _| asked(self.facts_of(locals.now(local)?)),
-            &|monitor, _| asked(self.history_of(monitors.now(monitor)?)),
-            &|local, _| asked(self.closed_local(locals.now(local)?)),
-            &|monitor, _| asked(self.closed_monitor(monitors.now(monitor)?)),
-            &|id, code| {
-                let (kind, id) = if code % 2 == 1 {
-                    (Kind::Monitor, monitors.now(id)?)
-                } else {
-                    (Kind::Local, locals.now(id)?)
-                };
-                asked(self.renumber(kind, id, TermSet(kept[code as usize / 2])))
+            &|monitor, event| {
+                asked(self.answer::<Rulings>(monitors.now(monitor)?, events.now(event)?))
             },
+            &|local, _| asked(self.answer::<Facts>(locals.now(local)?, 0)),
+            &|monitor, _| asked(self.answer::<Histories>(monitors.now(monitor)?, 0)),
+            &|local, _| asked(self.answer::<ClosedLocals>(locals.now(local)?, 0)),
+            &|monitor, _| asked(self.answer::<ClosedMonitors>(monitors.now(monitor)?, 0)),
+            &|local, set| asked(self.renumber(Kind::Local, locals.now(local)?, kept(set))),
+            &|monitor, set| asked(self.renumber(Kind::Monitor, monitors.now(monitor)?, kept(set))),
         ];
         ask_again(asks, from)?;
 
@@ -116,7 +124,7 @@ impl<S: System> Store<'_, S> {
             self.invariant_holds(monitors[monitor as usize], &new);
         });
         for [local, input] in get::<[Id; 2]>(from)? {
-            self.keep.insert((locals[local as usize], inputs[input as usize]));
+            self.keep.insert(self.at_head::<Steps>(locals[local as usize], inputs[input as usize]));
         }
         let [answers, channels] = get::<u128>(from)?[..] else { return Err(differs()) };
         let channel =
@@ -132,7 +140,9 @@ impl<S: System> Store<'_, S> {
     /// A digest of every answer that judges a step or decides where it leads, whatever their ids.
     fn answers(&self) -> u128 {
         let Self { locals, inputs, events, facts, monitors, channels, .. } = self;
-        let steps = self.steps.entries().map(|&((local, input), ref response)| {
+        let of_local = |orbit: Id| locals.member(Name::head(orbit)).digest;
+        let of_monitor = |orbit: Id| monitors.member(Name::head(orbit)).digest;
+        let steps = self.steps.entries().map(|((local, input), response)| {
             let answer = match response {
                 Response::Acted(act) => {
                     let sends = act
@@ -141,30 +151,29 @@ impl<S: System> Store<'_, S> {
                         .map(|&(to, channel)| (to, channels.info(channel).digest))
                         .collect_vec();
                     Ok((
-                        locals.info(act.next).digest,
+                        locals.member(act.next).digest,
                         sends,
-                        act.event.map(|event| events.info(event).digest),
+                        act.event.map(|event| events.digest(event)),
                         act.marks,
                     ))
                 }
-                other => Err((*other == Response::Idle, self.is_expected(local, input))),
+                Response::Idle { is_expected } => Err(Some(is_expected)),
+                Response::Panicked => Err(None),
             };
-            digest(&(locals.info(local).digest, inputs.info(input).digest, answer))
+            digest(&(of_local(local), inputs.digest(input), answer))
         });
-        let timers = self.timers.entries().flat_map(|&((local, open), ref timers)| {
-            timers.iter().map(move |&timer| {
-                digest(&(locals.info(local).digest, open, inputs.info(timer).digest))
-            })
+        let timers = self.timers.entries().flat_map(|((local, open), timers)| {
+            timers.iter().map(move |&timer| digest(&(of_local(local), open, inputs.digest(timer))))
         });
-        let rulings = self.rulings.entries().map(|&((monitor, event), ruling)| {
+        let rulings = self.rulings.entries().map(|((monitor, event), &ruling)| {
             let next = if let Ruling::Allowed(next) | Ruling::OverBudget(next) = ruling {
-                Some(monitors.info(next).digest)
+                Some(monitors.digest(next))
             } else {
                 None
             };
             digest(&(
-                monitors.info(monitor).digest,
-                events.info(event).digest,
+                of_monitor(monitor),
+                events.digest(event),
                 std::mem::discriminant(&ruling),
                 next,
             ))
@@ -172,15 +181,15 @@ impl<S: System> Store<'_, S> {
         let read = self
             .facts_by_local
             .entries()
-            .map(|&(local, read)| digest(&(locals.info(local).digest, facts.info(read).digest)));
-        let recalled = self.histories.entries().map(|&(monitor, history)| {
-            digest(&(monitors.info(monitor).digest, monitors.info(history).digest))
+            .map(|((local, _), &read)| digest(&(of_local(local), facts.digest(read))));
+        let recalled = self.histories.entries().map(|((monitor, _), &history)| {
+            digest(&(of_monitor(monitor), monitors.digest(history)))
         });
         let broken = self
             .invariants
             .entries()
             .filter(|(_, holds)| !holds)
-            .map(|(question, _)| monitors.info(question.monitor).digest);
+            .map(|(question, _)| monitors.digest(question.monitor));
         steps
             .chain(timers)
             .chain(rulings)
@@ -192,7 +201,7 @@ impl<S: System> Store<'_, S> {
 }
 
 /// Each list is in the order in which its questions were first asked, so one of them can always go on.
-fn ask_again(asks: [Ask; 9], from: &mut Reader) -> io::Result<()> {
+fn ask_again(asks: [Ask; 10], from: &mut Reader) -> io::Result<()> {
     let mut lists: Vec<_> = asks
         .iter()
         .map(|_| get::<[Id; 2]>(from).map(|list| list.into_iter().peekable()))

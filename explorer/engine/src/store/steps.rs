@@ -5,7 +5,9 @@ use raftcheck_system::{
     Effect, Input, Marks, Rename, Renaming, Sent, ServerId, Step, System, handle, numbering,
 };
 
-use super::{ALL_OPEN, Id, Store};
+use smallvec::SmallVec;
+
+use super::{ALL_OPEN, Answers, Id, Name, Permutation, Pool, Store, Topic};
 
 /// An actor in a state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,61 +24,94 @@ impl<State: Rename> Rename for Local<State> {
 }
 
 /// What an actor does with an input.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Response {
-    Idle,
+    /// With whether the system itself asks for the message to stay in the network.
+    Idle {
+        is_expected: bool,
+    },
     Panicked,
     Acted(Act),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+pub type Sends = SmallVec<[(u8, Id); 2]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Act {
-    pub next: Id,
+    pub next: Name,
     /// Each recipient, in order, with the channel of what it is sent.
-    pub sends: Box<[(u8, Id)]>,
+    pub sends: Sends,
     pub event: Option<Id>,
     pub marks: Marks,
 }
 
-impl<S: System> Store<'_, S> {
-    pub fn step(&self, local: Id, input: Id) -> &Response {
-        self.step_like(local, input, None)
+/// Its detail is an input.
+pub struct Steps;
+
+impl<S: System> Topic<S> for Steps {
+    type Subject = Local<S::State>;
+    type Answer = Response;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Response>) {
+        (&store.locals, &store.steps)
     }
 
-    /// The same. Each part of the answer that equals that of the `guess` is spared a look-up.
-    pub fn step_like(&self, local: Id, input: Id, guess: Option<&Act>) -> &Response {
-        self.steps.get_or((local, input), || {
-            let Local { id, state: before } = self.locals.get(local);
-            let input = self.inputs.get(input);
-            let call = || {
-                let effect = handle(self.system, *id, before, input.clone());
-                let report = match &effect {
-                    Effect::Acted { state: after, sent } => {
-                        Some(self.system.report(&Step { actor: *id, input, before, after, sent }))
-                    }
-                    _ => None,
-                };
-                (effect, report)
+    fn ask(
+        store: &Store<'_, S>,
+        Local { id, state: before }: &Self::Subject,
+        input: Id,
+        guess: Option<&Response>,
+    ) -> Response {
+        let (system, input) = (store.system, store.inputs.get(input));
+        let guess = if let Some(Response::Acted(act)) = guess { Some(act) } else { None };
+        let call = || {
+            let effect = handle(system, *id, before, input.clone());
+            let report = match &effect {
+                Effect::Acted { state: after, sent } => {
+                    Some(system.report(&Step { actor: *id, input, before, after, sent }))
+                }
+                _ => None,
             };
-            let who = || self.describe_step(*id, before, input);
-            match self.ask(who, call, |_| false) {
-                (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
-                    next: self.locals.intern_like(
-                        &Local { id: *id, state },
-                        Some(guess.map_or(local, |guess| guess.next)),
-                    ),
-                    sends: self.sends(&sent, guess.map_or(&[], |guess| &guess.sends)),
-                    event: report.event.map(|event| {
-                        self.events.intern_like(&event, guess.and_then(|guess| guess.event))
-                    }),
-                    marks: report.marks,
+            (effect, report)
+        };
+        match store.ask(|| store.describe_step(*id, before, input), call, |_| false) {
+            (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
+                next: (store.locals)
+                    .enrol_like(&Local { id: *id, state }, guess.map(|guess| guess.next)),
+                sends: store.sends(&sent, guess.map_or(&[], |guess| &guess.sends)),
+                event: report.event.map(|event| {
+                    store.events.intern_like(&event, guess.and_then(|guess| guess.event))
                 }),
-                (Effect::Idle, _) => Response::Idle,
-                _ => Response::Panicked,
-            }
-        })
+                marks: report.marks,
+            }),
+            (Effect::Idle, _) => Response::Idle {
+                is_expected: matches!(input, Input::Deliver { message, .. } if system.expects(before, message)),
+            },
+            _ => Response::Panicked,
+        }
     }
 
+    fn renamed_detail(store: &Store<'_, S>, input: Id, by: &Permutation) -> Id {
+        store.inputs.renamed(input, by)
+    }
+
+    fn renamed(store: &Store<'_, S>, response: &Response, by: &Permutation) -> Response {
+        let Response::Acted(act) = response else { return response.clone() };
+        let send = |&(to, channel): &(u8, Id)| {
+            (by.places[usize::from(to)], store.renamed_channel(channel, by))
+        };
+        let mut sends: Sends = act.sends.iter().map(send).collect();
+        sends.sort_unstable();
+        let event = act.event.map(|event| store.events.renamed(event, by));
+        Response::Acted(Act { next: store.locals.moved(act.next, by), sends, event, ..*act })
+    }
+
+    fn describe(store: &Store<'_, S>, Local { id, state }: &Self::Subject, input: Id) -> String {
+        store.describe_step(*id, state, store.inputs.get(input))
+    }
+}
+
+impl<S: System> Store<'_, S> {
     pub fn describe_step(
         &self,
         id: ServerId,
@@ -90,7 +125,7 @@ impl<S: System> Store<'_, S> {
         )
     }
 
-    fn sends(&self, sent: &Sent<S::Msg>, guesses: &[(u8, Id)]) -> Box<[(u8, Id)]> {
+    fn sends(&self, sent: &Sent<S::Msg>, guesses: &[(u8, Id)]) -> Sends {
         let by_recipient = sent.chunk_by(|a, b| a.0 == b.0).enumerate().map(|(place, bundle)| {
             let messages = || bundle.iter().map(|(_, message)| message);
             // Neither list has a message twice.
@@ -115,47 +150,53 @@ impl<S: System> Store<'_, S> {
         })
     }
 
-    /// Whether an idle delivery stays in the network.
-    pub fn keeps(&self, local: Id, input: Id) -> bool {
-        self.keep.contains(&(local, input)) || self.is_expected(local, input)
+    pub fn term_of(&self, local: &Local<S::State>) -> u16 {
+        numbering::number(self.system.term(&local.state))
     }
 
-    /// Whether the system itself asks for it to stay.
-    pub fn is_expected(&self, local: Id, input: Id) -> bool {
-        let state = &self.locals.get(local).state;
-        matches!(self.inputs.get(input), Input::Deliver { message, .. } if self.system.expects(state, message))
+    pub fn describe_local(&self, Local { id, state }: &Local<S::State>) -> String {
+        self.system.describe_state(*id, state)
+    }
+}
+
+/// The timers that may fire, as inputs in order. Its detail is the open term: with terms closed, an actor
+/// outside that can only enter it, and one inside cannot leave it.
+pub struct Timers;
+
+impl<S: System> Topic<S> for Timers {
+    type Subject = Local<S::State>;
+    type Answer = Vec<Id>;
+
+    fn parts<'s>(store: &'s Store<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Vec<Id>>) {
+        (&store.locals, &store.timers)
     }
 
-    pub fn term_of(&self, local: Id) -> u16 {
-        numbering::number(self.system.term(&self.locals.get(local).state))
+    fn ask(store: &Store<'_, S>, local: &Self::Subject, open: Id, _: Option<&Vec<Id>>) -> Vec<Id> {
+        let (Store { system, rules, .. }, Local { id, state }) = (store, local);
+        let (term, open) = (store.term_of(local), open as u16);
+        let up_to =
+            |bound: Option<u16>| (true, bound.is_some_and(|bound| term < bound).then(|| term + 1));
+        let (stays, enters) = match rules.close_terms {
+            false => up_to(rules.term_bound),
+            true if open & ALL_OPEN != 0 => up_to(Some(rules.first_terms)),
+            true => (term == open, (term < open).then_some(open)),
+        };
+        let enters = enters.map(numbering::term);
+        let list = || {
+            let mut timers = if stays { system.timers(*id, state) } else { Vec::new() };
+            timers.extend(enters.into_iter().flat_map(|new| system.term_timers(*id, state, new)));
+            timers
+        };
+        let who = || format!("listing the timers of {}", store.describe_local(local));
+        let timers = store.ask(who, list, |_| false).into_iter();
+        timers.map(|timer| store.inputs.intern(&Input::Timer(timer))).sorted_unstable().collect()
     }
 
-    /// The timers that may fire, as inputs in order. With terms closed, an actor outside the `open`
-    /// term can only enter it, and one inside cannot leave it.
-    pub fn timer_inputs(&self, local: Id, open: u16) -> &[Id] {
-        self.timers.get_or((local, open), || {
-            let Local { id, state } = self.locals.get(local);
-            let term = self.term_of(local);
-            let up_to = |bound: Option<u16>| {
-                (true, bound.is_some_and(|bound| term < bound).then(|| term + 1))
-            };
-            let (stays, enters) = match self.rules.close_terms {
-                false => up_to(self.rules.term_bound),
-                true if open & ALL_OPEN != 0 => up_to(Some(self.rules.first_terms)),
-                true => (term == open, (term < open).then_some(open)),
-            };
-            let enters = enters.map(numbering::term);
-            let list = || {
-                let mut timers = if stays { self.system.timers(*id, state) } else { Vec::new() };
-                timers.extend(
-                    enters.into_iter().flat_map(|new| self.system.term_timers(*id, state, new)),
-                );
-                timers
-            };
-            let who =
-                || format!("listing the timers of {}", self.system.describe_state(*id, state));
-            let timers = self.ask(who, list, |_| false).into_iter();
-            timers.map(|timer| self.inputs.intern(&Input::Timer(timer))).sorted_unstable().collect()
-        })
+    fn renamed(store: &Store<'_, S>, timers: &Vec<Id>, by: &Permutation) -> Vec<Id> {
+        timers.iter().map(|&timer| store.inputs.renamed(timer, by)).sorted_unstable().collect()
+    }
+
+    fn describe(store: &Store<'_, S>, local: &Self::Subject, _: Id) -> String {
+        format!("the list of timers of {}", store.describe_local(local))
     }
 }
