@@ -102,7 +102,7 @@ impl<'a, const N: usize> Cache<'a, N> {
         {
             table.clear();
         }
-        if self.invariants.len() > 2 * MAX_REMEMBERED {
+        if self.invariants.len() > MAX_REMEMBERED {
             self.invariants.clear();
         }
     }

@@ -111,7 +111,7 @@ impl<const N: usize> Leeways<N> {
     pub fn trim(&mut self) {
         let shelves =
             [self.stands.0.len(), self.offers.0.len(), self.exits.0.len(), self.sends.0.len()];
-        if shelves.into_iter().any(|items| items > 8 * MAX_REMEMBERED) {
+        if shelves.into_iter().sum::<usize>() > 8 * MAX_REMEMBERED {
             self.clear();
         } else if self.by_situation.len() > 2 * MAX_REMEMBERED {
             self.by_situation.clear();

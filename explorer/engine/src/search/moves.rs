@@ -90,9 +90,8 @@ pub struct Moves<'a, const N: usize> {
     send_lists: HashMap<Sends, u32>,
     timers: Table<Menu>,
     timer_moves: Table<Option<u32>>,
-    /// By sender.
-    inboxes: [Table<Menu>; N],
-    fates: [Table<Fate>; N],
+    inboxes: Table<Menu>,
+    fates: Table<Fate>,
     answers: Vec<Id>,
     /// Each distinct set of marks, and whether a step with it has been taken.
     marks: IndexMap<Marks, bool, RandomState>,
@@ -108,8 +107,8 @@ impl<'a, const N: usize> Moves<'a, N> {
             send_lists: HashMap::new(),
             timers: Table::new(),
             timer_moves: Table::new(),
-            inboxes: std::array::from_fn(|_| Table::new()),
-            fates: std::array::from_fn(|_| Table::new()),
+            inboxes: Table::new(),
+            fates: Table::new(),
             answers: Vec::new(),
             marks: IndexMap::default(),
         }
@@ -117,18 +116,18 @@ impl<'a, const N: usize> Moves<'a, N> {
 
     /// Forgets all menus if there are too many, and likewise the moves on them.
     pub fn trim(&mut self) {
-        let is_crowded = self.fates.iter().map(Table::len).sum::<usize>() + self.timer_moves.len()
+        let is_crowded = self.fates.len() + self.timer_moves.len()
             > 4 * MAX_REMEMBERED;
         if is_crowded {
             self.all.clear();
             self.timer_moves.clear();
-            self.fates.iter_mut().for_each(Table::clear);
+            self.fates.clear();
         }
-        let menus = self.inboxes.iter().map(Table::len).sum::<usize>() + self.timers.len();
+        let menus = self.inboxes.len() + self.timers.len();
         if is_crowded || menus > 2 * MAX_REMEMBERED {
             self.lists.clear();
             self.timers.clear();
-            self.inboxes.iter_mut().for_each(Table::clear);
+            self.inboxes.clear();
         }
     }
 
@@ -154,17 +153,22 @@ impl<'a, const N: usize> Moves<'a, N> {
 
     #[inline(always)]
     pub fn inbox(&mut self, local: Id, from: usize, channel: Id) -> Menu {
-        self.inboxes[from]
-            .get(pair(local, channel))
+        self.inboxes.get(Self::key(local, from, channel))
             .unwrap_or_else(|| self.list_inbox(local, from, channel))
+    }
+
+    #[inline(always)]
+    fn key(local: Id, from: usize, mail: Id) -> u64 {
+        assert!(local < Id::MAX / N as Id, "too many distinct states of actors");
+        pair(local * N as Id + from as Id, mail)
     }
 
     #[inline(always)]
     pub fn prefetch_inboxes(&self, state: &State<N>) {
         for (&local, channels) in state.locals.iter().zip(&state.channels) {
-            for (inboxes, &channel) in self.inboxes.iter().zip(channels) {
+            for (from, &channel) in channels.iter().enumerate() {
                 if channel != EMPTY {
-                    inboxes.prefetch(pair(local, channel));
+                    self.inboxes.prefetch(Self::key(local, from, channel));
                 }
             }
         }
@@ -208,7 +212,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             left = self.oracle.channel_with(&kept);
         }
         let menu = self.menu(first, left);
-        self.inboxes[from].insert(pair(local, channel), menu)
+        self.inboxes.insert(Self::key(local, from, channel), menu)
     }
 
     /// The moves listed from `first` on, with the echoes put last.
@@ -231,13 +235,13 @@ impl<'a, const N: usize> Moves<'a, N> {
     }
 
     fn fate(&mut self, local: Id, from: usize, message: Id) -> Fate {
-        self.fates[from].get(pair(local, message)).unwrap_or_else(|| {
+        self.fates.get(Self::key(local, from, message)).unwrap_or_else(|| {
             let input = self.oracle.input_for(from as u8, message);
             let fate = match self.add(local, input, Some(from as u8)) {
                 Ok(step) => Fate::Moves(step),
                 Err(fate) => fate,
             };
-            self.fates[from].insert(pair(local, message), fate)
+            self.fates.insert(Self::key(local, from, message), fate)
         })
     }
 
