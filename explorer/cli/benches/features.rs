@@ -1,11 +1,12 @@
-//! What each feature costs, in transitions a second, at two sizes.
+//! What each feature costs, in transitions a second, at several sizes.
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
+use raftcheck::report::Verdict;
 
 use crate::run::Run;
 
-/// Each goes on top of three servers and three terms. The first is the one to compare with.
+/// Each goes on top of three servers. The first is the one to compare with.
 const FEATURES: [(&str, &str); 14] = [
     ("core", ""),
     ("depth first", "--order dfs"),
@@ -29,41 +30,43 @@ const FEATURES: [(&str, &str); 14] = [
     ),
 ];
 
+/// Terms and entries, from small to large. Searches of the largest are cut short.
+const SIZES: [(u8, u8); 6] = [(2, 1), (2, 2), (3, 2), (3, 3), (3, 4), (3, 5)];
+
 pub fn main() {
     // The adapter's build must not be timed.
     Run::check("verdict", &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1));
     println!(
-        "\nWith 3 terms and 5 entries. Unreduced for 5 s, then reduced for 1 s and for 10 s:\n"
+        "\nTransitions a second. The first two columns have 3 terms and 5 entries, and the rest the largest search that ends within 15 s:\n"
     );
     println!(
-        "| feature | unreduced: transitions a second | reduced: states in 1 s | in 10 s | transitions a second | in audits | peak |\n|---|--:|--:|--:|--:|--:|--:|"
+        "| feature | unreduced, first 5 s | reduced, first 10 s | reduced, whole | its terms, entries | states | in audits | peak |\n|---|--:|--:|--:|--:|--:|--:|--:|"
     );
-    let mut cores = [None; 2];
+    let mut cores = [None; 3];
     for (name, flags) in FEATURES {
-        let run = |more: &str| {
-            Run::check(
-                "verdict",
-                &format!("--threads 2 --set bounds.terms=3 --set bounds.entries=5 {flags} {more}"),
-            )
+        let run = |(terms, entries): (u8, u8), more: &str| {
+            let bounds = format!("--set bounds.terms={terms} --set bounds.entries={entries}");
+            Run::check("verdict", &format!("--threads 2 {bounds} {flags} {more}"))
         };
-        let rate = |run: &Run, core: &mut Option<f64>| {
+        let mut rate = |run: &Run, column: usize| {
             let rate = run.report.transitions as f64 / run.report.seconds;
-            format!(
-                "{} ({:.0}%)",
-                HumanCount(rate as u64),
-                100.0 * rate / *core.get_or_insert(rate)
-            )
+            let core = *cores[column].get_or_insert(rate);
+            format!("{} ({:.0}%)", HumanCount(rate as u64), 100.0 * rate / core)
         };
-        let plain = (!flags.contains("unbounded")).then(|| run("--timeout 5s --no-reduce"));
-        let (small, large) = (run("--timeout 1s"), run("--timeout 10s"));
+        let ([smaller @ .., largest], is_bounded) = (SIZES, !flags.contains("unbounded"));
+        let plain = is_bounded.then(|| run(largest, "--timeout 5s --no-reduce"));
+        let runs = smaller.into_iter().map(|size| (size, run(size, "--timeout 15s")));
+        let ended = runs.take_while(|(_, run)| run.report.verdict == Verdict::Holds);
+        let ((terms, entries), whole) = ended.last().expect("the smallest search ends");
         println!(
-            "| {name} | {} | {} | {} | {} | {:.0}% | {} |",
-            plain.map(|plain| rate(&plain, &mut cores[0])).unwrap_or_default(),
-            HumanCount(small.report.states),
-            HumanCount(large.report.states),
-            rate(&large, &mut cores[1]),
-            100.0 * large.report.audit_seconds / large.report.seconds,
-            ByteSize(large.peak_bytes),
+            "| {name} | {} | {} | {} | {}, {entries} | {} | {:.0}% | {} |",
+            plain.map(|plain| rate(&plain, 0)).unwrap_or_default(),
+            rate(&run(largest, "--timeout 10s"), 1),
+            rate(&whole, 2),
+            if is_bounded { terms.to_string() } else { "any".to_owned() },
+            HumanCount(whole.report.states),
+            100.0 * whole.report.audit_seconds / whole.report.seconds,
+            ByteSize(whole.peak_bytes),
         );
     }
 }

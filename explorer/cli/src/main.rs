@@ -4,5 +4,7 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // Huge pages, but freed memory goes back even if that splits one.
+    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 1);
     raftcheck::main()
 }

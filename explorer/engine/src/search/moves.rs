@@ -116,8 +116,7 @@ impl<'a, const N: usize> Moves<'a, N> {
 
     /// Forgets all menus if there are too many, and likewise the moves on them.
     pub fn trim(&mut self) {
-        let is_crowded = self.fates.len() + self.timer_moves.len()
-            > 4 * MAX_REMEMBERED;
+        let is_crowded = self.fates.len() + self.timer_moves.len() > 2 * MAX_REMEMBERED;
         if is_crowded {
             self.all.clear();
             self.timer_moves.clear();
@@ -153,7 +152,8 @@ impl<'a, const N: usize> Moves<'a, N> {
 
     #[inline(always)]
     pub fn inbox(&mut self, local: Id, from: usize, channel: Id) -> Menu {
-        self.inboxes.get(Self::key(local, from, channel))
+        self.inboxes
+            .get(Self::key(local, from, channel))
             .unwrap_or_else(|| self.list_inbox(local, from, channel))
     }
 

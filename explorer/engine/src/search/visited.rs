@@ -151,7 +151,7 @@ impl Visited {
             let (percent_full, larger) = match slots {
                 ..SMALL => (50, slots * 4),
                 SMALL..LARGE => (82, slots + slots / 2),
-                _ => (86, slots + slots / 5),
+                _ => (86, slots + slots / 8),
             };
             let is_crowded =
                 len * 100 > (percent_full * slots as u64) << TABLE_BITS && !self.is_full();

@@ -203,3 +203,62 @@ impl<T: Value> Pool<T> {
         self.id(self.moved(self.name(id), permutation))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use itertools::Itertools;
+    use raftcheck_system::{Rename, Renaming};
+
+    use super::*;
+
+    fn group() -> Group {
+        let class = |ids: &[u8]| ids.iter().copied().map(ServerId).collect();
+        Group::new(7, vec![class(&[0, 2, 3, 6]), class(&[1, 4])])
+    }
+
+    #[test]
+    fn walking_an_orbit_agrees_with_renaming_the_value() {
+        let (group, mut rng) = (group(), fastrand::Rng::with_seed(1));
+        let all = [0, 2, 3, 6].into_iter().permutations(4).cartesian_product([[1, 4], [4, 1]]);
+        let all = all.map(|(a, b)| [a[0], b[0], a[1], a[2], b[1], 5, a[3]]).collect_vec();
+        for _ in 0..100 {
+            let mut set = || ServerId::all(7).filter(|_| rng.u8(..3) == 0).collect::<BTreeSet<_>>();
+            let (value, pool) = ((set(), set()), Pool::new(&group));
+            let id = pool.intern(&value);
+            for places in &all {
+                let renamed = Renaming::servers(&places.map(ServerId)).of(&value);
+                let twin = pool.renamed(id, &group.permutation(places));
+                assert_eq!(*pool.get(twin), renamed);
+                let (parts, other) = (pool.info(twin).parts, Pool::new(&group));
+                assert_eq!(places.map(|place| parts[usize::from(place)]), pool.info(id).parts[..7]);
+                assert_eq!(other.info(other.intern(&renamed)).parts, parts);
+            }
+            // The stabilizer is whole if its size and the orbit's multiply to the group's.
+            let Orbit { members, stabilizer, .. } = pool.orbit(0);
+            let mut made = indexmap::IndexSet::from([group.permutation(&[]).places]);
+            let mut next = 0;
+            while let Some(&places) = made.get_index(next) {
+                made.extend(stabilizer.iter().map(|by| places.map(|place| by[usize::from(place)])));
+                next += 1;
+            }
+            assert_eq!((pool.orbits(), members.len() * made.len()), (1, all.len()));
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "`Rename` loses part of")]
+    fn a_renaming_that_cannot_be_undone_is_refused() {
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        struct Lossy(ServerId);
+
+        impl Rename for Lossy {
+            fn rename(&mut self, to: Renaming<'_>) {
+                self.0 = self.0.min(to.of(&self.0));
+            }
+        }
+
+        Pool::new(&group()).intern(&Lossy(ServerId(3)));
+    }
+}

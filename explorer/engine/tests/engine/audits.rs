@@ -1,8 +1,10 @@
 //! Bugs that idle messages and symmetry would hide without their audits.
 
+use itertools::Itertools;
 use raftcheck_engine::{Options, Reduction, Verdict};
-use raftcheck_system::PANIC;
+use raftcheck_system::{PANIC, ServerId};
 
+use crate::systems::caller::{Bias, Caller};
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::{broken, run};
 
@@ -25,6 +27,45 @@ fn a_bug_behind_one_id_is_found() {
     let abandoned: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.abandoned).collect();
     assert!(!abandoned.is_empty());
     assert!(abandoned.iter().all(|gone| gone.reduction == Reduction::Symmetry && gone.reason.contains("swap names")));
+}
+
+fn under_each_choice(bias: Bias) -> impl Iterator<Item = raftcheck_engine::Outcome<Caller>> {
+    let choices = ServerId::all(4).permutations(3).cartesian_product(0..2);
+    choices.map(move |(names, salt)| {
+        run(&Caller { bias, names: Some(names), salt }, &Options::default())
+    })
+}
+
+#[test]
+fn an_answer_that_differs_under_any_one_choice_of_names_is_noticed() {
+    for bias in [Bias::Step, Bias::Timers, Bias::Facts, Bias::Ruling, Bias::History] {
+        for outcome in under_each_choice(bias) {
+            let [gone] = &outcome.abandoned[..] else { panic!("{bias:?} went unnoticed") };
+            assert!(gone.reason.ends_with("swap names"), "{}", gone.reason);
+        }
+        assert!(
+            run(&Caller { bias, names: None, salt: 0 }, &Options::default()).abandoned.is_empty()
+        );
+    }
+}
+
+#[test]
+fn a_violation_under_any_one_choice_of_names_is_found() {
+    for bias in [Bias::Invariant, Bias::Seats, Bias::LateAnswer] {
+        assert!(
+            under_each_choice(bias).all(|outcome| broken(&outcome) == Some("good")),
+            "{bias:?}"
+        );
+    }
+}
+
+#[test]
+fn a_dropped_message_keeps_its_sender_as_it_is_followed() {
+    for salt in 0..20 {
+        let outcome =
+            run(&Caller { bias: Bias::LateAnswer, names: None, salt }, &Options::default());
+        assert_eq!((broken(&outcome), outcome.abandoned.len()), (Some("good"), 0));
+    }
 }
 
 #[test]

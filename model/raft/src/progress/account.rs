@@ -19,7 +19,9 @@ impl<S: Observed> Graph<S> {
         for candidate in task.survivors.iter() {
             let mut given = Vec::new();
             scene = Scene::new(locals);
-            self.run_calmly(task, &mut scene, Some(candidate), &mut given);
+            self.run_calmly(task, &mut scene, Some(candidate), |local, message| {
+                given.push((local, message))
+            });
             reasons.extend(
                 given.into_iter().filter_map(|(local, message)| self.refusal(local, message)),
             );

@@ -1,10 +1,12 @@
 //! The servers' steps in a recovery, interned, so that each handler runs once for each state and input.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
-use indexmap::{Equivalent, IndexMap, IndexSet};
+use indexmap::{Equivalent, IndexSet};
+use itertools::Itertools;
 use raftcheck_properties::{MAX_SERVERS, View, What};
 use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle};
 
@@ -25,26 +27,37 @@ pub type Locals = [Id; MAX_SERVERS];
 
 pub const ABSENT: Id = Id::MAX;
 
+/// As a key. A plain array is hashed as bytes, which takes several times as long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Key(pub Locals);
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.iter().filter(|&&local| local != ABSENT).for_each(|&local| hasher.write_u32(local));
+    }
+}
+
 pub struct Graph<S: Observed> {
     /// With room for more entries, no clients, and followers that are told what is committed.
     pub system: S,
-    locals: IndexMap<(ServerId, S::State), Local, RandomState>,
+    /// Each set of servers as a mask, the smallest first.
+    subsets: Vec<u32>,
+    locals: IndexSet<(ServerId, S::State), RandomState>,
+    /// By local state.
+    views: Vec<View>,
+    /// By local state, its stretch of `timers`.
+    timer_lists: Vec<Option<Range<u32>>>,
+    timers: Vec<(Id, What)>,
     actions: IndexSet<ActionOf<S>, RandomState>,
     /// The actor of each.
     actors: Vec<ServerId>,
     /// The deliveries that steps send, one step's after another's.
     sent: Vec<Id>,
-    steps: usize,
-    verdicts: HashMap<Locals, Option<Stuck>, RandomState>,
+    /// By local state and action.
+    steps: HashMap<(Id, Id), Option<Step>, RandomState>,
+    verdicts: HashMap<Key, Option<Stuck>, RandomState>,
     /// Moments with no message on its way, from which a recovery is known. Most calm runs soon join one.
-    pub recoverable: HashSet<(Task, Locals, Fresh), RandomState>,
-}
-
-struct Local {
-    view: View,
-    timers: Option<Arc<[(Id, What)]>>,
-    /// By action.
-    steps: HashMap<Id, Option<Step>, RandomState>,
+    pub recoverable: HashSet<(Task, Key, Fresh), RandomState>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,20 +85,25 @@ impl<S: Observed> Graph<S> {
         let bounds = &mut raft.spec.bounds;
         (bounds.entries, bounds.values, bounds.tell_commit) =
             (bounds.entries + MORE_ENTRIES, 1, true);
+        let subsets = (1..1u32 << raft.plan.servers).sorted_by_key(|subset| subset.count_ones());
         Self {
             system,
-            locals: IndexMap::default(),
+            subsets: subsets.collect(),
+            locals: IndexSet::default(),
+            views: Vec::new(),
+            timer_lists: Vec::new(),
+            timers: Vec::new(),
             actions: IndexSet::default(),
             actors: Vec::new(),
             sent: Vec::new(),
-            steps: 0,
+            steps: HashMap::default(),
             verdicts: HashMap::default(),
             recoverable: HashSet::default(),
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.steps > 2 * CAPACITY
+        self.steps.len() > 2 * CAPACITY
     }
 
     /// Judges every set of survivors among the servers in these `states`, the smallest first.
@@ -97,23 +115,26 @@ impl<S: Observed> Graph<S> {
             self.verdicts.clear();
             self.recoverable.clear();
         }
-        let all: Vec<Id> = ServerId::all(MAX_SERVERS)
-            .zip(states)
-            .map(|(id, state)| self.local(id, state))
-            .collect();
-        let mut subsets: Vec<u32> = (1..1 << all.len()).collect();
-        subsets.sort_by_key(|subset| subset.count_ones());
-        for subset in subsets {
+        let mut all = [ABSENT; MAX_SERVERS];
+        for (id, state) in ServerId::all(MAX_SERVERS).zip(states) {
+            all[id.index()] = self.local(id, state);
+        }
+        for place in 0..self.subsets.len() {
+            let subset = self.subsets[place];
             let locals: Locals =
                 std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT });
-            let stuck = match self.verdicts.get(&locals) {
-                Some(known) => *known,
-                None => {
-                    let stuck =
-                        Task::of(self, &locals).and_then(|task| self.recover(&task, locals).err());
-                    *self.verdicts.entry(locals).or_insert(stuck)
+            let stuck = self.verdicts.get(&Key(locals)).copied().unwrap_or_else(|| {
+                let task = Task::of(self, &locals);
+                let is_calm = task.is_none_or(|task| self.recovers_calmly(&task, locals));
+                let stuck = task
+                    .filter(|_| !is_calm)
+                    .and_then(|task| self.try_every_run(&task, locals).err());
+                // The search seldom asks twice about all servers, so only a costly answer is kept.
+                if !is_calm || locals != all {
+                    self.verdicts.insert(Key(locals), stuck);
                 }
-            };
+                stuck
+            });
             if let Some((stuck, task)) =
                 stuck.and_then(|stuck| Some((stuck, Task::of(self, &locals)?)))
             {
@@ -125,9 +146,9 @@ impl<S: Observed> Graph<S> {
 
     fn local(&mut self, id: ServerId, state: &S::State) -> Id {
         self.locals.get_index_of(&Borrowed(id, state)).unwrap_or_else(|| {
-            let local =
-                Local { view: self.system.view(state), timers: None, steps: HashMap::default() };
-            self.locals.insert_full((id, state.clone()), local).0
+            self.views.push(self.system.view(state));
+            self.timer_lists.push(None);
+            self.locals.insert_full((id, state.clone())).0
         }) as Id
     }
 
@@ -148,34 +169,38 @@ impl<S: Observed> Graph<S> {
     }
 
     pub fn state(&self, local: Id) -> &S::State {
-        &self.locals.get_index(local as usize).expect("it was interned").0.1
+        &self.locals[local as usize].1
     }
 
     pub fn view(&self, local: Id) -> &View {
-        &self.locals[local as usize].view
+        &self.views[local as usize]
     }
 
     pub fn action(&self, action: Id) -> &ActionOf<S> {
         &self.actions[action as usize]
     }
 
-    /// Every timer of the server `id`, its election timeout too.
-    pub fn timers(&mut self, id: ServerId, local: Id) -> Arc<[(Id, What)]> {
-        if let Some(known) = &self.locals[local as usize].timers {
-            return known.clone();
-        }
-        let timers = raftcheck_system::timers(&self.system, id, self.state(local), None);
-        let listed = timers.into_iter().map(Input::Timer).map(|input| {
-            let what = self.system.cause(&input).what;
-            (self.intern(Action { actor: id, input }), what)
-        });
-        let listed = listed.collect();
-        self.locals[local as usize].timers.insert(listed).clone()
+    /// The place of every timer of the server `id`, its election timeout too.
+    pub fn timers(&mut self, id: ServerId, local: Id) -> Range<u32> {
+        self.timer_lists[local as usize].clone().unwrap_or_else(|| {
+            let first = self.timers.len() as u32;
+            for timer in raftcheck_system::timers(&self.system, id, self.state(local), None) {
+                let input = Input::Timer(timer);
+                let what = self.system.cause(&input).what;
+                let action = self.intern(Action { actor: id, input });
+                self.timers.push((action, what));
+            }
+            self.timer_lists[local as usize].insert(first..self.timers.len() as u32).clone()
+        })
+    }
+
+    pub fn timer(&self, place: u32) -> (Id, What) {
+        self.timers[place as usize]
     }
 
     /// `None` if the action does nothing, or panics.
     pub fn step(&mut self, local: Id, action: Id) -> Option<Step> {
-        if let Some(&known) = self.locals[local as usize].steps.get(&action) {
+        if let Some(&known) = self.steps.get(&(local, action)) {
             return known;
         }
         let Action { actor: from, input } = self.action(action).clone();
@@ -193,7 +218,6 @@ impl<S: Observed> Graph<S> {
             }
             Effect::Idle | Effect::Panicked(_) => None,
         };
-        self.steps += 1;
-        *self.locals[local as usize].steps.entry(action).or_insert(step)
+        *self.steps.entry((local, action)).or_insert(step)
     }
 }

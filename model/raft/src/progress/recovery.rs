@@ -1,16 +1,16 @@
 //! Searching for a recovery. A calm run nearly always is one. Only if none is, is every run tried.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use itertools::Itertools;
 use raftcheck_properties::What;
 use raftcheck_system::ServerId;
+use smallvec::SmallVec;
 
-use super::graph::{Graph, Id, Locals};
+use super::graph::{Graph, Id, Key, Locals};
 use super::survivors::{ELECTION, Fresh, Task, log_end};
 use crate::Observed;
 
@@ -30,7 +30,7 @@ pub struct Scene {
     pub locals: Locals,
     pub fresh: Fresh,
     /// Every message that the survivors have sent each other in the recovery.
-    network: IndexSet<Id, RandomState>,
+    network: SmallVec<[Id; 32]>,
 }
 
 /// An action, and its timer's kind if it is no delivery.
@@ -38,18 +38,14 @@ type Move = (Id, Option<What>);
 
 impl Scene {
     pub fn new(locals: Locals) -> Self {
-        Self { locals, fresh: None, network: IndexSet::default() }
+        Self { locals, fresh: None, network: SmallVec::new() }
     }
 }
 
 impl<S: Observed> Graph<S> {
-    pub fn recover(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
-        let recovers =
-            |first| self.run_calmly(task, &mut Scene::new(locals), first, &mut Vec::new());
-        if [None].into_iter().chain(task.survivors.iter().map(Some)).any(recovers) {
-            return Ok(());
-        }
-        self.try_every_run(task, locals)
+    pub fn recovers_calmly(&mut self, task: &Task, locals: Locals) -> bool {
+        let recovers = |first| self.run_calmly(task, &mut Scene::new(locals), first, |_, _| {});
+        [None].into_iter().chain(task.survivors.iter().map(Some)).any(recovers)
     }
 
     /// Delivers every message at once, and fires a timer only when none is left. The server with the
@@ -59,25 +55,26 @@ impl<S: Observed> Graph<S> {
         task: &Task,
         scene: &mut Scene,
         candidate: Option<ServerId>,
-        given: &mut Vec<(Id, Id)>,
+        mut note: impl FnMut(Id, Id),
     ) -> bool {
-        let (mut delivered, mut fired) = (0, HashSet::<(Id, Locals), RandomState>::default());
-        let mut moments = Vec::new();
+        let (mut delivered, mut fired) = (0, SmallVec::<[(Id, Locals); 8]>::new());
+        let mut moments = SmallVec::<[_; 8]>::new();
         for _ in 0..CALM_STEPS {
-            if let Some(&message) = scene.network.get_index(delivered) {
-                given.push((scene.locals[self.actor(message).index()], message));
+            if let Some(&message) = scene.network.get(delivered) {
+                note(scene.locals[self.actor(message).index()], message);
                 self.take(task, scene, (message, None));
                 delivered += 1;
                 continue;
             }
-            let moment = (*task, scene.locals, scene.fresh);
-            if self.recoverable.contains(&moment)
+            let moment = (*task, Key(scene.locals), scene.fresh);
+            // Few runs pass through another's first moment.
+            if !fired.is_empty() && self.recoverable.contains(&moment)
                 || self.laggards(&scene.locals, scene.fresh).is_empty()
             {
                 self.recoverable.extend(moments);
                 return true;
             }
-            moments.push(moment);
+            moments.extend((!fired.is_empty()).then_some(moment));
             let timers =
                 self.allowed_timers(task, scene).into_iter().filter(|&(urgency, (timer, _))| {
                     !fired.contains(&(timer, scene.locals))
@@ -89,7 +86,7 @@ impl<S: Observed> Graph<S> {
                 (urgency, Reverse((log_end(view), view.term)))
             });
             let Some((_, timer)) = soonest else { break };
-            fired.insert((timer.0, scene.locals));
+            fired.push((timer.0, scene.locals));
             scene.network.clear();
             delivered = 0;
             self.take(task, scene, timer);
@@ -99,7 +96,7 @@ impl<S: Observed> Graph<S> {
 
     /// A network only helps, so a step that just sends is always taken, and a scene is passed over if
     /// one with the same servers and more messages has been met.
-    fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
+    pub fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
         let mut met: HashMap<(Locals, Fresh), Vec<FixedBitSet>, RandomState> = HashMap::default();
         let (mut pending, mut states) = (vec![Scene::new(locals)], 0);
         while let Some(mut scene) = pending.pop() {
@@ -140,7 +137,7 @@ impl<S: Observed> Graph<S> {
             let delivery = || {
                 scene
                     .network
-                    .get_index(delivered)
+                    .get(delivered)
                     .map(|&message| (message, None))
                     .inspect(|_| delivered += 1)
             };
@@ -153,11 +150,11 @@ impl<S: Observed> Graph<S> {
         }
     }
 
-    fn allowed_timers(&mut self, task: &Task, scene: &Scene) -> Vec<(u8, Move)> {
-        let mut allowed = Vec::new();
+    fn allowed_timers(&mut self, task: &Task, scene: &Scene) -> SmallVec<[(u8, Move); 16]> {
+        let mut allowed = SmallVec::new();
         for id in task.survivors.iter() {
             let local = scene.locals[id.index()];
-            for &(timer, what) in self.timers(id, local).iter() {
+            for (timer, what) in self.timers(id, local).map(|place| self.timer(place)) {
                 allowed.extend(
                     task.urgency(self.view(local), what, scene.fresh)
                         .map(|urgency| (urgency, (timer, Some(what)))),
@@ -175,10 +172,10 @@ impl<S: Observed> Graph<S> {
         if what == Some(What::Propose) && after.log.last_index() > before.log.last_index() {
             scene.fresh = Some((after.log.last_index(), after.term));
         }
-        scene.network.extend(
-            self.sent_by(step)
-                .iter()
-                .filter(|&&message| task.survivors.contains(self.actor(message))),
-        );
+        for message in self.sent_by(step) {
+            if task.survivors.contains(self.actor(*message)) && !scene.network.contains(message) {
+                scene.network.push(*message);
+            }
+        }
     }
 }

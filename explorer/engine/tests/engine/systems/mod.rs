@@ -1,6 +1,7 @@
 //! Small systems to search.
 
 pub mod ballot;
+pub mod caller;
 pub mod random;
 pub mod two_phase;
 
