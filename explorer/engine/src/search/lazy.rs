@@ -43,7 +43,7 @@ impl<const N: usize> Lazy<N> {
             self.forget_endings();
         }
         self.leeways.trim();
-        if self.holds.len() > 2 * MAX_REMEMBERED {
+        if self.holds.len() > MAX_REMEMBERED {
             self.holds.clear();
         }
         if self.closed.len() > 4 * MAX_REMEMBERED {

@@ -38,7 +38,7 @@ fn under_each_choice(bias: Bias) -> impl Iterator<Item = raftcheck_engine::Outco
 
 #[test]
 fn an_answer_that_differs_under_any_one_choice_of_names_is_noticed() {
-    for bias in [Bias::Step, Bias::Timers, Bias::Facts, Bias::Ruling, Bias::History] {
+    for bias in [Bias::Step, Bias::Call, Bias::Timers, Bias::Facts, Bias::Ruling, Bias::History] {
         for outcome in under_each_choice(bias) {
             let [gone] = &outcome.abandoned[..] else { panic!("{bias:?} went unnoticed") };
             assert!(gone.reason.ends_with("swap names"), "{}", gone.reason);
@@ -51,7 +51,7 @@ fn an_answer_that_differs_under_any_one_choice_of_names_is_noticed() {
 
 #[test]
 fn a_violation_under_any_one_choice_of_names_is_found() {
-    for bias in [Bias::Invariant, Bias::Seats, Bias::LateAnswer] {
+    for bias in [Bias::Invariant, Bias::Seats, Bias::LateAnswer, Bias::Forgets] {
         assert!(
             under_each_choice(bias).all(|outcome| broken(&outcome) == Some("good")),
             "{bias:?}"

@@ -12,6 +12,8 @@ const ACTORS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bias {
     Step,
+    /// The one that is called minds who calls.
+    Call,
     Timers,
     Facts,
     Ruling,
@@ -21,6 +23,8 @@ pub enum Bias {
     Seats,
     /// The answer does harm, but only after the pick, when it can no longer be sent.
     LateAnswer,
+    /// The same, but in place of the pick the caller forgets its trail.
+    Forgets,
 }
 
 pub struct Caller {
@@ -46,6 +50,12 @@ impl Caller {
     fn is_biased(&self, bias: Bias, trail: &[ServerId]) -> bool {
         self.bias == bias && trail.len() == 3 && self.names.as_ref().is_none_or(|all| all == trail)
     }
+
+    /// For a bias that minds only the caller and the one that is called.
+    fn minds(&self, bias: Bias, pair: [Id; 2]) -> bool {
+        self.bias == bias
+            && self.names.as_ref().is_none_or(|all| all[..2] == pair.map(ServerId::from))
+    }
 }
 
 impl Actor for Caller {
@@ -60,17 +70,22 @@ impl Actor for Caller {
         Member { trail: vec![id.into()], salt: self.salt, ..Member::default() }
     }
 
-    fn on_msg(&self, _: Id, me: &mut Cow<Member>, from: Id, is_answer: bool, out: &mut Out<Self>) {
+    fn on_msg(&self, id: Id, me: &mut Cow<Member>, from: Id, is_answer: bool, out: &mut Out<Self>) {
         if !is_answer && !me.has_answered {
             me.to_mut().has_answered = true;
-            out.send(from, true);
-        } else if self.is_biased(Bias::LateAnswer, &me.trail) && me.trail[1] == from.into() {
+            out.send(from, !self.minds(Bias::Call, [from, id]));
+        } else if self.is_biased(Bias::LateAnswer, &me.trail) && me.trail[1] == from.into()
+            || me.trail.is_empty() && self.minds(Bias::Forgets, [id, from])
+        {
             me.to_mut().is_bad |= is_answer;
         }
     }
 
     fn on_timeout(&self, _: Id, me: &mut Cow<Member>, &other: &ServerId, out: &mut Out<Self>) {
         me.to_mut().trail.push(other);
+        if self.bias == Bias::Forgets && me.trail.len() == 3 {
+            me.to_mut().trail.clear();
+        }
         if me.trail.len() == 2 || self.is_biased(Bias::Step, &me.trail) {
             out.send(other.into(), false);
         }
@@ -92,7 +107,9 @@ impl System for Caller {
     fn timers(&self, _: ServerId, Member { trail, .. }: &Member) -> Vec<ServerId> {
         let may_add = |other: &ServerId| {
             let longer = [trail, &[*other][..]].concat();
-            longer.len() <= 3 && !trail.contains(other) && !self.is_biased(Bias::Timers, &longer)
+            matches!(longer.len(), 2 | 3)
+                && !trail.contains(other)
+                && !self.is_biased(Bias::Timers, &longer)
         };
         ServerId::all(ACTORS).filter(may_add).collect()
     }
@@ -107,6 +124,7 @@ impl System for Caller {
 
     fn observe(&self, known: &Vec<ServerId>, trail: &Vec<ServerId>) -> Judgement<Vec<ServerId>> {
         match trail.len() {
+            0 => Judgement::Allowed(known.repeat(2)),
             1 if known.len() == 2 => Judgement::Allowed(known.clone()),
             2.. if trail.starts_with(known) && !self.is_biased(Bias::Ruling, trail) => {
                 Judgement::Allowed(trail.clone())
