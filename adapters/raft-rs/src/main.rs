@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use disk::Members;
 use server::{Cue, Options, Server};
@@ -47,26 +47,26 @@ fn main() -> io::Result<()> {
     let (mut server, mut out) = (None, io::stdout().lock());
     for line in io::stdin().lock().lines() {
         let request = serde_json::from_str(&line?)?;
-        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut server, request)))
-            .unwrap_or_else(|_| json!({ "panic": LAST_PANIC.take() }));
-        let mut bytes = serde_json::to_vec(&reply)?;
+        let mut bytes = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut server, request)))
+            .unwrap_or_else(|_| serde_json::to_vec(&json!({ "panic": LAST_PANIC.take() })))?;
         bytes.push(b'\n');
         out.write_all(&bytes)?;
     }
     Ok(())
 }
 
-fn answer(in_hand: &mut Option<Server>, request: Request) -> Value {
-    match request {
+fn answer(in_hand: &mut Option<Server>, request: Request) -> serde_json::Result<Vec<u8>> {
+    let server = match request {
         Request::Start { id, config, options, history } => {
             let server = in_hand.insert(Server::new(id, config, options));
             history.into_iter().for_each(|cue| server.take(cue));
-            server.reply()
+            server
         }
         Request::Input(cue) => {
             let server = in_hand.as_mut().expect("a server has been started");
             server.take(cue);
-            server.reply()
+            server
         }
-    }
+    };
+    serde_json::to_vec(&server.reply())
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use raft::eraftpb::{Entry, HardState, Message, MessageType};
-use raft::{Config, ProgressState, RawNode, SnapshotStatus, StateRole};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use raft::{Config, Progress, ProgressState, RawNode, SnapshotStatus, StateRole};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::disk::{Disk, Members, Record, to_bytes};
 use crate::letters::{Body, Context, letter};
@@ -56,6 +56,16 @@ pub struct Server {
     waiting: BTreeMap<u16, u64>,
     sent: Vec<Message>,
     served: Vec<u16>,
+}
+
+#[derive(Serialize)]
+struct Reply<View, Key> {
+    view: View,
+    key: Key,
+    sent: Vec<Value>,
+    served: Vec<u16>,
+    steps: Vec<&'static str>,
+    renames: bool,
 }
 
 impl Server {
@@ -222,7 +232,7 @@ impl Server {
             .collect()
     }
 
-    pub fn reply(&self) -> Value {
+    pub fn reply(&self) -> impl Serialize {
         let (raft, disk) = (&self.node.raft, self.node.store());
         let role = match raft.state {
             StateRole::Follower => "follower",
@@ -239,66 +249,56 @@ impl Server {
         let is_passed_on = |message: &&Message| {
             message.msg_type == MessageType::MsgReadIndex && message.from != raft.id
         };
-        json!({
-            "view": {
+        let sent = self.sent.iter().filter(|message| !is_passed_on(message));
+        Reply {
+            view: json!({
                 "role": role, "term": raft.term, "vote": raft.vote.checked_sub(1),
                 "log": disk.log, "durable": self.durable.as_ref().map(|durable| &durable.log), "compacted": disk.compacted,
                 "commit": raft.raft_log.committed, "applied": raft.raft_log.applied,
-            },
-            "key": self.key(),
-            "sent": self.sent.iter().filter(|message| !is_passed_on(message)).map(|message| letter(message, raft.term)).collect::<Vec<_>>(),
-            "served": self.served,
-            "steps": steps.into_iter().flatten().collect::<Vec<_>>(),
-            "renames": true,
-        })
+            }),
+            key: self.key(),
+            sent: sent.map(|message| letter(message, raft.term)).collect(),
+            served: self.served.clone(),
+            steps: steps.into_iter().flatten().collect(),
+            renames: true,
+        }
     }
 
     /// With no ticks and no limit on messages in flight, neither its clocks nor its windows matter.
     /// Only a leader reads the progress of others, and it resets that when it is elected.
-    fn key(&self) -> Value {
+    fn key(&self) -> impl Serialize {
         let raft = &self.node.raft;
-        let name = |id: u64| id.checked_sub(1).map(|id| format!("@{id}"));
-        let by_server = |items: Vec<(u64, Value)>| {
-            items
-                .into_iter()
-                .filter_map(|(id, value)| Some((name(id)?, value)))
-                .collect::<Map<_, _>>()
-        };
-        let hard = |disk: &Disk| {
-            json!([disk.hard.term, name(disk.hard.vote), disk.hard.commit, disk.compacted])
-        };
+        let hard =
+            |disk: &Disk| (disk.hard.term, name(disk.hard.vote), disk.hard.commit, disk.compacted);
         let leads = raft.state == StateRole::Leader;
         let progress = raft.prs().iter().filter(|_| leads).map(|(&id, known)| {
-            (
-                id,
-                json!([
-                    known.matched,
-                    known.next_idx,
-                    known.state as u8,
-                    known.paused,
-                    known.pending_snapshot,
-                    known.recent_active
-                ]),
-            )
+            let Progress {
+                matched, next_idx, state, paused, pending_snapshot, recent_active, ..
+            } = *known;
+            (id, (matched, next_idx, state as u8, paused, pending_snapshot, recent_active))
         });
-        let votes = raft.prs().votes().iter().map(|(&id, &granted)| (id, granted.into()));
         let reads = raft.read_only.read_index_queue.iter().map(|context| {
             let read = &raft.read_only.pending_read_index[context];
-            json!([
-                Context::parse(context),
-                read.index,
-                name(read.req.from),
-                by_server(read.acks.iter().map(|&id| (id, true.into())).collect())
-            ])
+            let acks = by_server(read.acks.iter().map(|&id| (id, true)));
+            (Context::parse(context), read.index, name(read.req.from), acks)
         });
-        json!([
+        (
             name(raft.leader_id),
-            by_server(progress.collect()),
-            by_server(votes.collect()),
+            by_server(progress),
+            by_server(raft.prs().votes().iter().map(|(&id, &granted)| (id, granted))),
             leads && raft.has_pending_conf(),
             reads.collect::<Vec<_>>(),
-            [json!(self.asked), json!(self.waiting)],
+            (&self.asked, &self.waiting),
             [Some(hard(self.node.store())), self.durable.as_ref().map(hard)],
-        ])
+        )
     }
+}
+
+/// raft-rs counts servers from 1, and 0 is none.
+fn name(id: u64) -> Option<String> {
+    id.checked_sub(1).map(|id| format!("@{id}"))
+}
+
+fn by_server<T>(items: impl Iterator<Item = (u64, T)>) -> BTreeMap<String, T> {
+    items.filter_map(|(id, value)| Some((name(id)?, value))).collect()
 }

@@ -12,6 +12,8 @@ use raftcheck_raft::spec::Adapter;
 use crate::wire::{Panic, Reply, Request};
 
 const MAX_LINE: u64 = 1 << 20;
+/// Every system's pipes hold this much, so writing it never waits for an adapter that waits to be read.
+const PIPE_BYTES: usize = 4096;
 
 struct Watched {
     child: GroupChild,
@@ -53,14 +55,33 @@ impl Process {
         })
     }
 
-    /// Fails with what the adapter did instead of answering.
-    pub fn ask(&mut self, request: &Request) -> Result<Answer, String> {
-        let (mut question, mut line) =
-            (serde_json::to_vec(request).expect("it is plain data"), Vec::new());
-        question.push(b'\n');
-        self.watched.lock().deadline = Some(Instant::now() + self.timeout);
+    /// Sends the first of the `requests`, and as many more as surely fit in the pipe. Tells how many.
+    pub fn send<'r>(&mut self, requests: impl IntoIterator<Item = Request<'r>>) -> usize {
+        let (mut lines, mut sent) = (Vec::new(), 0);
+        for request in requests {
+            let end = lines.len();
+            serde_json::to_writer(&mut lines, &request).expect("it is plain data");
+            lines.push(b'\n');
+            if sent > 0 && lines.len() > PIPE_BYTES {
+                lines.truncate(end);
+                break;
+            }
+            sent += 1;
+        }
+        self.set_deadline();
         // An adapter that has gone may have left its last words.
-        let _ = self.stdin.write_all(&question);
+        let _ = self.stdin.write_all(&lines);
+        sent
+    }
+
+    fn set_deadline(&self) {
+        self.watched.lock().deadline = Some(Instant::now() + self.timeout);
+    }
+
+    /// Fails with what the adapter did instead of answering the next request.
+    pub fn receive(&mut self) -> Result<Answer, String> {
+        let mut line = Vec::new();
+        self.set_deadline();
         let _ = (&mut self.stdout).take(MAX_LINE).read_until(b'\n', &mut line);
         let mut watched = self.watched.lock();
         watched.deadline = None;

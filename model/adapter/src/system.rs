@@ -310,6 +310,18 @@ impl System for Adapted {
         }
     }
 
+    fn foresee(&self, state: &Self::State, inputs: &mut dyn Iterator<Item = &InputOf<Self>>) {
+        let messages = inputs.filter_map(|input| match input {
+            Input::Deliver { from, message: Either::Own(letter) } => {
+                Some(Cue::Message { from: from.0, body: letter.body.clone() })
+            }
+            _ => None,
+        });
+        if let Some(replica) = state.own() {
+            self.host.foresee(replica, &messages.collect::<Vec<_>>());
+        }
+    }
+
     fn prominence(&self, state: &Self::State) -> u8 {
         state.own().map_or(0, |replica| (replica.face.shown.role as u8).saturating_sub(1))
     }

@@ -11,7 +11,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use raftcheck_system::{Effect, Input, System, handle, numbering};
+use raftcheck_system::{Effect, Input, InputOf, System, handle, numbering};
 use rayon::prelude::*;
 
 use super::since;
@@ -75,7 +75,9 @@ impl Audit {
                 let untried =
                     followed.difference(tried).map(|bit| (bit, inputs[bit])).collect_vec();
                 for name in store.locals.members(orbit as Id).filter(|_| !untried.is_empty()) {
-                    acting(store, name, &untried).for_each(|bit| live.grow_and_insert(bit));
+                    acting(store, name, &untried)
+                        .into_iter()
+                        .for_each(|bit| live.grow_and_insert(bit));
                 }
                 tried.union_with(followed);
             },
@@ -142,17 +144,14 @@ impl Audit {
 }
 
 /// The bits of those `deliveries` to its head that act on a member, under its names.
-fn acting<S: System>(
-    store: &Store<'_, S>,
-    name: Name,
-    deliveries: &[(usize, Id)],
-) -> impl Iterator<Item = usize> {
+fn acting<S: System>(store: &Store<'_, S>, name: Name, deliveries: &[(usize, Id)]) -> Vec<usize> {
     let (local, by) = (store.locals.value(name), store.locals.permutation(name));
-    deliveries.iter().filter_map(move |&(bit, input)| {
-        let (Local { id, state }, input) = (&*local, store.inputs.renamed(input, &by));
-        (handle(store.system, *id, state, store.inputs.get(input).clone()) != Effect::Idle)
-            .then_some(bit)
-    })
+    let (Local { id, state }, system) = (&*local, store.system);
+    let inputs =
+        deliveries.iter().map(|&(_, input)| store.inputs.get(store.inputs.renamed(input, &by)));
+    system.foresee(state, &mut inputs.clone());
+    let acts = |input: &InputOf<S>| handle(system, *id, state, input.clone()) != Effect::Idle;
+    inputs.positions(acts).map(|place| deliveries[place].0).collect()
 }
 
 /// Passes each bit of the `sets` along the `edges`, renamed by `bits`, to each orbit that `admits` it.

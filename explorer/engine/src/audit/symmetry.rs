@@ -116,10 +116,11 @@ impl<S: System> Auditor<'_, S> {
             failures(&store.rules.group.permutation(places), &agrees)
         });
         let of_others = subjects.members(orbit).skip(1).map(|name| {
-            let subject = subjects.value(name);
+            let (subject, by) = (subjects.value(name), subjects.permutation(name));
+            T::foresee(store, &subject, entries, &by);
             let agrees =
                 |detail, expected: &_| T::ask(store, &subject, detail, Some(expected)) == *expected;
-            failures(&subjects.permutation(name), &agrees)
+            failures(&by, &agrees)
         });
         of_head.chain(of_others).find(|failures| !failures.is_empty()).unwrap_or_default()
     }

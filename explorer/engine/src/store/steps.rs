@@ -7,7 +7,7 @@ use raftcheck_system::{
 
 use smallvec::SmallVec;
 
-use super::{ALL_OPEN, Answers, Id, Name, Permutation, Pool, Store, Topic};
+use super::{ALL_OPEN, Answers, AtHead, Id, Name, Permutation, Pool, Store, Topic};
 
 /// An actor in a state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +89,22 @@ impl<S: System> Topic<S> for Steps {
             },
             _ => Response::Panicked,
         }
+    }
+
+    fn foresee(
+        store: &Store<'_, S>,
+        member: &Self::Subject,
+        steps: &[(AtHead, &Response)],
+        by: &Permutation,
+    ) {
+        let staying = steps.iter().filter(|((orbit, _), response)| match response {
+            Response::Acted(act) => act.next == Name::head(*orbit),
+            Response::Idle { .. } => true,
+            Response::Panicked => false,
+        });
+        let mut inputs =
+            staying.map(|((_, input), _)| store.inputs.get(store.inputs.renamed(*input, by)));
+        store.system.foresee(&member.state, &mut inputs);
     }
 
     fn renamed_detail(store: &Store<'_, S>, input: Id, by: &Permutation) -> Id {

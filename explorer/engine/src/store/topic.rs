@@ -58,6 +58,15 @@ pub trait Topic<S: System> {
         guess: Option<&Self::Answer>,
     ) -> Self::Answer;
 
+    /// Each of these `questions` on a head is about to be asked of the member that `by` leads to.
+    fn foresee(
+        _: &Store<'_, S>,
+        _member: &Self::Subject,
+        _questions: &[(AtHead, &Self::Answer)],
+        _by: &Permutation,
+    ) {
+    }
+
     fn renamed_detail(_: &Store<'_, S>, detail: Id, _: &Permutation) -> Id {
         detail
     }

@@ -1,17 +1,17 @@
 //! Driving the adapter: one call for each distinct state and input.
 
 mod keys;
+mod memory;
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use raftcheck_raft::Raft;
 use raftcheck_raft::spec::Adapter;
 use raftcheck_system::ServerId;
 
+use self::memory::Memory;
 use crate::process::{Answer, Process};
 use crate::replica::{Face, Replica};
 use crate::view;
@@ -27,14 +27,6 @@ pub struct Deed {
 
 /// A deed, or the words of a panic.
 type Outcome = Result<Deed, String>;
-
-#[derive(Default)]
-struct Memory {
-    /// For each state, its inputs and their outcomes, by their places.
-    steps: IndexMap<Replica, IndexMap<u32, u32, RandomState>, RandomState>,
-    cues: IndexSet<Arc<Cue>, RandomState>,
-    outcomes: IndexSet<Outcome, RandomState>,
-}
 
 /// A process, and the state of the server that it has in hand.
 type Desk = (Process, Option<Replica>);
@@ -78,33 +70,69 @@ impl Host {
 
     /// If the adapter fails, so does this and every later call that is not remembered.
     pub fn step(&self, replica: &Replica, cue: &Cue) -> Outcome {
-        let memory = self.memory.lock();
-        let known = memory
-            .cues
-            .get_index_of(cue)
-            .and_then(|cue| memory.steps.get(replica)?.get(&(cue as u32)));
-        if let Some(&outcome) = known {
-            return memory.outcomes[outcome as usize].clone();
-        }
-        let cue = memory.cues.get(cue).cloned().unwrap_or_else(|| Arc::new(cue.clone()));
-        drop(memory);
+        let cue = match self.memory.lock().recall(replica, cue) {
+            Ok(known) => return known.clone(),
+            Err(cue) => cue,
+        };
         let outcome = self.at_desk(Some(replica), |desk| {
-            // The server in hand will do if it has the same key, whatever its history.
-            match &mut desk.1 {
-                Some(in_hand) if in_hand == replica => in_hand.clone_from(replica),
-                _ => self.go_to(desk, replica)?,
-            }
+            self.take_in_hand(desk, replica)?;
             self.give(desk, &cue)
         })?;
-        let memory = &mut *self.memory.lock();
-        let (cue, place) = (memory.cues.insert_full(cue).0, memory.outcomes.insert_full(outcome).0);
-        let place = *memory
-            .steps
-            .entry(replica.clone())
-            .or_default()
-            .entry(cue as u32)
-            .or_insert(place as u32);
-        memory.outcomes[place as usize].clone()
+        self.memory.lock().note(replica, cue, outcome).clone()
+    }
+
+    /// Learns what a server does with messages that are likely to leave it as it is, without waiting for
+    /// one reply before it sends the next.
+    pub fn foresee(&self, replica: &Replica, messages: &[Cue]) {
+        let memory = self.memory.lock();
+        let unknown =
+            messages.iter().filter_map(|cue| memory.recall(replica, cue).err()).collect_vec();
+        drop(memory);
+        let mut left = &unknown[..];
+        while left.len() > 1 {
+            let Ok(heard) =
+                self.at_desk(Some(replica), |desk| self.give_ahead(desk, replica, left))
+            else {
+                return;
+            };
+            let memory = &mut *self.memory.lock();
+            for (cue, outcome) in left.split_off(..heard.len()).into_iter().flatten().zip(heard) {
+                memory.note(replica, cue.clone(), outcome);
+            }
+        }
+    }
+
+    /// The outcomes of the first few `cues`, up to one that changes the server.
+    fn give_ahead(
+        &self,
+        desk: &mut Desk,
+        replica: &Replica,
+        cues: &[Arc<Cue>],
+    ) -> Result<Vec<Outcome>, String> {
+        self.take_in_hand(desk, replica)?;
+        let (sent, mut heard) =
+            (desk.0.send(cues.iter().map(|cue| Request::Input(cue))), Vec::new());
+        while heard.len() < sent && desk.1.as_ref() == Some(replica) {
+            desk.1 = Some(replica.clone());
+            heard.push(self.hear(desk, &cues[heard.len()])?);
+        }
+        // The rest went to another state, so nothing that they do there counts.
+        if heard.len() < sent {
+            desk.1 = None;
+            if (heard.len()..sent).any(|_| desk.0.receive().is_err()) {
+                desk.0 = Process::start(&self.adapter)?;
+            }
+        }
+        Ok(heard)
+    }
+
+    /// The server in hand will do if it has the same key, whatever its history.
+    fn take_in_hand(&self, desk: &mut Desk, replica: &Replica) -> Result<(), String> {
+        if desk.1.replace(replica.clone()).as_ref() == Some(replica) {
+            Ok(())
+        } else {
+            self.go_to(desk, replica)
+        }
     }
 
     fn at_desk<R>(
@@ -152,16 +180,23 @@ impl Host {
         history: &[Arc<Cue>],
     ) -> Result<Reply, String> {
         let request =
-            Request::Start { id, config: &self.config, options: &self.adapter.options, history };
+            || Request::Start { id, config: &self.config, options: &self.adapter.options, history };
+        process.send([request()]);
         let reply = self
-            .ask(process, &request)
+            .receive(process)
             .and_then(|reply| reply.map_err(|panic| format!("panicked ({panic})")));
-        reply.map_err(|what| format!("the adapter {what}\n  request: {}", json(&request)))
+        reply.map_err(|what| format!("the adapter {what}\n  request: {}", json(&request())))
     }
 
-    fn give(&self, (process, at): &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
+    fn give(&self, desk: &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
+        desk.0.send([Request::Input(cue)]);
+        self.hear(desk, cue)
+    }
+
+    /// Reads the reply to a `cue` that has been sent.
+    fn hear(&self, (process, at): &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
         let before = at.take().expect("a server is in hand");
-        let reply = self.ask(process, &Request::Input(cue)).map_err(|what| {
+        let reply = self.receive(process).map_err(|what| {
             format!(
                 "the adapter {what}\n  server: {}\n  input: {}\n  after: {}",
                 self.name(before.face.id),
@@ -181,12 +216,8 @@ impl Host {
         }))
     }
 
-    fn ask(
-        &self,
-        process: &mut Process,
-        request: &Request,
-    ) -> Result<Result<Reply, String>, String> {
-        match process.ask(request)? {
+    fn receive(&self, process: &mut Process) -> Result<Result<Reply, String>, String> {
+        match process.receive()? {
             Answer::Panic(words) => Ok(Err(words)),
             Answer::Reply(reply) => view::validate(&self.raft, &reply)
                 .map(|()| Ok(*reply))
