@@ -61,11 +61,16 @@ pub struct Inserter {
     recent: Box<[[u64; RECENT]]>,
     /// The other keys of a batch, with their places in it.
     pending: Vec<(usize, Key)>,
+    /// How full it lets a large set get, in percent.
+    fullest: u64,
 }
 
 impl Inserter {
-    pub fn new() -> Self {
-        Self { recent: vec![[FREE; RECENT]; 1 << TABLE_BITS].into(), pending: Vec::new() }
+    /// A reduced state takes so long to make that a long probe does not matter.
+    pub fn new(is_reduced: bool) -> Self {
+        let (recent, fullest) =
+            (vec![[FREE; RECENT]; 1 << TABLE_BITS], if is_reduced { 93 } else { 86 });
+        Self { recent: recent.into(), pending: Vec::new(), fullest }
     }
 
     /// Has no branch on whether a key is recent, since the processor could not predict it.
@@ -131,7 +136,7 @@ impl Visited {
         (room, control): (&Room, &Control),
         mut on_new: impl FnMut(usize),
     ) {
-        let mut pending = inserter.sift(sums);
+        let (fullest, mut pending) = (inserter.fullest, inserter.sift(sums));
         while !pending.is_empty() && control.failure().is_none() {
             let tables = self.tables.read();
             // In a loop of their own, many fetches are under way at once.
@@ -151,7 +156,7 @@ impl Visited {
             let (percent_full, larger) = match slots {
                 ..SMALL => (50, slots * 4),
                 SMALL..LARGE => (82, slots + slots / 2),
-                _ => (86, slots + slots / 8),
+                _ => (fullest, slots + slots / 8),
             };
             let is_crowded =
                 len * 100 > (percent_full * slots as u64) << TABLE_BITS && !self.is_full();
@@ -248,7 +253,7 @@ mod tests {
     fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
         let (sums, mut new): (Vec<_>, _) = (sums.into_iter().collect(), Vec::new());
         visited.insert_all(
-            &mut Inserter::new(),
+            &mut Inserter::new(false),
             &sums,
             (&Room::default(), &Control::default()),
             |place| new.push(place),
