@@ -6,23 +6,13 @@
 use super::cache::{Cache, Order};
 use super::draft::{Draft, bits};
 use super::state::{Fingerprint, State, Weight};
-use crate::store::{EMPTY, Group, Kind};
+use crate::store::{EMPTY, Group, Kind, identity};
 
 pub struct Sorter<const N: usize> {
     /// The first actor of each actor's class.
     class: [u8; N],
     /// For each actor, the positions of its class.
     seats: [[u8; N]; N],
-}
-
-pub const fn identity<const N: usize>() -> [u8; N] {
-    let mut places = [0; N];
-    let mut place = 0;
-    while place < N {
-        places[place] = place as u8;
-        place += 1;
-    }
-    places
 }
 
 impl<const N: usize> Sorter<N> {

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use foldhash::fast::FixedState;
 
 use super::cache::Cache;
-use super::canonical::{Sorter, identity, renamed};
+use super::canonical::{Sorter, renamed};
 use super::closing::{Closer, Ending};
 use super::draft::{Draft, bits};
 use super::lazy::Lazy;
@@ -14,7 +14,7 @@ use super::moves::{Move, NO_EVENT};
 use super::path::Via;
 use super::questions::Keys;
 use super::state::{Fingerprint, State};
-use crate::store::{ALL_OPEN, EMPTY, Id, Oracle, Ruling, Share, TermSet};
+use crate::store::{ALL_OPEN, EMPTY, Id, Oracle, Ruling, Share, TermSet, identity};
 
 /// What [`Expander::expand`] adds to. Fingerprints lie apart, since most successors are not new and
 /// need nothing else read.

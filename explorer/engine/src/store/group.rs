@@ -6,8 +6,14 @@ use smallvec::SmallVec;
 /// For each actor, its new place.
 pub type Places = [u8; MAX_ACTORS];
 
-pub fn unmoved() -> Places {
-    std::array::from_fn(|actor| actor as u8)
+pub const fn identity<const N: usize>() -> [u8; N] {
+    let mut places = [0; N];
+    let mut place = 0;
+    while place < N {
+        places[place] = place as u8;
+        place += 1;
+    }
+    places
 }
 
 pub fn inverse(places: &Places) -> Places {
@@ -62,7 +68,7 @@ impl Group {
 
     /// The `places` must keep each actor in its class.
     pub fn permutation(&self, places: &[u8]) -> Permutation {
-        let mut whole = Permutation { places: unmoved(), swaps: SmallVec::new() };
+        let mut whole = Permutation { places: identity(), swaps: SmallVec::new() };
         whole.places[..places.len()].copy_from_slice(places);
         let mut heading = whole.places;
         let out_of_order =
@@ -77,7 +83,7 @@ impl Group {
 
     /// Of any two actors of one class.
     pub fn swap(&self, (a, b): (usize, usize)) -> Permutation {
-        let mut places = unmoved();
+        let mut places: Places = identity();
         places.swap(a, b);
         self.permutation(&places)
     }
@@ -96,7 +102,7 @@ mod tests {
         for (a, b) in [0, 2, 5].into_iter().permutations(3).cartesian_product([[1, 4], [4, 1]]) {
             let wanted = [a[0], b[0], a[1], 3, b[1], a[2]];
             let swaps = group.permutation(&wanted).swaps.into_iter().map(usize::from);
-            let places = swaps.fold(unmoved(), |places, swap| group.swaps[swap].after(&places));
+            let places = swaps.fold(identity(), |places, swap| group.swaps[swap].after(&places));
             assert_eq!(places[..6], wanted);
         }
     }

@@ -30,7 +30,7 @@ pub use closing::{
     ClosedLocals, ClosedMonitors, RenumberedLocals, RenumberedMonitors, TermSet, ranks,
 };
 pub use digest::digest;
-pub use group::{Group, Permutation, Places, inverse};
+pub use group::{Group, Permutation, Places, identity, inverse};
 pub use invariants::Question;
 pub use judge::{Facts, Histories, Ruling, Rulings};
 pub use memo::Memo;

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use raftcheck_system::{MAX_ACTORS, Renaming, ServerId, Value};
 
-use super::group::{Places, inverse, unmoved};
+use super::group::{Places, identity, inverse};
 use super::{Group, Id, Permutation, digest};
 
 pub const NO_ID: Id = Id::MAX;
@@ -44,7 +44,7 @@ impl Orbit {
         let (mut values, table) = renamings(group, value, digest_of_value);
         let (width, head) = (group.swaps.len(), values.keys().position_min().unwrap_or(0));
         // Breadth first from the head. The keys are places in `values`.
-        let mut members = IndexMap::<_, _, RandomState>::from_iter([(head, unmoved())]);
+        let mut members = IndexMap::<_, _, RandomState>::from_iter([(head, identity())]);
         let (mut swapped, mut stabilizer) = (Vec::new(), IndexSet::<_, RandomState>::default());
         for member in 0..values.len() {
             let (&from, &places) = members.get_index(member).expect("swaps can be undone");

@@ -121,7 +121,15 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn head(&self, orbit: Id) -> &T {
-        self.get(self.member(Name::head(orbit)).id.load(Acquire))
+        self.get(self.head_id(orbit))
+    }
+
+    pub fn head_id(&self, orbit: Id) -> Id {
+        self.member(Name::head(orbit)).id.load(Acquire)
+    }
+
+    pub fn head_digest(&self, orbit: Id) -> u128 {
+        self.member(Name::head(orbit)).digest
     }
 
     pub fn value(&self, name: Name) -> Cow<'_, T> {
@@ -183,13 +191,12 @@ impl<T: Value> Pool<T> {
             .iter()
             .find(|class| owner.is_some_and(|owner| class.contains(&owner.index())));
         let orbit = self.name(id).orbit;
-        (self.orbit(orbit).members.len() == class.map_or(1, Vec::len))
-            .then(|| self.id(Name::head(orbit)))
+        (self.orbit(orbit).members.len() == class.map_or(1, Vec::len)).then(|| self.head_id(orbit))
     }
 
     /// The same for all renamings of the value, and for no other.
     pub fn least_digest(&self, id: Id) -> u128 {
-        self.member(Name::head(self.name(id).orbit)).digest
+        self.head_digest(self.name(id).orbit)
     }
 
     pub fn moved(&self, Name { orbit, member }: Name, permutation: &Permutation) -> Name {

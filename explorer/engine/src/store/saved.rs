@@ -10,7 +10,7 @@ use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
 
 use super::{
-    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Name, Oracle, Pool, RenumberedLocals,
+    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Oracle, Pool, RenumberedLocals,
     RenumberedMonitors, Response, Ruling, Rulings, Steps, Store, TermSet, Timers, Topic, digest,
 };
 use crate::checkpoint::{Reader, Writer, get, put, put_each};
@@ -75,11 +75,7 @@ impl<S: System> Store<'_, S> {
         put_each(out, self.invariants.entries().map(|(question, _)| question.facts))?;
         put(
             out,
-            &self
-                .keep
-                .iter()
-                .map(|kept| [self.locals.id(Name::head(kept.0)), kept.1])
-                .collect_vec(),
+            &self.keep.iter().map(|kept| [self.locals.head_id(kept.0), kept.1]).collect_vec(),
         )?;
         put(out, &[self.answers(), self.channels.len().into()])?;
         (0..self.channels.len()).try_for_each(|channel| put(out, self.channels.messages(channel)))
@@ -87,7 +83,7 @@ impl<S: System> Store<'_, S> {
 
     fn put_questions<T: Topic<S>>(&self, out: &mut Writer) -> io::Result<()> {
         let (subjects, answers) = T::parts(self);
-        let question = |((orbit, detail), _)| [subjects.id(Name::head(orbit)), detail];
+        let question = |((orbit, detail), _)| [subjects.head_id(orbit), detail];
         put_each(out, answers.entries().map(question))
     }
 
@@ -140,8 +136,6 @@ impl<S: System> Store<'_, S> {
     /// A digest of every answer that judges a step or decides where it leads, whatever their ids.
     fn answers(&self) -> u128 {
         let Self { locals, inputs, events, facts, monitors, channels, .. } = self;
-        let of_local = |orbit: Id| locals.member(Name::head(orbit)).digest;
-        let of_monitor = |orbit: Id| monitors.member(Name::head(orbit)).digest;
         let steps = self.steps.entries().map(|((local, input), response)| {
             let answer = match response {
                 Response::Acted(act) => {
@@ -160,10 +154,12 @@ impl<S: System> Store<'_, S> {
                 Response::Idle { is_expected } => Err(Some(is_expected)),
                 Response::Panicked => Err(None),
             };
-            digest(&(of_local(local), inputs.digest(input), answer))
+            digest(&(locals.head_digest(local), inputs.digest(input), answer))
         });
         let timers = self.timers.entries().flat_map(|((local, open), timers)| {
-            timers.iter().map(move |&timer| digest(&(of_local(local), open, inputs.digest(timer))))
+            timers
+                .iter()
+                .map(move |&timer| digest(&(locals.head_digest(local), open, inputs.digest(timer))))
         });
         let rulings = self.rulings.entries().map(|((monitor, event), &ruling)| {
             let next = if let Ruling::Allowed(next) | Ruling::OverBudget(next) = ruling {
@@ -172,7 +168,7 @@ impl<S: System> Store<'_, S> {
                 None
             };
             digest(&(
-                of_monitor(monitor),
+                monitors.head_digest(monitor),
                 events.digest(event),
                 std::mem::discriminant(&ruling),
                 next,
@@ -181,9 +177,9 @@ impl<S: System> Store<'_, S> {
         let read = self
             .facts_by_local
             .entries()
-            .map(|((local, _), &read)| digest(&(of_local(local), facts.digest(read))));
+            .map(|((local, _), &read)| digest(&(locals.head_digest(local), facts.digest(read))));
         let recalled = self.histories.entries().map(|((monitor, _), &history)| {
-            digest(&(of_monitor(monitor), monitors.digest(history)))
+            digest(&(monitors.head_digest(monitor), monitors.digest(history)))
         });
         let broken = self
             .invariants
