@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::since;
 use crate::Control;
-use crate::store::{Id, Local, Name, Places, Response, Store, inverse};
+use crate::store::{Act, Id, Local, Name, Places, Response, Store, inverse};
 
 /// Sets of deliveries are bitsets over `inputs`. Each list of them is by orbit of local states.
 #[derive(Default)]
@@ -113,8 +113,8 @@ impl Audit {
                     self.followed[orbit as usize].grow_and_insert(bit);
                     self.tried[orbit as usize].grow_and_insert(bit);
                 }
-                Response::Acted(act) if act.next != Name::head(orbit) => {
-                    self.link(orbit, act.next.orbit, &store.locals.member(act.next).places);
+                &Response::Acted(Act { next: Some(next), .. }) => {
+                    self.link(orbit, next.orbit, &store.locals.member(next).places);
                 }
                 _ => {}
             }

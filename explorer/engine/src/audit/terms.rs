@@ -142,7 +142,7 @@ fn check_step<S: System>(store: &Store<'_, S>, place: Id) -> Result<(), String> 
     };
     let (Local { id, state }, input) = (store.locals.head(orbit), store.inputs.get(given));
     let (system, before) = (store.system, store.system.term(state));
-    let after = system.term(&store.locals.head(act.next.orbit).state);
+    let after = system.term(&store.locals.head(act.next.map_or(orbit, |next| next.orbit)).state);
     let is_plain_timer = |name| {
         let (local, by) = (store.locals.value(name), store.locals.permutation(name));
         let timers = system.timers(local.id, &local.state).into_iter();

@@ -271,7 +271,7 @@ impl<'a, const N: usize> Moves<'a, N> {
                     self.sends.extend_from_slice(&act.sends);
                     (self.sends.len() - act.sends.len()) as u32
                 });
-                step.next = self.oracle.local_id(act.next);
+                step.next = act.next.map_or(local, |next| self.oracle.local_id(next));
                 step.event = act.event.unwrap_or(NO_EVENT);
                 step.send_count = act.sends.len() as u8;
                 step.changes_facts =

@@ -37,7 +37,7 @@ pub use memo::Memo;
 pub use oracle::{Kind, Oracle, Share};
 pub use pool::{Info, Name, Pool};
 pub use saved::NewIds;
-pub use steps::{Local, Response, Sends, Steps, Timers};
+pub use steps::{Act, Local, Response, Sends, Steps, Timers};
 pub use topic::{Answers, AtHead, Topic};
 
 use crate::Reduction;

@@ -109,8 +109,8 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn local(&self, local: Id) -> (Info, u8, ServerId) {
-        let Local { id, state } = self.locals.get(local);
-        (self.locals.info(local), self.system.prominence(state), *id)
+        let prominence = self.system.prominence(&self.head_of(local).state);
+        (self.locals.info(local), prominence, self.actor_of(local))
     }
 
     fn local_id(&self, name: Name) -> Id {
@@ -118,7 +118,7 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn is_lazy(&self, local: Id) -> bool {
-        self.system.is_lazy(&self.locals.get(local).state)
+        self.system.is_lazy(&self.head_of(local).state)
     }
 
     fn monitor(&self, monitor: Id) -> Info {
@@ -205,7 +205,7 @@ impl<S: System> Oracle for Store<'_, S> {
 
     fn anonymous(&self, share: Share, id: Id) -> Option<Id> {
         match share {
-            Share::Local => self.locals.anonymous(id, Some(self.locals.get(id).id)),
+            Share::Local => self.locals.anonymous(id, Some(self.actor_of(id))),
             Share::Facts => self.facts.anonymous(id, Some(self.facts.get(id).0)),
             Share::Monitor => self.monitors.anonymous(id, None),
         }
@@ -216,10 +216,7 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn close_local(&self, local: Id) -> (u16, Id) {
-        (
-            self.term_of(self.locals.get(local)),
-            self.locals.id(self.answer::<ClosedLocals>(local, 0)),
-        )
+        (self.term_of(self.head_of(local)), self.locals.id(self.answer::<ClosedLocals>(local, 0)))
     }
 
     fn close_monitor(&self, monitor: Id) -> Id {
@@ -228,7 +225,7 @@ impl<S: System> Oracle for Store<'_, S> {
 
     fn terms_in(&self, kind: Kind, id: Id) -> TermSet {
         TermSet::from_iter(match kind {
-            Kind::Local => numbering::numbers_in(self.locals.get(id)),
+            Kind::Local => numbering::numbers_in(&*self.locals.value(self.locals.name(id))),
             Kind::Monitor => numbering::numbers_in(self.monitors.get(id)),
             Kind::Channel => unreachable!("no message outlives its term"),
         })

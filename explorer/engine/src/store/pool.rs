@@ -1,9 +1,10 @@
 //! Interning values together with all their renamings.
 //!
-//! Every renaming of an interned value has a [`Name`]. Only those that are asked for by id are kept
-//! whole, since the search meets few of them.
+//! Every renaming of an interned value has a [`Name`]. Only the head of each orbit is kept whole, and
+//! any other that is borrowed, since the search needs little more than their digests.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use append_only_vec::AppendOnlyVec;
@@ -50,8 +51,9 @@ pub struct Pool<T> {
     /// By digest, in halves, which pack tighter.
     names: DashMap<[u64; 2], Name, RandomState>,
     orbits: AppendOnlyVec<Orbit>,
-    /// By id. Every head is one.
-    items: AppendOnlyVec<(Name, T)>,
+    heads: AppendOnlyVec<T>,
+    /// By id. Every head is one, and its value is not here.
+    items: AppendOnlyVec<(Name, OnceLock<Box<T>>)>,
     adding: Mutex<()>,
 }
 
@@ -61,6 +63,7 @@ impl<T: Value> Pool<T> {
             group: group.clone(),
             names: DashMap::default(),
             orbits: AppendOnlyVec::new(),
+            heads: AppendOnlyVec::new(),
             items: AppendOnlyVec::new(),
             adding: Mutex::new(()),
         }
@@ -92,7 +95,8 @@ impl<T: Value> Pool<T> {
         let _adding = self.adding.lock();
         if self.with_digest(digest).is_none() {
             let name = Name::head(self.orbits());
-            orbit.members[0].id.store(self.items.push((name, head)) as Id, Release);
+            self.heads.push(head);
+            orbit.members[0].id.store(self.items.push((name, OnceLock::new())) as Id, Release);
             // Only now can another thread learn a name, so it finds the whole orbit in place.
             for (member, known) in (0..).zip(&self.orbits[self.orbits.push(orbit)].members) {
                 self.names.insert(bytemuck::cast(known.digest), Name { member, ..name });
@@ -104,9 +108,9 @@ impl<T: Value> Pool<T> {
     pub fn id(&self, name: Name) -> Id {
         let slot = &self.member(name).id;
         if slot.load(Acquire) == NO_ID {
-            let (value, _adding) = (self.value(name).into_owned(), self.adding.lock());
+            let _adding = self.adding.lock();
             if slot.load(Acquire) == NO_ID {
-                slot.store(self.items.push((name, value)) as Id, Release);
+                slot.store(self.items.push((name, OnceLock::new())) as Id, Release);
             }
         }
         slot.load(Acquire)
@@ -116,12 +120,20 @@ impl<T: Value> Pool<T> {
         self.items[id as usize].0
     }
 
+    /// Keeps the value whole from now on, as [`Self::value`] does not.
     pub fn get(&self, id: Id) -> &T {
-        &self.items[id as usize].1
+        match &self.items[id as usize] {
+            (Name { orbit, member: 0 }, _) => self.head(*orbit),
+            (name, value) => value.get_or_init(|| Box::new(self.made(*name))),
+        }
+    }
+
+    fn made(&self, name: Name) -> T {
+        self.member(name).made_of(self.head(name.orbit))
     }
 
     pub fn head(&self, orbit: Id) -> &T {
-        self.get(self.head_id(orbit))
+        &self.heads[orbit as usize]
     }
 
     pub fn head_id(&self, orbit: Id) -> Id {
@@ -133,9 +145,9 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn value(&self, name: Name) -> Cow<'_, T> {
-        match self.member(name).id.load(Acquire) {
-            NO_ID => Cow::Owned(self.member(name).made_of(self.head(name.orbit))),
-            id => Cow::Borrowed(self.get(id)),
+        match name.member {
+            0 => Cow::Borrowed(self.head(name.orbit)),
+            _ => Cow::Owned(self.made(name)),
         }
     }
 

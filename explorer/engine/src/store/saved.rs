@@ -10,7 +10,7 @@ use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
 
 use super::{
-    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Oracle, Pool, RenumberedLocals,
+    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Name, Oracle, Pool, RenumberedLocals,
     RenumberedMonitors, Response, Ruling, Rulings, Steps, Store, TermSet, Timers, Topic, digest,
 };
 use crate::checkpoint::{Reader, Writer, get, put, put_each};
@@ -145,7 +145,7 @@ impl<S: System> Store<'_, S> {
                         .map(|&(to, channel)| (to, channels.info(channel).digest))
                         .collect_vec();
                     Ok((
-                        locals.member(act.next).digest,
+                        locals.member(act.next.unwrap_or(Name::head(local))).digest,
                         sends,
                         act.event.map(|event| events.digest(event)),
                         act.marks,

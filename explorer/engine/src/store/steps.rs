@@ -38,7 +38,8 @@ pub type Sends = SmallVec<[(u8, Id); 2]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Act {
-    pub next: Name,
+    /// `None` if the actor stays as it is, so that many states can share the answer.
+    pub next: Option<Name>,
     /// Each recipient, in order, with the channel of what it is sent.
     pub sends: Sends,
     pub event: Option<Id>,
@@ -76,8 +77,10 @@ impl<S: System> Topic<S> for Steps {
         };
         match store.ask(|| store.describe_step(*id, before, input), call, |_| false) {
             (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
-                next: (store.locals)
-                    .enrol_like(&Local { id: *id, state }, guess.map(|guess| guess.next)),
+                next: (state != *before).then(|| {
+                    let guess = guess.and_then(|guess| guess.next);
+                    store.locals.enrol_like(&Local { id: *id, state }, guess)
+                }),
                 sends: store.sends(&sent, guess.map_or(&[], |guess| &guess.sends)),
                 event: report.event.map(|event| {
                     store.events.intern_like(&event, guess.and_then(|guess| guess.event))
@@ -97,8 +100,8 @@ impl<S: System> Topic<S> for Steps {
         steps: &[(AtHead, &Response)],
         by: &Permutation,
     ) {
-        let staying = steps.iter().filter(|((orbit, _), response)| match response {
-            Response::Acted(act) => act.next == Name::head(*orbit),
+        let staying = steps.iter().filter(|(_, response)| match response {
+            Response::Acted(act) => act.next.is_none(),
             Response::Idle { .. } => true,
             Response::Panicked => false,
         });
@@ -119,7 +122,8 @@ impl<S: System> Topic<S> for Steps {
         let mut sends: Sends = act.sends.iter().map(send).collect();
         sends.sort_unstable();
         let event = act.event.map(|event| store.events.renamed(event, by));
-        Response::Acted(Act { next: store.locals.moved(act.next, by), sends, event, ..*act })
+        let next = act.next.map(|next| store.locals.moved(next, by));
+        Response::Acted(Act { next, sends, event, ..*act })
     }
 
     fn describe(store: &Store<'_, S>, Local { id, state }: &Self::Subject, input: Id) -> String {
@@ -164,6 +168,16 @@ impl<S: System> Store<'_, S> {
             let message = self.messages.get(message).clone();
             self.inputs.intern(&Input::Deliver { from: ServerId(from), message })
         })
+    }
+
+    /// It stands in for a local state where names do not matter: for a hint, and for the term, which is
+    /// audited.
+    pub fn head_of(&self, local: Id) -> &Local<S::State> {
+        self.locals.head(self.locals.name(local).orbit)
+    }
+
+    pub fn actor_of(&self, local: Id) -> ServerId {
+        ServerId(self.locals.member(self.locals.name(local)).places[self.head_of(local).id.index()])
     }
 
     pub fn term_of(&self, local: &Local<S::State>) -> u16 {
