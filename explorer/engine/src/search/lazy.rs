@@ -17,7 +17,7 @@ use super::questions::Key;
 use super::state::State;
 use super::survey::Situation;
 use super::table::{Ids, MAX_REMEMBERED, Table, pair};
-use crate::store::{Id, Ruling, Share};
+use crate::store::{EMPTY, Id, Ruling, Share};
 
 /// One thread's memory of lazy actors.
 #[derive(Default)]
@@ -225,8 +225,9 @@ impl<const N: usize> Expander<'_, N> {
             draft.set_local(&mut self.cache, actor, stand.local);
             self.drop_idle_mail(&mut draft, actor);
         }
-        for place in stand.sends.places() {
-            self.send(&mut draft, actor, self.lazy.leeways.sends.0[place], 0);
+        let Ids(sends) = self.lazy.leeways.way(stand).sends;
+        for send in (0..).zip(sends).filter(|&(_, channel)| channel != EMPTY) {
+            self.send(&mut draft, actor, send, 0);
         }
         if out.labelled {
             out.before = self.steps_to(spread, actor, stand);
@@ -235,8 +236,7 @@ impl<const N: usize> Expander<'_, N> {
     }
 
     fn steps_to(&self, spread: &Spread<N>, actor: usize, stand: Stand) -> Vec<Via> {
-        let inputs =
-            spread.retirements[actor].iter().chain(&self.lazy.leeways.inputs[stand.inputs]);
+        let inputs = spread.retirements[actor].iter().chain(&self.lazy.leeways.way(stand).inputs);
         inputs.map(|&input| Via::Step { actor: actor as u8, input }).collect()
     }
 

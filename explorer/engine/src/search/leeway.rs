@@ -3,7 +3,9 @@
 
 use std::ops::{Index, Range};
 
+use foldhash::fast::RandomState;
 use hashbrown::HashMap;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::cache::Cache;
@@ -11,7 +13,7 @@ use super::choices::{Choice, Choices};
 use super::closing::Closer;
 use super::moves::Move;
 use super::survey::{Situation, Survey};
-use super::table::MAX_REMEMBERED;
+use super::table::{Ids, MAX_REMEMBERED};
 use super::walks::{Graph, Walk};
 use crate::store::{EMPTY, Id};
 
@@ -35,9 +37,17 @@ pub struct Leeway {
 #[derive(Clone, Copy)]
 pub struct Stand {
     pub local: Id,
-    pub sends: Span,
+    /// Its place in [`Leeways::ways`].
+    way: u32,
+}
+
+/// What a walk sends and is given. Most walks are like others in that.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Way<const N: usize> {
+    /// By recipient.
+    pub sends: Ids<N>,
     /// Empty unless the situation is labelled.
-    pub inputs: Span,
+    pub inputs: Vec<Id>,
 }
 
 /// A message that it can send, and one place where it may be when it first has.
@@ -93,9 +103,7 @@ pub struct Leeways<const N: usize> {
     pub stands: Shelf<Stand>,
     pub offers: Shelf<Offer>,
     pub exits: Shelf<(Stand, Move)>,
-    /// Recipients, each with a channel.
-    pub sends: Shelf<(u8, Id)>,
-    pub inputs: Shelf<Id>,
+    ways: IndexSet<Way<N>, RandomState>,
     survey: Survey,
 }
 
@@ -110,8 +118,8 @@ impl<const N: usize> Leeways<N> {
     /// No leeway may be in use.
     pub fn trim(&mut self) {
         let shelves =
-            [self.stands.0.len(), self.offers.0.len(), self.exits.0.len(), self.sends.0.len()];
-        if shelves.into_iter().sum::<usize>() > 8 * MAX_REMEMBERED {
+            [self.stands.0.len(), self.offers.0.len(), self.exits.0.len(), self.ways.len()];
+        if shelves.into_iter().sum::<usize>() > 6 * MAX_REMEMBERED {
             self.clear();
         } else if self.by_situation.len() > 2 * MAX_REMEMBERED {
             self.by_situation.clear();
@@ -119,16 +127,19 @@ impl<const N: usize> Leeways<N> {
     }
 
     pub fn clear(&mut self) {
-        let Self { by_situation, by_gist, all, stands, offers, exits, sends, inputs, survey: _ } =
-            self;
+        let Self { by_situation, by_gist, all, stands, offers, exits, ways, survey: _ } = self;
         by_situation.clear();
         by_gist.clear();
         all.clear();
         stands.0.clear();
         offers.0.clear();
         exits.0.clear();
-        sends.0.clear();
-        inputs.0.clear();
+        ways.clear();
+    }
+
+    #[inline(always)]
+    pub fn way(&self, stand: Stand) -> &Way<N> {
+        &self.ways[stand.way as usize]
     }
 
     /// `None` if the actor can do too much to be lazy.
@@ -161,7 +172,7 @@ impl<const N: usize> Leeways<N> {
     ) -> Option<u32> {
         let (Tools { cache, closer, choices }, locals) = (tools, &survey.locals);
         let (mut graph, letters) = survey.graph(cache)?;
-        let Self { sends, inputs, .. } = self;
+        let ways = &mut self.ways;
         let rank = locals.iter().map(|&local| cache.local(local).shape()).collect_vec();
         let mut stand = |graph: &Graph, walk: Walk| {
             let mut sent = [EMPTY; N];
@@ -170,14 +181,11 @@ impl<const N: usize> Leeways<N> {
                     sent[usize::from(to)] = cache.union(sent[usize::from(to)], letter);
                 }
             }
-            let edges = situation.is_labelled.then(|| graph.edges_of(&walk).collect_vec());
-            Stand {
-                local: locals[walk.end],
-                sends: sends.add((0..).zip(sent).filter(|(_, channel)| *channel != EMPTY)),
-                inputs: inputs.add(
-                    edges.into_iter().flatten().rev().map(|edge| survey.inside[edge].step.input),
-                ),
-            }
+            let edges = graph.edges_of(&walk).take_while(|_| situation.is_labelled);
+            let mut inputs = edges.map(|edge| survey.inside[edge].step.input).collect_vec();
+            inputs.reverse();
+            let (way, _) = ways.insert_full(Way { sends: Ids(sent), inputs });
+            Stand { local: locals[walk.end], way: way as u32 }
         };
         let (fullest, mut offers) = (graph.from(0).clone(), Vec::new());
         for (place, &(to, letter)) in letters.iter().enumerate() {

@@ -84,7 +84,9 @@ impl<T: Copy + Default> Table<T> {
 
     /// Adds a key that is not there yet.
     pub fn insert(&mut self, key: u64, value: T) -> T {
-        if self.len * 2 >= self.slots.len() {
+        // A table this large is mostly out of the processor's cache, however full it is.
+        let eighths = if self.slots.len() < 2 * MAX_REMEMBERED { 4 } else { 7 };
+        if self.len * 8 >= self.slots.len() * eighths {
             let old = std::mem::replace(self, Self::with_bits(u64::BITS - self.shift + 1));
             for (stored, value) in old.slots.into_iter().filter(|(stored, _)| *stored != 0) {
                 self.insert(stored - 1, value);
