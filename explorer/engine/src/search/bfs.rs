@@ -196,8 +196,9 @@ impl<const N: usize> Search for Bfs<'_, N> {
             }
             level[0] = packer.finish();
         }
-        (self.crew.visited, self.wave.cold) =
-            Cold::restore(from, tally.states, context.room, context.control)?;
+        let (hot, cold) = Cold::restore(from, tally.states, context.room, context.control)?;
+        self.crew.visited = hot.settling(context.is_thrifty() && cold.is_empty());
+        self.wave.cold = cold;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing is looked up there one key at a time. The search goes on with an empty set in memory, and
 //! now and then reads the disk from end to end to learn which of its new keys are old after all.
+//! That takes their slots, so no key in memory settles while any is on disk.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use super::prefetch::prefetch;
 use super::room::Room;
 use super::segment::{SEGMENTS, Segment, TABLES_PER_SEGMENT, home};
+use super::settled::Settled;
 use super::state::Fingerprint;
 use super::visited::{Key, Visited};
 use crate::Control;
@@ -99,9 +101,9 @@ impl Cold {
         for (place, (segment, stale)) in segments.iter().zip(&stale.0).enumerate() {
             let on_disk =
                 self.0.get(place).map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?;
-            let in_memory =
-                (0..TABLES_PER_SEGMENT).map(|table| 1 + segment.keys(table).count()).sum::<usize>()
-                    - stale.count_ones(..);
+            let settled: usize = segment.settled.iter().flatten().map(Settled::len).sum();
+            let listed = (0..TABLES_PER_SEGMENT).map(|table| 1 + segment.keys(table).count());
+            let in_memory = settled + listed.sum::<usize>() - stale.count_ones(..);
             put(out, &[on_disk + (in_memory * size_of::<u64>()) as u64])?;
             if let Some(file) = self.0.get_mut(place) {
                 file.rewind()?;
@@ -144,7 +146,9 @@ impl Cold {
 fn write_lists(out: &mut impl Write, segment: &Segment, stale: &FixedBitSet) -> io::Result<()> {
     (0..TABLES_PER_SEGMENT).try_for_each(|table| {
         let keys = segment.keys(table).filter(|&(place, _)| !stale.contains(place));
-        put(out, &keys.map(|(_, key)| key).collect::<Vec<_>>())
+        let keys =
+            keys.map(|(_, key)| key).chain(segment.settled[table].iter().flat_map(Settled::keys));
+        put(out, &keys.collect::<Vec<_>>())
     })
 }
 

@@ -123,11 +123,12 @@ mod tests {
         let states: Vec<State<4>> = (64_000..67_000).map(state).collect();
         let (control, folder) = (Control::default(), tempfile::tempdir().unwrap());
         let room = Room { memory: 500_000, scratch: Some(folder.path().to_owned()) };
-        let spool = Spool::new(&room, &control);
+        let spool = Spool::new(&room, &control, false);
         let mut packer = Packer::new(&spool);
         states.iter().for_each(|state| packer.push(state));
         let (blocks, mut unpacked, mut all) = (packer.finish(), Vec::new(), Vec::new());
         assert!(matches!(blocks[..], [Block::Held(_), .., Block::Spilled { .. }]));
+        assert!(blocks.iter().any(|block| matches!(block, Block::Compressed(_))));
         for block in blocks {
             unpack(&block.read().unwrap(), &mut unpacked);
             all.extend_from_slice(&unpacked);

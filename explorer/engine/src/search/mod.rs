@@ -22,6 +22,7 @@ mod prefetch;
 mod questions;
 mod room;
 mod segment;
+mod settled;
 mod shares;
 mod spool;
 mod state;
@@ -86,8 +87,13 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// A reduced state takes so long to make that saving memory on it costs little.
+    fn is_thrifty(self) -> bool {
+        self.oracle.rules().drop_idle
+    }
+
     fn spool(self) -> spool::Spool<'a> {
-        spool::Spool::new(self.room, self.control)
+        spool::Spool::new(self.room, self.control, self.is_thrifty())
     }
 }
 

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 
+use super::settled::Settled;
+
 pub const TABLE_BITS: u32 = 10;
 pub const SEGMENTS: usize = 32;
 pub const TABLES_PER_SEGMENT: usize = (1 << TABLE_BITS) / SEGMENTS;
@@ -21,6 +23,8 @@ pub struct Segment {
     memory: MmapMut,
     /// In each table.
     pub slots: usize,
+    /// For each table, the keys that have left its slots.
+    pub settled: [Option<Settled>; TABLES_PER_SEGMENT],
 }
 
 impl Segment {
@@ -32,7 +36,7 @@ impl Segment {
         for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
             let _ = memory.advise(advice);
         }
-        Ok(Self { memory, slots })
+        Ok(Self { memory, slots, settled: Default::default() })
     }
 
     #[inline(always)]
@@ -45,7 +49,7 @@ impl Segment {
         &keys[table * self.slots..][..self.slots]
     }
 
-    /// Each key of a table, with its place in the segment.
+    /// Each key in the slots of a table, with its place in the segment.
     pub fn keys(&self, table: usize) -> impl Iterator<Item = (usize, u64)> {
         (table * self.slots..)
             .zip(self.table(table).iter().map(|slot| slot.load(Relaxed)))
@@ -74,7 +78,19 @@ impl Segment {
         }
     }
 
-    pub fn grown(&mut self, slots: usize) -> io::Result<Self> {
+    /// Moves every key out of the slots, and leaves this many.
+    pub fn settle(&mut self, slots: usize) -> io::Result<()> {
+        let old = std::mem::replace(self, Self::new(slots)?);
+        let tables = bytemuck::cast_slice::<u8, u64>(&old.memory).chunks(old.slots);
+        self.settled = old.settled;
+        for (settled, table) in self.settled.iter_mut().zip(tables) {
+            let keys = table.iter().copied().filter(|&key| key != FREE);
+            *settled = Some(Settled::new(settled.as_ref(), keys)?);
+        }
+        Ok(())
+    }
+
+    pub fn grow(&mut self, slots: usize) -> io::Result<()> {
         let mut grown = Self::new(slots)?;
         let old = bytemuck::cast_slice::<u8, u64>(&self.memory).chunks(self.slots);
         let new = bytemuck::cast_slice_mut::<u8, u64>(&mut grown.memory).chunks_mut(slots);
@@ -87,6 +103,7 @@ impl Segment {
                 new[place] = key;
             }
         }
-        Ok(grown)
+        (self.memory, self.slots) = (grown.memory, slots);
+        Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Where the blocks of one level wait: in memory up to an allowance, and then in a file.
+//! Where the blocks of one level wait: in memory, compressed once there are many, and past an
+//! allowance in a file.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
@@ -11,23 +12,29 @@ use super::room::{Room, or_fail};
 use crate::Control;
 use crate::checkpoint::{get, put};
 
+/// How much of one level a thrifty search leaves uncompressed. Any other compresses only to spill less.
+const LITTLE: u64 = 2 << 20;
+
 /// Packed states. A file goes away with its last block.
 #[derive(Clone)]
 pub enum Block {
     Held(Arc<[u16]>),
+    Compressed(Arc<[u8]>),
     Spilled { file: Arc<Mutex<File>>, offset: u64 },
 }
 
 impl Block {
     pub fn read(&self) -> io::Result<Arc<[u16]>> {
-        match self {
-            Self::Held(packed) => Ok(packed.clone()),
+        let bytes = match self {
+            Self::Held(packed) => return Ok(packed.clone()),
+            Self::Compressed(bytes) => bytes.clone(),
             Self::Spilled { file, offset } => {
                 let mut file = file.lock();
                 file.seek(SeekFrom::Start(*offset))?;
-                get(&mut *file).map(Arc::from)
+                get(&mut *file)?.into()
             }
-        }
+        };
+        Ok(bytemuck::pod_collect_to_vec(&zstd::decode_all(&*bytes)?).into())
     }
 }
 
@@ -35,24 +42,36 @@ pub struct Spool<'a> {
     room: &'a Room,
     control: &'a Control,
     bytes: AtomicU64,
+    /// Past this many bytes, blocks are compressed.
+    uncompressed: u64,
     file: Mutex<Option<Arc<Mutex<File>>>>,
 }
 
 impl<'a> Spool<'a> {
-    pub fn new(room: &'a Room, control: &'a Control) -> Self {
-        Self { room, control, bytes: AtomicU64::new(0), file: Mutex::new(None) }
+    pub fn new(room: &'a Room, control: &'a Control, is_thrifty: bool) -> Self {
+        let uncompressed = (room.level() / 2).min(if is_thrifty { LITTLE } else { u64::MAX });
+        Self { room, control, bytes: AtomicU64::new(0), uncompressed, file: Mutex::new(None) }
     }
 
     pub fn keep(&self, packed: Arc<[u16]>) -> Block {
-        let is_over =
-            self.bytes.fetch_add(size_of_val(&*packed) as u64, Relaxed) >= self.room.level();
-        is_over
-            .then(|| or_fail(self.control, self.spill(&packed)))
-            .flatten()
-            .unwrap_or(Block::Held(packed))
+        let is_many = self.bytes.load(Relaxed) >= self.uncompressed;
+        is_many.then(|| or_fail(self.control, self.compress(&packed))).flatten().unwrap_or_else(
+            || {
+                self.bytes.fetch_add(size_of_val(&*packed) as u64, Relaxed);
+                Block::Held(packed)
+            },
+        )
     }
 
-    fn spill(&self, packed: &[u16]) -> io::Result<Block> {
+    fn compress(&self, packed: &[u16]) -> io::Result<Block> {
+        let bytes = zstd::bulk::compress(bytemuck::cast_slice(packed), 1)?;
+        match self.bytes.fetch_add(bytes.len() as u64, Relaxed) < self.room.level() {
+            true => Ok(Block::Compressed(bytes.into())),
+            false => self.spill(&bytes),
+        }
+    }
+
+    fn spill(&self, bytes: &[u8]) -> io::Result<Block> {
         let mut slot = self.file.lock();
         let file = match &*slot {
             Some(file) => file.clone(),
@@ -60,7 +79,7 @@ impl<'a> Spool<'a> {
         };
         let mut open = file.lock();
         let offset = open.seek(SeekFrom::End(0))?;
-        put(&mut *open, packed)?;
+        put(&mut *open, bytes)?;
         drop(open);
         Ok(Block::Spilled { file, offset })
     }

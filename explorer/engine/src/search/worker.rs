@@ -108,7 +108,7 @@ impl<'a, const N: usize> Crew<'a, N> {
                 culprit: None,
                 census: HashSet::new(),
                 successors: Successors::default(),
-                inserter: Inserter::new(context.oracle.rules().drop_idle),
+                inserter: Inserter::new(),
             })
         };
         let mut workers: Vec<_> = (0..rayon::current_num_threads()).map(worker).collect();
@@ -120,9 +120,9 @@ impl<'a, const N: usize> Crew<'a, N> {
 
     /// Forgets every state but the first. The caches stay warm.
     pub fn start_over(&mut self) {
-        self.visited = Visited::new();
+        self.visited = Visited::new().settling(self.context.is_thrifty());
         for worker in &mut self.workers {
-            worker.get_mut().inserter = Inserter::new(self.context.oracle.rules().drop_idle);
+            worker.get_mut().inserter = Inserter::new();
             worker.get_mut().expander.lazy.forget_endings();
         }
         let Worker { expander, inserter, .. } = self.workers[0].get_mut();

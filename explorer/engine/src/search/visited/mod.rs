@@ -3,6 +3,7 @@
 //! It is 1024 open-addressing tables of 64-bit keys. Ten more bits of a fingerprint pick the table,
 //! so they are compared without being stored. The tables lie in a few large mappings, which the
 //! system can back with huge pages, and which grow one at a time so that memory never doubles.
+//! Instead of growing, a large set can let its keys *settle* into a form that is smaller and slower.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -12,6 +13,7 @@ use parking_lot::{Mutex, RwLock};
 use super::prefetch::prefetch;
 use super::room::Room;
 use super::segment::{FREE, SEGMENTS, Segment, TABLE_BITS, TABLES_PER_SEGMENT, home};
+use super::settled::Settled;
 use super::state::Fingerprint;
 use crate::{Control, Stop};
 
@@ -26,9 +28,15 @@ const RECENT: usize = 16;
 const SMALL: usize = 2048;
 /// From this many, 256 MiB in all, it favours memory.
 const LARGE: usize = 16 * SMALL;
+/// From this many, 128 MiB in all, keys settle if they may.
+const SETTLING: usize = 8 * SMALL;
+/// Then there is a slot for one key in this many. Fewer would settle too often, since all are copied.
+const SETTLED_PER_SLOT: u64 = 12;
 
 pub struct Visited {
     tables: RwLock<Tables>,
+    /// From how many slots a table.
+    settles_from: usize,
     len: AtomicU64,
     /// It would grow, but there is no room.
     is_full: AtomicBool,
@@ -36,6 +44,8 @@ pub struct Visited {
 
 struct Tables {
     segments: [Segment; SEGMENTS],
+    /// How many keys have.
+    settled: u64,
 }
 
 /// The part of a fingerprint that is compared.
@@ -61,16 +71,11 @@ pub struct Inserter {
     recent: Box<[[u64; RECENT]]>,
     /// The other keys of a batch, with their places in it.
     pending: Vec<(usize, Key)>,
-    /// How full it lets a large set get, in percent.
-    fullest: u64,
 }
 
 impl Inserter {
-    /// A reduced state takes so long to make that a long probe does not matter.
-    pub fn new(is_reduced: bool) -> Self {
-        let (recent, fullest) =
-            (vec![[FREE; RECENT]; 1 << TABLE_BITS], if is_reduced { 93 } else { 86 });
-        Self { recent: recent.into(), pending: Vec::new(), fullest }
+    pub fn new() -> Self {
+        Self { recent: vec![[FREE; RECENT]; 1 << TABLE_BITS].into(), pending: Vec::new() }
     }
 
     /// Has no branch on whether a key is recent, since the processor could not predict it.
@@ -98,7 +103,8 @@ impl Visited {
             .collect::<Result<_, _>>()?;
         let segments = segments.try_into().ok().expect("one of each");
         Ok(Self {
-            tables: RwLock::new(Tables { segments }),
+            tables: RwLock::new(Tables { segments, settled: 0 }),
+            settles_from: usize::MAX,
             len: AtomicU64::new(0),
             is_full: AtomicBool::new(false),
         })
@@ -112,6 +118,10 @@ impl Visited {
             .then(|| Self::with_slots(slots as usize).ok())??;
         visited.len.store(keys, Relaxed);
         Some(visited)
+    }
+
+    pub fn settling(self, may_settle: bool) -> Self {
+        Self { settles_from: if may_settle { SETTLING } else { usize::MAX }, ..self }
     }
 
     pub fn is_full(&self) -> bool {
@@ -136,7 +146,7 @@ impl Visited {
         (room, control): (&Room, &Control),
         mut on_new: impl FnMut(usize),
     ) {
-        let (fullest, mut pending) = (inserter.fullest, inserter.sift(sums));
+        let mut pending = inserter.sift(sums);
         while !pending.is_empty() && control.failure().is_none() {
             let tables = self.tables.read();
             // In a loop of their own, many fetches are under way at once.
@@ -151,32 +161,47 @@ impl Visited {
                 }
                 pending = rest;
             }
-            let (len, slots) = (self.len.fetch_add(added, Relaxed) + added, tables.slots());
+            let (len, seen) = (self.len.fetch_add(added, Relaxed) + added, tables.shape());
+            let is_crowded = tables.is_crowded(len) && !self.is_full();
             drop(tables);
-            let (percent_full, larger) = match slots {
-                ..SMALL => (50, slots * 4),
-                SMALL..LARGE => (82, slots + slots / 2),
-                _ => (fullest, slots + slots / 8),
-            };
-            let is_crowded =
-                len * 100 > (percent_full * slots as u64) << TABLE_BITS && !self.is_full();
             if !pending.is_empty() || is_crowded {
                 let mut tables = self.tables.write();
-                if tables.slots() != slots {
-                    continue;
-                }
-                // While it grows, a few segments are there twice.
-                let fits = slots.saturating_add((room.spare(control) / ROW_BYTES) as usize) / 8 * 7;
-                let (fits, least) =
-                    (fits.max((room.least() / ROW_BYTES) as usize), slots + slots / 8);
-                if fits >= least || !pending.is_empty() {
-                    tables.grow(fits.clamp(least, larger), control);
-                } else {
-                    self.is_full.store(true, Relaxed);
-                    room.scratch.is_none().then(|| control.stop(Stop::Memory));
+                if tables.shape() == seen {
+                    self.make_room(&mut tables, !pending.is_empty(), (room, control));
                 }
             }
         }
+    }
+
+    /// Unless it `must`, it does so only if there is memory to spare, and is full otherwise.
+    #[cold]
+    fn make_room(&self, tables: &mut Tables, must: bool, (room, control): (&Room, &Control)) {
+        let (slots, spare) = (tables.slots(), (room.spare(control) / ROW_BYTES) as usize);
+        if slots >= self.settles_from || tables.settled > 0 {
+            let left = ((self.len() / SETTLED_PER_SLOT) >> TABLE_BITS) as usize;
+            let left = left.max(self.settles_from / 4);
+            // The keys take less once they have settled than their slots did.
+            if spare >= left || must {
+                tables.settled = self.len();
+                return tables.each_segment(control, |segment| segment.settle(left));
+            }
+        } else {
+            let larger = match slots {
+                ..SMALL => slots * 4,
+                SMALL..LARGE => slots + slots / 2,
+                _ => slots + slots / 8,
+            };
+            // While it grows, a few segments are there twice.
+            let fits =
+                (slots.saturating_add(spare) / 8 * 7).max((room.least() / ROW_BYTES) as usize);
+            let least = slots + slots / 8;
+            if fits >= least || must {
+                let slots = fits.clamp(least, larger);
+                return tables.each_segment(control, |segment| segment.grow(slots));
+            }
+        }
+        self.is_full.store(true, Relaxed);
+        room.scratch.is_none().then(|| control.stop(Stop::Memory));
     }
 }
 
@@ -188,6 +213,7 @@ impl Tables {
         let place = home(key.stored, table.len());
         prefetch(&table[place]);
         prefetch(&table[(place + 6).min(table.len() - 1)]);
+        self.settled(key).inspect(|settled| settled.prefetch(key.stored));
     }
 
     /// Whether the key is new, or `None` if its table is full.
@@ -198,6 +224,9 @@ impl Tables {
         for _ in 0..table.len() {
             let mut found = table[place].load(Relaxed);
             if found == FREE {
+                if self.settled(key).is_some_and(|settled| settled.contains(key.stored)) {
+                    return Some(false);
+                }
                 match table[place].compare_exchange(FREE, key.stored, Relaxed, Relaxed) {
                     Ok(_) => return Some(true),
                     Err(other) => found = other,
@@ -220,17 +249,40 @@ impl Tables {
         self.segments[0].slots
     }
 
+    #[inline(always)]
+    fn settled(&self, key: Key) -> Option<&Settled> {
+        let segment = (self.settled > 0).then(|| &self.segments[key.table / TABLES_PER_SEGMENT])?;
+        segment.settled[key.table % TABLES_PER_SEGMENT].as_ref()
+    }
+
+    /// It changes whenever room is made.
+    fn shape(&self) -> (usize, u64) {
+        (self.slots(), self.settled)
+    }
+
+    /// With `len` keys in all.
+    fn is_crowded(&self, len: u64) -> bool {
+        let percent_full = match self.slots() {
+            ..SMALL => 50,
+            SMALL..LARGE => 82,
+            _ => 86,
+        };
+        (len - self.settled) * 100 > (percent_full * self.slots() as u64) << TABLE_BITS
+    }
+
     /// The search's own threads wait for the lock meanwhile, so this brings as many of its own.
-    fn grow(&mut self, slots: usize, control: &Control) {
-        let helpers = if slots < SMALL { 0 } else { rayon::current_num_threads().min(4) - 1 };
+    fn each_segment(
+        &mut self,
+        control: &Control,
+        change: impl Fn(&mut Segment) -> io::Result<()> + Sync,
+    ) {
+        let helpers =
+            if self.slots() < SMALL / 4 { 0 } else { rayon::current_num_threads().min(4) - 1 };
         let segments = Mutex::new(self.segments.iter_mut());
         let next = || segments.lock().next().filter(|_| control.failure().is_none());
         let work = || {
             while let Some(segment) = next() {
-                match segment.grown(slots) {
-                    Ok(grown) => *segment = grown,
-                    Err(error) => control.fail(Stop::Memory, error),
-                }
+                change(segment).unwrap_or_else(|error| control.fail(Stop::Memory, error));
             }
         };
         std::thread::scope(|scope| {
@@ -243,52 +295,4 @@ impl Tables {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::*;
-    use crate::store::digest;
-
-    /// With no recent keys, so that the tables themselves answer.
-    fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
-        let (sums, mut new): (Vec<_>, _) = (sums.into_iter().collect(), Vec::new());
-        visited.insert_all(
-            &mut Inserter::new(false),
-            &sums,
-            (&Room::default(), &Control::default()),
-            |place| new.push(place),
-        );
-        new
-    }
-
-    #[test]
-    fn it_agrees_with_an_ordered_set_as_it_grows() {
-        let (visited, mut twin) = (Visited::new(), BTreeSet::new());
-        let draw = |turn: u64| digest(&(digest(&turn) % 3_000_000));
-        for batch in 0..400 {
-            let digests = (0..5_000).map(|turn| draw(batch * 5_000 + turn % 4_000));
-            let sums: Vec<_> = digests
-                .map(|digest| Fingerprint { low: digest as u64, high: (digest >> 64) as u64 })
-                .collect();
-            let new: Vec<usize> =
-                (0..sums.len()).filter(|&place| twin.insert(sums[place])).collect();
-            assert_eq!(insert(&visited, sums), new);
-        }
-        assert_eq!(visited.len(), twin.len() as u64);
-        assert!(visited.tables.read().slots() >= SMALL);
-    }
-
-    #[test]
-    fn one_crowded_table_loses_nothing() {
-        let visited = Visited::new();
-        let sums = || (1..=5_000).map(|low| Fingerprint { low, high: 0 });
-        assert_eq!(insert(&visited, sums()).len(), 5_000);
-        assert_eq!(insert(&visited, sums()).len(), 0);
-    }
-
-    #[test]
-    fn the_bits_that_pick_a_table_tell_states_apart() {
-        let sums = (0..1 << TABLE_BITS).map(|table| Fingerprint { low: 7, high: table << 54 });
-        assert_eq!(insert(&Visited::new(), sums).len(), 1 << TABLE_BITS);
-    }
-}
+mod tests;

@@ -1,0 +1,103 @@
+//! The visited set against an ordered one.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::*;
+use crate::checkpoint::{self, Saving};
+use crate::search::cold::Cold;
+use crate::store::digest;
+
+/// With no recent keys, so that the tables themselves answer.
+fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
+    let (sums, mut new): (Vec<_>, _) = (sums.into_iter().collect(), Vec::new());
+    visited.insert_all(
+        &mut Inserter::new(),
+        &sums,
+        (&Room::default(), &Control::default()),
+        |place| new.push(place),
+    );
+    new
+}
+
+fn sum(seed: u64) -> Fingerprint {
+    Fingerprint { low: digest(&seed) as u64, high: (digest(&seed) >> 64) as u64 }
+}
+
+fn settling_soon() -> Visited {
+    Visited { settles_from: 16 * FIRST_SLOTS, ..Visited::new() }
+}
+
+/// Gives it about 1.2 million keys, many of them twice.
+fn compare_with_an_ordered_set(visited: &Visited) {
+    let mut twin = BTreeSet::new();
+    let draw = |turn: u64| sum(digest(&turn) as u64 % 3_000_000);
+    for batch in 0..400 {
+        let sums: Vec<_> = (0..5_000).map(|turn| draw(batch * 5_000 + turn % 4_000)).collect();
+        let new: Vec<usize> = (0..sums.len()).filter(|&place| twin.insert(sums[place])).collect();
+        assert_eq!(insert(visited, sums), new);
+    }
+    assert_eq!(visited.len(), twin.len() as u64);
+}
+
+#[test]
+fn it_agrees_with_an_ordered_set_as_it_grows() {
+    let visited = Visited::new();
+    compare_with_an_ordered_set(&visited);
+    assert!(visited.tables.read().slots() >= SMALL);
+}
+
+#[test]
+fn it_agrees_with_an_ordered_set_as_its_keys_settle() {
+    let visited = settling_soon();
+    compare_with_an_ordered_set(&visited);
+    let (slots, settled) = visited.tables.read().shape();
+    assert!(slots < SMALL / 8 && settled > 1_000_000, "{slots} slots, {settled} settled");
+}
+
+#[test]
+fn each_key_is_new_to_one_thread_as_they_settle() {
+    let visited = settling_soon();
+    let batch = |batch: u64| insert(&visited, (0..4_000).map(|turn| sum(batch * 4_000 + turn)));
+    let new: usize = std::thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(|| (0..200).flat_map(batch).count()));
+        threads.into_iter().map(|thread| thread.join().unwrap()).sum()
+    });
+    assert_eq!((new, visited.len()), (800_000, 800_000));
+    assert!(visited.tables.read().settled > 0);
+}
+
+#[test]
+fn settled_keys_go_to_disk_and_to_a_checkpoint_with_the_rest() {
+    let (mut visited, folder) = (settling_soon(), tempfile::tempdir().unwrap());
+    assert_eq!(insert(&visited, (0..600_000).map(sum)).len(), 600_000);
+    insert(&visited, (600_000..610_000).map(sum));
+    assert!((1..610_000).contains(&visited.tables.read().settled));
+    let room = Room { scratch: Some(folder.path().to_owned()), ..Room::default() };
+    let (in_memory, mut on_disk) = (Cold::default(), Cold::default());
+    let stale = on_disk.stale(visited.segments()).unwrap();
+    on_disk.absorb(&room, visited.segments(), &stale).unwrap();
+    for (mut cold, mut hot) in [(in_memory, visited), (on_disk, Visited::new())] {
+        let path = folder.path().join("saved");
+        let saving = Saving { path, label: String::new(), every: Duration::MAX };
+        saving.write(|out| cold.save(hot.segments(), out)).unwrap();
+        let (mut file, _) = checkpoint::open(&saving.path).unwrap();
+        let (back, _) = Cold::restore(&mut file, 610_000, &room, &Control::default()).unwrap();
+        assert_eq!(insert(&back, (0..610_002).map(sum)), [610_000, 610_001]);
+    }
+}
+
+#[test]
+fn one_crowded_table_loses_nothing() {
+    for visited in [Visited::new(), settling_soon()] {
+        let sums = || (1..=5_000).map(|low| Fingerprint { low, high: 0 });
+        assert_eq!(insert(&visited, sums()).len(), 5_000);
+        assert_eq!(insert(&visited, sums()).len(), 0);
+    }
+}
+
+#[test]
+fn the_bits_that_pick_a_table_tell_states_apart() {
+    let sums = (0..1 << TABLE_BITS).map(|table| Fingerprint { low: 7, high: table << 54 });
+    assert_eq!(insert(&Visited::new(), sums).len(), 1 << TABLE_BITS);
+}
