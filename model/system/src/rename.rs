@@ -1,6 +1,7 @@
 //! Renaming the servers and terms inside a value.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::{ServerId, Term, numbering};
 
@@ -76,6 +77,12 @@ impl<T: Rename> Rename for Option<T> {
 impl<T: Rename> Rename for Box<T> {
     fn rename(&mut self, to: Renaming<'_>) {
         T::rename(self, to);
+    }
+}
+
+impl<T: Rename + Clone> Rename for Arc<T> {
+    fn rename(&mut self, to: Renaming<'_>) {
+        Arc::make_mut(self).rename(to);
     }
 }
 

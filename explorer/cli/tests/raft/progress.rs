@@ -77,6 +77,24 @@ fn a_leader_that_needs_a_new_election_is_stuck() {
 }
 
 #[test]
+fn all_can_be_stuck_though_any_two_recover() {
+    // A leader serves only the follower that first holds one of its entries.
+    let raft = Raft {
+        tampers: vec![|step| {
+            let followers = step.after.office().into_iter().flat_map(|office| &office.followers);
+            let holders = followers.filter(|(_, known)| known.matched > Index::ZERO);
+            let holders: Vec<_> = holders.map(|(&id, _)| id).collect();
+            step.sent.retain(|(to, _)| holders.iter().all(|holder| holder == to));
+        }],
+        ..raft(3, 1, 0, PROGRESS)
+    };
+    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
+        panic!("it must be violated")
+    };
+    assert!(found.violation.detail.starts_with("If A, B and C "), "{}", found.violation.detail);
+}
+
+#[test]
 fn a_recovery_that_no_calm_run_finds_is_found() {
     // A follower that hears its leader's first, empty heartbeat goes deaf, so that one must be lost.
     let raft = Raft {

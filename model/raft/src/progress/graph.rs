@@ -1,29 +1,34 @@
 //! The servers' steps in a recovery, interned, so that each handler runs once for each state and input.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexSet};
 use itertools::Itertools;
 use raftcheck_properties::{MAX_SERVERS, View, What};
-use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, Violation, handle};
+use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, handle};
 
-use super::recovery::Stuck;
-use super::survivors::{Fresh, Task};
+use super::verdicts::Known;
 use crate::Observed;
 
 /// A leader of each term that a recovery may use appends one entry.
 const MORE_ENTRIES: u8 = 4;
 
-/// Past this many verdicts and moments, they are forgotten. Past twice as many steps, the graph is.
-const CAPACITY: usize = 1 << 20;
+/// Past this many steps, the graph is forgotten.
+const CAPACITY: usize = 1 << 21;
+
+const MAX_GIVEN: usize = 100_000;
 
 pub type Id = u32;
 
 /// The state of each survivor, and [`ABSENT`] for the others.
 pub type Locals = [Id; MAX_SERVERS];
+
+/// A server, and where a state of it lies in memory.
+type Address = (ServerId, usize);
 
 pub const ABSENT: Id = Id::MAX;
 
@@ -41,8 +46,11 @@ pub struct Graph<S: Observed> {
     /// With room for more entries, no clients, and followers that are told what is committed.
     pub system: S,
     /// Each set of servers as a mask, the smallest first.
-    subsets: Vec<u32>,
+    pub subsets: Vec<usize>,
     locals: IndexSet<(ServerId, S::State), RandomState>,
+    /// The states that it was asked about, by address, to spare hashing them again. While one is held
+    /// here, nothing can change it or take its address.
+    given: HashMap<Address, (Id, Arc<S::State>), RandomState>,
     /// By local state.
     views: Vec<View>,
     /// By local state, its stretch of `timers`.
@@ -55,9 +63,7 @@ pub struct Graph<S: Observed> {
     sent: Vec<Id>,
     /// By local state and action.
     steps: HashMap<(Id, Id), Option<Step>, RandomState>,
-    verdicts: HashMap<Key, Option<Stuck>, RandomState>,
-    /// Moments with no message on its way, from which a recovery is known. Most calm runs soon join one.
-    pub recoverable: HashSet<(Task, Key, Fresh), RandomState>,
+    pub known: Known,
 }
 
 #[derive(Clone, Copy)]
@@ -85,11 +91,12 @@ impl<S: Observed> Graph<S> {
         let bounds = &mut raft.spec.bounds;
         (bounds.entries, bounds.values, bounds.tell_commit) =
             (bounds.entries + MORE_ENTRIES, 1, true);
-        let subsets = (1..1u32 << raft.plan.servers).sorted_by_key(|subset| subset.count_ones());
+        let subsets = (1..1usize << raft.plan.servers).sorted_by_key(|subset| subset.count_ones());
         Self {
             system,
             subsets: subsets.collect(),
             locals: IndexSet::default(),
+            given: HashMap::default(),
             views: Vec::new(),
             timer_lists: Vec::new(),
             timers: Vec::new(),
@@ -97,51 +104,28 @@ impl<S: Observed> Graph<S> {
             actors: Vec::new(),
             sent: Vec::new(),
             steps: HashMap::default(),
-            verdicts: HashMap::default(),
-            recoverable: HashSet::default(),
+            known: Known::default(),
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.steps.len() > 2 * CAPACITY
+        self.steps.len() > CAPACITY
     }
 
-    /// Judges every set of survivors among the servers in these `states`, the smallest first.
-    pub fn check<'s>(
-        &mut self,
-        states: impl Iterator<Item = &'s S::State>,
-    ) -> Result<(), Violation> {
-        if self.verdicts.len() + self.recoverable.len() > CAPACITY {
-            self.verdicts.clear();
-            self.recoverable.clear();
+    /// Those of all servers, in order.
+    pub fn locals<'s>(&mut self, states: impl Iterator<Item = &'s Arc<S::State>>) -> Locals {
+        if self.given.len() > MAX_GIVEN {
+            self.given.clear();
         }
         let mut all = [ABSENT; MAX_SERVERS];
         for (id, state) in ServerId::all(MAX_SERVERS).zip(states) {
-            all[id.index()] = self.local(id, state);
-        }
-        for place in 0..self.subsets.len() {
-            let subset = self.subsets[place];
-            let locals: Locals =
-                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT });
-            let stuck = self.verdicts.get(&Key(locals)).copied().unwrap_or_else(|| {
-                let task = Task::of(self, &locals);
-                let is_calm = task.is_none_or(|task| self.recovers_calmly(&task, locals));
-                let stuck = task
-                    .filter(|_| !is_calm)
-                    .and_then(|task| self.try_every_run(&task, locals).err());
-                // The search seldom asks twice about all servers, so only a costly answer is kept.
-                if !is_calm || locals != all {
-                    self.verdicts.insert(Key(locals), stuck);
-                }
-                stuck
+            let key = (id, Arc::as_ptr(state).addr());
+            all[id.index()] = self.given.get(&key).map(|(local, _)| *local).unwrap_or_else(|| {
+                let local = self.local(id, state);
+                self.given.entry(key).or_insert((local, state.clone())).0
             });
-            if let Some((stuck, task)) =
-                stuck.and_then(|stuck| Some((stuck, Task::of(self, &locals)?)))
-            {
-                return Err(self.account(&task, locals, stuck));
-            }
         }
-        Ok(())
+        all
     }
 
     fn local(&mut self, id: ServerId, state: &S::State) -> Id {

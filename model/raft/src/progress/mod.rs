@@ -1,15 +1,18 @@
 //! The `progress` property: from every state, every quorum of survivors can recover.
 //!
 //! [`survivors`] says who counts as one and what they must manage, [`recovery`] searches for a way
-//! over the steps in a [`graph`], and [`account`] says why there is none.
+//! over the steps in a [`graph`], [`verdicts`] does so for each set of them, and
+//! [`account`] says why there is none.
 
 mod account;
 mod graph;
 mod recovery;
 mod survivors;
+mod verdicts;
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
@@ -20,7 +23,7 @@ use crate::Observed;
 use graph::Graph;
 
 /// What the invariants read of an actor. Only `progress` reads its whole state.
-pub type WithState<State> = (Facts, Option<Box<State>>);
+pub type WithState<State> = (Facts, Option<Arc<State>>);
 
 /// The graphs that no thread is using. A copy of a system may be edited, so it starts with none.
 #[derive(Default)]
@@ -42,7 +45,7 @@ pub fn facts<S: Observed>(system: &S, state: &S::State) -> WithState<S::State> {
     let (judge, view) = (&system.raft().judge, system.view(state));
     let is_read =
         judge.checks(&[Property::Progress]) && view.role != raftcheck_properties::Role::Outsider;
-    (judge.facts(view), is_read.then(|| Box::new(state.clone())))
+    (judge.facts(view), is_read.then(|| Arc::new(state.clone())))
 }
 
 /// Safety first, since a cluster that has lost data may well be stuck too.
@@ -60,7 +63,8 @@ pub fn invariant<S: Observed>(
     let spare = raft.recoveries.0.lock().pop().and_then(|graph| graph.downcast::<Graph<S>>().ok());
     let mut graph =
         spare.filter(|graph| !graph.is_full()).unwrap_or_else(|| Box::new(Graph::new(system)));
-    let verdict = graph.check(facts.iter().filter_map(|(_, state)| state.as_deref()));
+    let locals = graph.locals(facts.iter().filter_map(|(_, state)| state.as_ref()));
+    let verdict = graph.check(locals);
     raft.recoveries.0.lock().push(graph);
     verdict
 }

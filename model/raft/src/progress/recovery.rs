@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Key, Locals};
 use super::survivors::{ELECTION, Fresh, Task, log_end};
+use super::verdicts::Moment;
 use crate::Observed;
 
 const CALM_STEPS: usize = 400;
@@ -38,14 +39,23 @@ type Move = (Id, Option<What>);
 
 impl Scene {
     pub fn new(locals: Locals) -> Self {
-        Self { locals, fresh: None, network: SmallVec::new() }
+        Self::at(locals, None)
+    }
+
+    pub fn at(locals: Locals, fresh: Fresh) -> Self {
+        Self { locals, fresh, network: SmallVec::new() }
+    }
+
+    fn moment(&self, task: &Task) -> Moment {
+        (*task, Key(self.locals), self.fresh)
     }
 }
 
 impl<S: Observed> Graph<S> {
-    pub fn recovers_calmly(&mut self, task: &Task, locals: Locals) -> bool {
+    /// Like the other searches, it gives the end of the recovery.
+    pub fn recover_calmly(&mut self, task: &Task, locals: Locals) -> Option<Id> {
         let recovers = |first| self.run_calmly(task, &mut Scene::new(locals), first, |_, _| {});
-        [None].into_iter().chain(task.survivors.iter().map(Some)).any(recovers)
+        [None].into_iter().chain(task.survivors.iter().map(Some)).find_map(recovers)
     }
 
     /// Delivers every message at once, and fires a timer only when none is left. The server with the
@@ -56,7 +66,7 @@ impl<S: Observed> Graph<S> {
         scene: &mut Scene,
         candidate: Option<ServerId>,
         mut note: impl FnMut(Id, Id),
-    ) -> bool {
+    ) -> Option<Id> {
         let (mut delivered, mut fired) = (0, SmallVec::<[(Id, Locals); 8]>::new());
         let mut moments = SmallVec::<[_; 8]>::new();
         for _ in 0..CALM_STEPS {
@@ -66,13 +76,12 @@ impl<S: Observed> Graph<S> {
                 delivered += 1;
                 continue;
             }
-            let moment = (*task, Key(scene.locals), scene.fresh);
+            let moment = scene.moment(task);
             // Few runs pass through another's first moment.
-            if !fired.is_empty() && self.recoverable.contains(&moment)
-                || self.laggards(&scene.locals, scene.fresh).is_empty()
-            {
-                self.recoverable.extend(moments);
-                return true;
+            let known = (!fired.is_empty()).then(|| self.known.moments.get(&moment).copied());
+            if let Some(end) = known.flatten().or_else(|| self.end(task, scene)) {
+                self.known.moments.extend(moments.into_iter().map(|moment| (moment, end)));
+                return Some(end);
             }
             moments.extend((!fired.is_empty()).then_some(moment));
             let timers =
@@ -91,17 +100,23 @@ impl<S: Observed> Graph<S> {
             delivered = 0;
             self.take(task, scene, timer);
         }
-        false
+        None
+    }
+
+    /// `None` unless the survivors have recovered.
+    fn end(&mut self, task: &Task, scene: &Scene) -> Option<Id> {
+        let has_recovered = self.laggards(&scene.locals, scene.fresh).is_empty();
+        has_recovered.then(|| self.known.end(scene.moment(task)))
     }
 
     /// A network only helps, so a step that just sends is always taken, and a scene is passed over if
     /// one with the same servers and more messages has been met.
-    pub fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<(), Stuck> {
+    pub fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<Id, Stuck> {
         let mut met: HashMap<(Locals, Fresh), Vec<FixedBitSet>, RandomState> = HashMap::default();
         let (mut pending, mut states) = (vec![Scene::new(locals)], 0);
         while let Some(mut scene) = pending.pop() {
-            if self.laggards(&scene.locals, scene.fresh).is_empty() {
-                return Ok(());
+            if let Some(end) = self.end(task, &scene) {
+                return Ok(end);
             }
             let changes = self.saturate(task, &mut scene);
             let network: FixedBitSet =

@@ -104,6 +104,11 @@ impl Task {
         })
     }
 
+    /// Whether both allow the same steps, to those who survive in both.
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        *self == Self { survivors: self.survivors, ..*other }
+    }
+
     /// How soon a calm cluster would fire this timer, from 0, or `None` if it may not fire at all.
     /// No failure may, and nothing that begins a change of membership.
     pub fn urgency(&self, view: &View, what: What, fresh: Fresh) -> Option<u8> {

@@ -1,0 +1,104 @@
+//! Judging every set of survivors, the smallest first, so that each can build on a smaller one.
+//!
+//! While fewer survivors recover, the rest may simply hear nothing. Many states lead to the same end, and
+//! whether the rest catch up from there is worked out once.
+
+use std::collections::HashMap;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use raftcheck_properties::MAX_SERVERS;
+use raftcheck_system::Violation;
+
+use super::graph::{ABSENT, Graph, Id, Key, Locals};
+use super::recovery::{Scene, Stuck};
+use super::survivors::{Fresh, Task};
+use crate::Observed;
+
+/// Past this many verdicts and moments, they are forgotten.
+const CAPACITY: usize = 1 << 20;
+
+/// A point in a recovery at which no message is on its way.
+pub type Moment = (Task, Key, Fresh);
+
+/// The place in [`Known::ends`] of a recovery, or `None` if the servers need not recover.
+type Verdict = Result<Option<Id>, Stuck>;
+
+#[derive(Default)]
+pub struct Known {
+    verdicts: HashMap<Key, Verdict, RandomState>,
+    /// Those from which a recovery is known, with its end. Most calm runs soon join one.
+    pub moments: HashMap<Moment, Id, RandomState>,
+    ends: IndexSet<Moment, RandomState>,
+}
+
+impl Known {
+    pub fn end(&mut self, moment: Moment) -> Id {
+        self.ends.insert_full(moment).0 as Id
+    }
+}
+
+impl<S: Observed> Graph<S> {
+    pub fn check(&mut self, all: Locals) -> Result<(), Violation> {
+        let Known { verdicts, moments, ends } = &mut self.known;
+        if verdicts.len() + moments.len() + ends.len() > CAPACITY {
+            verdicts.clear();
+            moments.clear();
+            ends.clear();
+        }
+        let mut ends = [None; 1 << MAX_SERVERS];
+        for place in 0..self.subsets.len() {
+            let subset = self.subsets[place];
+            let locals: Locals =
+                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT });
+            let known = self.known.verdicts.get(&Key(locals)).copied();
+            let smaller = (0..MAX_SERVERS).filter_map(|id| ends[subset & !(1 << id)]);
+            match known.unwrap_or_else(|| self.judge(locals, locals == all, smaller)) {
+                Ok(end) => ends[subset] = end,
+                Err(stuck) => {
+                    let task = Task::of(self, &locals).expect("only survivors can be stuck");
+                    return Err(self.account(&task, locals, stuck));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The `smaller` ends are of the same servers but one.
+    fn judge(
+        &mut self,
+        locals: Locals,
+        is_all: bool,
+        smaller: impl Iterator<Item = Id>,
+    ) -> Verdict {
+        let task = Task::of(self, &locals);
+        let calm = task.and_then(|task| {
+            self.catch_up(&task, locals, smaller).or_else(|| self.recover_calmly(&task, locals))
+        });
+        let hard = task.filter(|_| calm.is_none());
+        let verdict = hard.map_or(Ok(calm), |task| self.try_every_run(&task, locals).map(Some));
+        // The search seldom asks twice about all servers, so only a costly answer is kept.
+        if hard.is_some() || !is_all {
+            self.known.verdicts.insert(Key(locals), verdict);
+        }
+        verdict
+    }
+
+    /// A recovery that begins with one of the `smaller`.
+    fn catch_up(
+        &mut self,
+        task: &Task,
+        locals: Locals,
+        smaller: impl Iterator<Item = Id>,
+    ) -> Option<Id> {
+        let mut smaller = smaller.map(|end| self.known.ends[end as usize]);
+        let (_, Key(ahead), fresh) = smaller.find(|(theirs, ..)| task.has_same_rules(theirs))?;
+        let locals =
+            std::array::from_fn(|id| if ahead[id] == ABSENT { locals[id] } else { ahead[id] });
+        let moment = (*task, Key(locals), fresh);
+        self.known.moments.get(&moment).copied().or_else(|| {
+            let end = self.run_calmly(task, &mut Scene::at(locals, fresh), None, |_, _| {})?;
+            Some(*self.known.moments.entry(moment).or_insert(end))
+        })
+    }
+}
