@@ -7,7 +7,7 @@ use raftcheck::report::Verdict;
 use crate::run::Run;
 
 /// Each goes on top of three servers. The first is the one to compare with.
-const FEATURES: [(&str, &str); 14] = [
+pub const FEATURES: [(&str, &str); 14] = [
     ("core", ""),
     ("depth first", "--order dfs"),
     ("unbounded terms", "--set bounds.terms=unbounded"),
@@ -69,18 +69,4 @@ pub fn main() {
             ByteSize(whole.peak_bytes),
         );
     }
-}
-
-pub fn spilling() {
-    println!(
-        "\nspecs/bench/large.toml, with no reduction:\n\n| cap | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|"
-    );
-    let counts = ["16GiB", "512MiB"].map(|cap| {
-        let run = Run::check("large", &format!("--no-reduce --threads 2 --max-memory {cap}"));
-        let (states, seconds, peak) =
-            (HumanCount(run.report.states), run.report.seconds, ByteSize(run.peak_bytes));
-        println!("| {cap} | {states} | {seconds:.1} | {peak} | {:.1} |", run.bytes_a_state());
-        (run.report.verdict, run.report.states, run.report.transitions, run.report.depth)
-    });
-    assert_eq!(counts[0], counts[1], "the cap must change nothing");
 }

@@ -8,6 +8,8 @@ mod features;
 #[cfg(unix)]
 mod interfaces;
 #[cfg(unix)]
+mod memory;
+#[cfg(unix)]
 mod run;
 #[cfg(unix)]
 mod side_by_side;
@@ -17,10 +19,11 @@ fn main() {
     {
         let wanted: Vec<String> =
             std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-        let parts: [(&str, fn()); 4] = [
+        let parts: [(&str, fn()); 5] = [
             ("stateright", side_by_side::main),
             ("features", features::main),
-            ("spilling", features::spilling),
+            ("memory", memory::main),
+            ("spilling", memory::spilling),
             ("interfaces", interfaces::main),
         ];
         for (_, part) in parts
