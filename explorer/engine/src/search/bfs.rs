@@ -196,9 +196,8 @@ impl<const N: usize> Search for Bfs<'_, N> {
             }
             level[0] = packer.finish();
         }
-        let (hot, cold) = Cold::restore(from, tally.states, context.room, context.control)?;
-        self.crew.visited = hot.settling(context.is_thrifty() && cold.is_empty());
-        self.wave.cold = cold;
+        (self.crew.visited, self.wave.cold) =
+            Cold::restore(from, (context.visited(), tally.states), context.room, context.control)?;
         Ok(())
     }
 }

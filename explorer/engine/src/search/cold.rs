@@ -114,23 +114,22 @@ impl Cold {
         Ok(())
     }
 
-    /// Reads a set of this many `keys`: into memory if it fits, or else to disk.
+    /// Reads a set of this many `keys`: into one like `empty` if it fits, or else to disk.
     pub fn restore(
         from: &mut Reader,
-        keys: u64,
+        (empty, keys): (Visited, u64),
         room: &Room,
         control: &Control,
     ) -> io::Result<(Visited, Self)> {
-        let (mut hot, mut cold) = (Visited::for_keys(keys, room, control), Self::default());
+        let (mut hot, mut cold) = (empty.for_keys(keys, room, control), Self::default());
         for place in 0..SEGMENTS {
             let length = get::<u64>(from)?[0];
             let mut lists = from.take(length);
             match &mut hot {
                 Some(hot) => {
-                    let segment = &mut hot.segments()[place];
-                    each_list(&mut lists, |table, keys| {
-                        keys.iter().for_each(|&key| segment.add(table, key))
-                    })?;
+                    let mut tables = vec![Vec::new(); TABLES_PER_SEGMENT];
+                    each_list(&mut lists, |table, keys| tables[table].extend(keys))?;
+                    hot.load(place, &tables)?;
                 }
                 None => {
                     let mut file = room.file()?;

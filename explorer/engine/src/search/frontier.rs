@@ -13,6 +13,8 @@ use super::state::State;
 
 /// Small enough to share out evenly, large enough that taking one costs nothing.
 const STATES_PER_BLOCK: usize = 512;
+/// More compress better.
+const STATES_PER_COMPRESSED_BLOCK: usize = 8 * STATES_PER_BLOCK;
 
 const IDS_PER_MASK: usize = u16::BITS as usize;
 
@@ -77,18 +79,26 @@ pub struct Packer<'a, const N: usize> {
     spool: &'a Spool<'a>,
     blocks: Vec<Block>,
     open: Vec<State<N>>,
+    /// At how many states that is sealed.
+    full: usize,
     scratch: Vec<u32>,
 }
 
 impl<'a, const N: usize> Packer<'a, N> {
     pub fn new(spool: &'a Spool<'a>) -> Self {
-        Self { spool, blocks: Vec::new(), open: Vec::new(), scratch: Vec::new() }
+        Self {
+            spool,
+            blocks: Vec::new(),
+            open: Vec::new(),
+            full: STATES_PER_BLOCK,
+            scratch: Vec::new(),
+        }
     }
 
     #[inline(always)]
     pub fn push(&mut self, state: &State<N>) {
         self.open.push(*state);
-        if self.open.len() == STATES_PER_BLOCK {
+        if self.open.len() == self.full {
             self.seal();
         }
     }
@@ -104,6 +114,9 @@ impl<'a, const N: usize> Packer<'a, N> {
     fn seal(&mut self) {
         self.blocks.push(self.spool.keep(pack(&self.open, &mut self.scratch)));
         self.open.clear();
+        if self.spool.compresses() {
+            self.full = STATES_PER_COMPRESSED_BLOCK;
+        }
     }
 }
 
@@ -120,7 +133,7 @@ mod tests {
             monitor: 4,
             open: id % 2,
         };
-        let states: Vec<State<4>> = (64_000..67_000).map(state).collect();
+        let states: Vec<State<4>> = (64_000..80_000).map(state).collect();
         let (control, folder) = (Control::default(), tempfile::tempdir().unwrap());
         let room = Room { memory: 500_000, scratch: Some(folder.path().to_owned()) };
         let spool = Spool::new(&room, &control, false);

@@ -92,6 +92,10 @@ impl<'a> Context<'a> {
         self.oracle.rules().drop_idle
     }
 
+    fn visited(self) -> visited::Visited {
+        visited::Visited::new().settling(self.is_thrifty())
+    }
+
     fn spool(self) -> spool::Spool<'a> {
         spool::Spool::new(self.room, self.control, self.is_thrifty())
     }

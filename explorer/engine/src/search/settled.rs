@@ -28,6 +28,9 @@ pub struct Settled {
 }
 
 impl Settled {
+    /// Roughly.
+    pub const KEY_BYTES: u64 = 7;
+
     /// The keys of `old`, and `more` that it lacks.
     pub fn new(old: Option<&Self>, more: impl Iterator<Item = u64>) -> io::Result<Self> {
         let more = more.sorted_unstable();

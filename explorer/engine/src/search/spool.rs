@@ -53,18 +53,23 @@ impl<'a> Spool<'a> {
         Self { room, control, bytes: AtomicU64::new(0), uncompressed, file: Mutex::new(None) }
     }
 
+    pub fn compresses(&self) -> bool {
+        self.bytes.load(Relaxed) >= self.uncompressed
+    }
+
     pub fn keep(&self, packed: Arc<[u16]>) -> Block {
-        let is_many = self.bytes.load(Relaxed) >= self.uncompressed;
-        is_many.then(|| or_fail(self.control, self.compress(&packed))).flatten().unwrap_or_else(
-            || {
+        self.compresses()
+            .then(|| or_fail(self.control, self.compress(&packed)))
+            .flatten()
+            .unwrap_or_else(|| {
                 self.bytes.fetch_add(size_of_val(&*packed) as u64, Relaxed);
                 Block::Held(packed)
-            },
-        )
+            })
     }
 
     fn compress(&self, packed: &[u16]) -> io::Result<Block> {
-        let bytes = zstd::bulk::compress(bytemuck::cast_slice(packed), 1)?;
+        let bytes =
+            zstd::bulk::compress(bytemuck::cast_slice(packed), zstd::DEFAULT_COMPRESSION_LEVEL)?;
         match self.bytes.fetch_add(bytes.len() as u64, Relaxed) < self.room.level() {
             true => Ok(Block::Compressed(bytes.into())),
             false => self.spill(&bytes),

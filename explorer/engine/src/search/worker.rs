@@ -40,10 +40,10 @@ impl<const N: usize> Worker<'_, N> {
             self.census
                 .extend(parents.iter().flat_map(|parent| self.expander.combinations(parent)));
         }
-        self.expander.cache.trim();
-        self.expander.lazy.trim();
-        self.expander.closer.trim();
         for (first, batch) in (0..).step_by(BATCH).zip(parents.chunks(BATCH)) {
+            self.expander.cache.trim();
+            self.expander.lazy.trim();
+            self.expander.closer.trim();
             let ends = self.expand(batch);
             let (Successors { sums, states, .. }, mut parent) = (&self.successors, 0);
             visited.insert_all(
@@ -120,7 +120,7 @@ impl<'a, const N: usize> Crew<'a, N> {
 
     /// Forgets every state but the first. The caches stay warm.
     pub fn start_over(&mut self) {
-        self.visited = Visited::new().settling(self.context.is_thrifty());
+        self.visited = self.context.visited();
         for worker in &mut self.workers {
             worker.get_mut().inserter = Inserter::new();
             worker.get_mut().expander.lazy.forget_endings();

@@ -110,18 +110,39 @@ impl Visited {
         })
     }
 
-    /// An empty set that is about to be given `keys` keys through its segments, if there is room.
-    pub fn for_keys(keys: u64, room: &Room, control: &Control) -> Option<Self> {
-        let slots = (keys * 10 / 7) >> TABLE_BITS;
-        let slots = slots + 8 * slots.isqrt() + FIRST_SLOTS as u64;
-        let visited = (slots * ROW_BYTES <= room.spare(control))
-            .then(|| Self::with_slots(slots as usize).ok())??;
-        visited.len.store(keys, Relaxed);
-        Some(visited)
-    }
-
+    /// Only while no key is on disk.
     pub fn settling(self, may_settle: bool) -> Self {
         Self { settles_from: if may_settle { SETTLING } else { usize::MAX }, ..self }
+    }
+
+    /// An empty set like this one that is about to [`Self::load`] `keys` keys, if there is room.
+    pub fn for_keys(&self, keys: u64, room: &Room, control: &Control) -> Option<Self> {
+        let slots = ((keys * 10 / 7) >> TABLE_BITS) as usize;
+        let (slots, settled) = match slots < self.settles_from {
+            true => (slots + 8 * slots.isqrt() + FIRST_SLOTS, 0),
+            false => (self.slots_beside(keys), keys),
+        };
+        let fits = slots as u64 * ROW_BYTES + settled * Settled::KEY_BYTES <= room.spare(control);
+        let mut visited = fits.then(|| Self::with_slots(slots).ok())??;
+        visited.tables.get_mut().settled = settled;
+        Some(Self { settles_from: self.settles_from, len: keys.into(), ..visited })
+    }
+
+    /// Gives a segment all the keys of each of its tables.
+    pub fn load(&mut self, segment: usize, tables: &[Vec<u64>]) -> io::Result<()> {
+        let Tables { segments, settled } = self.tables.get_mut();
+        for (table, keys) in tables.iter().map(|keys| keys.iter().copied()).enumerate() {
+            match settled {
+                0 => keys.for_each(|key| segments[segment].add(table, key)),
+                _ => segments[segment].settled[table] = Some(Settled::new(None, keys)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// How many slots each table has once this many keys have settled.
+    fn slots_beside(&self, settled: u64) -> usize {
+        (((settled / SETTLED_PER_SLOT) >> TABLE_BITS) as usize).max(self.settles_from / 4)
     }
 
     pub fn is_full(&self) -> bool {
@@ -178,8 +199,7 @@ impl Visited {
     fn make_room(&self, tables: &mut Tables, must: bool, (room, control): (&Room, &Control)) {
         let (slots, spare) = (tables.slots(), (room.spare(control) / ROW_BYTES) as usize);
         if slots >= self.settles_from || tables.settled > 0 {
-            let left = ((self.len() / SETTLED_PER_SLOT) >> TABLE_BITS) as usize;
-            let left = left.max(self.settles_from / 4);
+            let left = self.slots_beside(self.len());
             // The keys take less once they have settled than their slots did.
             if spare >= left || must {
                 tables.settled = self.len();

@@ -81,9 +81,13 @@ fn settled_keys_go_to_disk_and_to_a_checkpoint_with_the_rest() {
         let path = folder.path().join("saved");
         let saving = Saving { path, label: String::new(), every: Duration::MAX };
         saving.write(|out| cold.save(hot.segments(), out)).unwrap();
-        let (mut file, _) = checkpoint::open(&saving.path).unwrap();
-        let (back, _) = Cold::restore(&mut file, 610_000, &room, &Control::default()).unwrap();
-        assert_eq!(insert(&back, (0..610_002).map(sum)), [610_000, 610_001]);
+        for (empty, settled) in [(Visited::new(), 0), (settling_soon(), 610_000)] {
+            let (mut file, _) = checkpoint::open(&saving.path).unwrap();
+            let (back, _) =
+                Cold::restore(&mut file, (empty, 610_000), &room, &Control::default()).unwrap();
+            assert_eq!(back.tables.read().settled, settled);
+            assert!(insert(&back, (0..900_000).map(sum)).into_iter().eq(610_000..900_000));
+        }
     }
 }
 
