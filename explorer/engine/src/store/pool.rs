@@ -145,10 +145,12 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn value(&self, name: Name) -> Cow<'_, T> {
-        match name.member {
-            0 => Cow::Borrowed(self.head(name.orbit)),
-            _ => Cow::Owned(self.made(name)),
-        }
+        let kept = match (name.member, self.member(name).id.load(Acquire)) {
+            (0, _) => Some(self.head(name.orbit)),
+            (_, NO_ID) => None,
+            (_, id) => self.items[id as usize].1.get().map(Box::as_ref),
+        };
+        kept.map_or_else(|| Cow::Owned(self.made(name)), Cow::Borrowed)
     }
 
     pub fn orbits(&self) -> Id {
