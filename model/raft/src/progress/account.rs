@@ -14,7 +14,8 @@ use crate::Observed;
 type Exchange = (ServerId, Option<ServerId>, u8);
 
 impl<S: Observed> Graph<S> {
-    pub fn account(&mut self, task: &Task, locals: Locals, stuck: Stuck) -> Violation {
+    pub fn account(&mut self, locals: Locals, stuck: Stuck) -> Violation {
+        let task = &Task::of(self, &locals).expect("only survivors can be stuck");
         let (mut reasons, mut scene) = (IndexMap::new(), Scene::new(locals));
         for candidate in task.survivors.iter() {
             let mut given = Vec::new();
@@ -30,7 +31,7 @@ impl<S: Observed> Graph<S> {
             (&self.system.raft().judge.cluster, self.laggards(&scene.locals, scene.fresh));
         let mut reasons = reasons.into_values().flatten().collect_vec();
         if reasons.is_empty() {
-            reasons.push(match self.views(&scene.locals).find(|(_, view)| view.leads()) {
+            reasons.push(match self.servers(&scene.locals).find(|(_, server)| server.leads) {
                 Some((leader, _)) => format!(
                     "Nobody refuses anything, but {} never gets the new entry and every change committed on {}.",
                     cluster.name(leader),
@@ -65,7 +66,7 @@ impl<S: Observed> Graph<S> {
                 | What::Append { .. }
                 | What::InstallSnapshot { .. }
         );
-        if !is_request || cause.term < Some(self.view(local).term) {
+        if !is_request || cause.term < Some(self.outline(local).term) {
             return None;
         }
         let (name, asked) = (cluster.name(*actor), cluster.describe_cause(&cause));

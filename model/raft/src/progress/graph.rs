@@ -8,17 +8,19 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexSet};
 use itertools::Itertools;
-use raftcheck_properties::{MAX_SERVERS, View, What};
+use raftcheck_properties::{MAX_SERVERS, What};
 use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, handle};
+use smallvec::SmallVec;
 
+use super::outline::Outline;
 use super::verdicts::Known;
 use crate::Observed;
 
 /// A leader of each term that a recovery may use appends one entry.
 const MORE_ENTRIES: u8 = 4;
 
-/// Past this many steps, the graph is forgotten.
-const CAPACITY: usize = 1 << 21;
+/// Past this many steps, the graph is forgotten. It is a little under where their table would double.
+const CAPACITY: usize = 450_000;
 
 const MAX_GIVEN: usize = 100_000;
 
@@ -51,26 +53,27 @@ pub struct Graph<S: Observed> {
     /// The states that it was asked about, by address, to spare hashing them again. While one is held
     /// here, nothing can change it or take its address.
     given: HashMap<Address, (Id, Arc<S::State>), RandomState>,
-    /// By local state.
-    views: Vec<View>,
+    outlines: IndexSet<Outline, RandomState>,
+    /// By local state, its place in `outlines`.
+    outline_of: Vec<Id>,
     /// By local state, its stretch of `timers`.
     timer_lists: Vec<Option<Range<u32>>>,
     timers: Vec<(Id, What)>,
     actions: IndexSet<ActionOf<S>, RandomState>,
     /// The actor of each.
     actors: Vec<ServerId>,
-    /// The deliveries that steps send, one step's after another's.
-    sent: Vec<Id>,
+    /// The deliveries that a step sends.
+    sent: IndexSet<SmallVec<[Id; 4]>, RandomState>,
     /// By local state and action.
-    steps: HashMap<(Id, Id), Option<Step>, RandomState>,
+    steps: HashMap<(Id, Id), Step, RandomState>,
     pub known: Known,
 }
 
 #[derive(Clone, Copy)]
 pub struct Step {
     pub next: Id,
-    /// Its stretch of [`Graph::sent`].
-    sent: (u32, u32),
+    /// Its place in [`Graph::sent`].
+    sent: Id,
 }
 
 /// Finds a server's state without copying it.
@@ -97,12 +100,13 @@ impl<S: Observed> Graph<S> {
             subsets: subsets.collect(),
             locals: IndexSet::default(),
             given: HashMap::default(),
-            views: Vec::new(),
+            outlines: IndexSet::default(),
+            outline_of: Vec::new(),
             timer_lists: Vec::new(),
             timers: Vec::new(),
             actions: IndexSet::default(),
             actors: Vec::new(),
-            sent: Vec::new(),
+            sent: IndexSet::default(),
             steps: HashMap::default(),
             known: Known::default(),
         }
@@ -130,7 +134,8 @@ impl<S: Observed> Graph<S> {
 
     fn local(&mut self, id: ServerId, state: &S::State) -> Id {
         self.locals.get_index_of(&Borrowed(id, state)).unwrap_or_else(|| {
-            self.views.push(self.system.view(state));
+            let (outline, _) = self.outlines.insert_full(Outline::of(&self.system.view(state)));
+            self.outline_of.push(outline as Id);
             self.timer_lists.push(None);
             self.locals.insert_full((id, state.clone())).0
         }) as Id
@@ -149,15 +154,15 @@ impl<S: Observed> Graph<S> {
 
     /// The delivery of each message that `step` sends to a server.
     pub fn sent_by(&self, step: Step) -> &[Id] {
-        &self.sent[step.sent.0 as usize..step.sent.1 as usize]
+        &self.sent[step.sent as usize]
     }
 
     pub fn state(&self, local: Id) -> &S::State {
         &self.locals[local as usize].1
     }
 
-    pub fn view(&self, local: Id) -> &View {
-        &self.views[local as usize]
+    pub fn outline(&self, local: Id) -> &Outline {
+        &self.outlines[self.outline_of[local as usize] as usize]
     }
 
     pub fn action(&self, action: Id) -> &ActionOf<S> {
@@ -182,26 +187,25 @@ impl<S: Observed> Graph<S> {
         self.timers[place as usize]
     }
 
-    /// `None` if the action does nothing, or panics.
-    pub fn step(&mut self, local: Id, action: Id) -> Option<Step> {
+    /// An action that panics does nothing.
+    pub fn step(&mut self, local: Id, action: Id) -> Step {
         if let Some(&known) = self.steps.get(&(local, action)) {
             return known;
         }
         let Action { actor: from, input } = self.action(action).clone();
-        let step = match handle(&self.system, from, self.state(local), input) {
-            Effect::Acted { state, sent } => {
-                let (servers, first) = (self.system.raft().plan.servers, self.sent.len() as u32);
-                for (actor, message) in sent.into_iter().filter(|(to, _)| to.index() < servers) {
-                    let delivery =
-                        self.intern(Action { actor, input: Input::Deliver { from, message } });
-                    self.sent.push(delivery);
-                }
-                let next =
-                    if state == *self.state(local) { local } else { self.local(from, &state) };
-                Some(Step { next, sent: (first, self.sent.len() as u32) })
+        let (mut next, mut deliveries) = (local, SmallVec::new());
+        if let Effect::Acted { state, sent } = handle(&self.system, from, self.state(local), input)
+        {
+            let servers = self.system.raft().plan.servers;
+            for (actor, message) in sent.into_iter().filter(|(to, _)| to.index() < servers) {
+                deliveries
+                    .push(self.intern(Action { actor, input: Input::Deliver { from, message } }));
             }
-            Effect::Idle | Effect::Panicked(_) => None,
-        };
+            if state != *self.state(local) {
+                next = self.local(from, &state);
+            }
+        }
+        let step = Step { next, sent: self.sent.insert_full(deliveries).0 as Id };
         *self.steps.entry((local, action)).or_insert(step)
     }
 }

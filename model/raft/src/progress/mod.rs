@@ -6,6 +6,7 @@
 
 mod account;
 mod graph;
+mod outline;
 mod recovery;
 mod survivors;
 mod verdicts;

@@ -11,7 +11,7 @@ use raftcheck_system::ServerId;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Key, Locals};
-use super::survivors::{ELECTION, Fresh, Task, log_end};
+use super::survivors::{ELECTION, Fresh, Task};
 use super::verdicts::Moment;
 use crate::Observed;
 
@@ -91,8 +91,8 @@ impl<S: Observed> Graph<S> {
                             || candidate.is_none_or(|only| only == self.actor(timer)))
                 });
             let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
-                let view = self.view(scene.locals[self.actor(timer).index()]);
-                (urgency, Reverse((log_end(view), view.term)))
+                let server = self.outline(scene.locals[self.actor(timer).index()]);
+                (urgency, Reverse((server.log_end, server.term)))
             });
             let Some((_, timer)) = soonest else { break };
             fired.push((timer.0, scene.locals));
@@ -158,9 +158,9 @@ impl<S: Observed> Graph<S> {
             };
             let Some(step) = timers.next().or_else(delivery) else { return changes };
             let local = scene.locals[self.actor(step.0).index()];
-            match self.step(local, step.0) {
-                Some(taken) if taken.next != local => changes.push(step),
-                _ => self.take(task, scene, step),
+            match self.step(local, step.0).next == local {
+                true => self.take(task, scene, step),
+                false => changes.push(step),
             }
         }
     }
@@ -171,7 +171,7 @@ impl<S: Observed> Graph<S> {
             let local = scene.locals[id.index()];
             for (timer, what) in self.timers(id, local).map(|place| self.timer(place)) {
                 allowed.extend(
-                    task.urgency(self.view(local), what, scene.fresh)
+                    task.urgency(self.outline(local), what, scene.fresh)
                         .map(|urgency| (urgency, (timer, Some(what)))),
                 );
             }
@@ -181,11 +181,13 @@ impl<S: Observed> Graph<S> {
 
     fn take(&mut self, task: &Task, scene: &mut Scene, (action, what): Move) {
         let local = &mut scene.locals[self.actor(action).index()];
-        let Some(step) = self.step(*local, action) else { return };
-        let (before, after) =
-            (self.view(std::mem::replace(local, step.next)), self.view(step.next));
-        if what == Some(What::Propose) && after.log.last_index() > before.log.last_index() {
-            scene.fresh = Some((after.log.last_index(), after.term));
+        let step = self.step(*local, action);
+        let before = std::mem::replace(local, step.next);
+        if what == Some(What::Propose)
+            && let after = self.outline(step.next)
+            && after.last_index() > self.outline(before).last_index()
+        {
+            scene.fresh = Some((after.last_index(), after.term));
         }
         for message in self.sent_by(step) {
             if task.survivors.contains(self.actor(*message)) && !scene.network.contains(message) {

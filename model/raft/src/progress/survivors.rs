@@ -1,9 +1,10 @@
 //! Who counts as a set of survivors, what they may do, and what they must manage.
 
-use raftcheck_properties::{Config, Entry, Index, ServerSet, View, What};
+use raftcheck_properties::{Config, Index, ServerSet, What};
 use raftcheck_system::{ServerId, Term, numbering};
 
 use super::graph::{ABSENT, Graph, Locals};
+use super::outline::Outline;
 use crate::Observed;
 
 /// One election to get a leader, and one more in case that leader removes itself.
@@ -20,26 +21,20 @@ pub struct Task {
     last_term: Term,
 }
 
-/// The index and term of the last entry, in the order in which votes compare them.
-pub fn log_end(view: &View) -> (Term, Index) {
-    let compacted = view.log.snapshot.as_ref().map_or(Term::ZERO, |snapshot| snapshot.term);
-    (view.log.entries.last().map_or(compacted, |entry| entry.term), view.log.last_index())
-}
-
 impl<S: Observed> Graph<S> {
-    pub fn views<'g>(
+    pub fn servers<'g>(
         &'g self,
         locals: &'g Locals,
-    ) -> impl Iterator<Item = (ServerId, &'g View)> + Clone {
+    ) -> impl Iterator<Item = (ServerId, &'g Outline)> + Clone {
         let present =
             ServerId::all(locals.len()).zip(locals).filter(|(_, local)| **local != ABSENT);
-        present.map(|(id, &local)| (id, self.view(local)))
+        present.map(|(id, &local)| (id, self.outline(local)))
     }
 
     /// The survivors that `config` knows under their present generation.
     fn known_to(&self, config: &Config, locals: &Locals) -> ServerSet {
-        self.views(locals)
-            .filter(|(id, view)| view.wipes == config.generations.of(*id))
+        self.servers(locals)
+            .filter(|(id, server)| server.wipes == config.generations.of(*id))
             .map(|(id, _)| id)
             .collect()
     }
@@ -47,22 +42,24 @@ impl<S: Observed> Graph<S> {
     /// Those that have not committed the `fresh` entry and the end of every change, though the
     /// configuration of the survivor that has come furthest has them as members.
     pub fn laggards(&self, locals: &Locals, fresh: Fresh) -> ServerSet {
-        let views = self.views(locals);
+        let servers = self.servers(locals);
         let Some(((index, term), (_, furthest))) =
-            fresh.zip(views.clone().max_by_key(|(_, view)| log_end(view)))
+            fresh.zip(servers.clone().max_by_key(|(_, server)| server.log_end))
         else {
-            return views.map(|(id, _)| id).collect();
+            return servers.map(|(id, _)| id).collect();
         };
-        let (changed, config) = furthest.latest_config().unwrap_or((Index::ZERO, furthest.config));
-        let is_done = |view: &View| {
-            view.log.get(index).is_some_and(|entry| entry.term == term)
-                && view.commit >= index.max(changed)
-                && view.config == config
+        let (changed, config) = furthest.latest_config.unwrap_or((Index::ZERO, furthest.config));
+        let is_done = |server: &Outline| {
+            server.term_at(index) == Some(term)
+                && server.commit >= index.max(changed)
+                && server.config == config
                 && !config.is_joint()
         };
         let members = config.members() & self.known_to(&config, locals);
-        views
-            .filter(|(id, view)| (members.is_empty() || members.contains(*id)) && !is_done(view))
+        servers
+            .filter(|(id, server)| {
+                (members.is_empty() || members.contains(*id)) && !is_done(server)
+            })
             .map(|(id, _)| id)
             .collect()
     }
@@ -72,33 +69,32 @@ impl Task {
     /// `None` unless these servers can all talk, and are a quorum of each configuration in their logs.
     /// The first configuration is in no log, and counts while a likely leader still goes by it.
     pub fn of<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
-        let (cluster, views) = (&graph.system.raft().judge.cluster, graph.views(locals));
-        let survivors: ServerSet = views.clone().map(|(id, _)| id).collect();
+        let (cluster, servers) = (&graph.system.raft().judge.cluster, graph.servers(locals));
+        let survivors: ServerSet = servers.clone().map(|(id, _)| id).collect();
         let (top, newest) = (
-            views.clone().map(|(_, view)| view.term).max()?,
-            views.clone().map(|(_, view)| log_end(view)).max()?,
+            servers.clone().map(|(_, server)| server.term).max()?,
+            servers.clone().map(|(_, server)| server.log_end).max()?,
         );
-        let is_on_top = |view: &View| view.leads() && view.term == top;
-        let mut configs = views.clone().flat_map(|(_, view)| {
-            let compacted = view.log.snapshot.iter().map(|snapshot| snapshot.config);
-            let in_force = (is_on_top(view) || log_end(view) == newest).then_some(view.config);
-            compacted.chain(view.log.entries.iter().filter_map(Entry::config)).chain(in_force)
+        let is_on_top = |server: &Outline| server.leads && server.term == top;
+        let mut configs = servers.clone().flat_map(|(_, server)| {
+            let in_force = (is_on_top(server) || server.log_end == newest).then_some(server.config);
+            server.configs.iter().copied().chain(in_force)
         });
         let is_quorum = configs.all(|config| {
             let known = graph.known_to(&config, locals);
             cluster.can_elect(&config, known) && cluster.can_commit(&config, known)
         });
-        let stays = |id: ServerId, view: &View| {
-            let latest = view.latest_config().map_or(view.config, |(_, config)| config);
-            !view.handing_over
+        let stays = |id: ServerId, server: &Outline| {
+            let latest = server.latest_config.map_or(server.config, |(_, config)| config);
+            !server.handing_over
                 && if latest.is_joint() { latest.incoming } else { latest.voters }.contains(id)
         };
         let can_talk = survivors.iter().all(|id| (survivors - cluster.reach(id)).is_empty());
         (is_quorum && can_talk).then(|| Self {
             survivors,
-            incumbent: views
+            incumbent: servers
                 .clone()
-                .find(|&(id, view)| is_on_top(view) && stays(id, view))
+                .find(|&(id, server)| is_on_top(server) && stays(id, server))
                 .map(|(id, _)| id),
             last_term: numbering::term(numbering::number(top) + MORE_TERMS),
         })
@@ -111,13 +107,13 @@ impl Task {
 
     /// How soon a calm cluster would fire this timer, from 0, or `None` if it may not fire at all.
     /// No failure may, and nothing that begins a change of membership.
-    pub fn urgency(&self, view: &View, what: What, fresh: Fresh) -> Option<u8> {
+    pub fn urgency(&self, server: &Outline, what: What, fresh: Fresh) -> Option<u8> {
         let may_elect = self.incumbent.is_none();
         match what {
             What::Flush | What::Apply | What::Heartbeat => Some(0),
-            What::Propose if fresh.is_none_or(|(_, term)| term < view.term) => Some(1),
+            What::Propose if fresh.is_none_or(|(_, term)| term < server.term) => Some(1),
             What::ChangeMembership
-                if view.latest_config().is_some_and(|(_, config)| config.is_joint()) =>
+                if server.latest_config.is_some_and(|(_, config)| config.is_joint()) =>
             {
                 Some(2)
             }
@@ -126,7 +122,7 @@ impl Task {
             {
                 Some(3)
             }
-            What::ElectionTimeout if may_elect && view.term < self.last_term => Some(ELECTION),
+            What::ElectionTimeout if may_elect && server.term < self.last_term => Some(ELECTION),
             What::OwnTimer => Some(ELECTION + 1),
             _ => None,
         }

@@ -16,7 +16,7 @@ use super::survivors::{Fresh, Task};
 use crate::Observed;
 
 /// Past this many verdicts and moments, they are forgotten.
-const CAPACITY: usize = 1 << 20;
+const CAPACITY: usize = 600_000;
 
 /// A point in a recovery at which no message is on its way.
 pub type Moment = (Task, Key, Fresh);
@@ -26,7 +26,9 @@ type Verdict = Result<Option<Id>, Stuck>;
 
 #[derive(Default)]
 pub struct Known {
-    verdicts: HashMap<Key, Verdict, RandomState>,
+    /// For a set of servers, its number and its verdict. The key is the number of the set without its
+    /// first server, and the state of that one.
+    verdicts: HashMap<(Id, Id), (Id, Verdict), RandomState>,
     /// Those from which a recovery is known, with its end. Most calm runs soon join one.
     pub moments: HashMap<Moment, Id, RandomState>,
     ends: IndexSet<Moment, RandomState>,
@@ -46,42 +48,37 @@ impl<S: Observed> Graph<S> {
             moments.clear();
             ends.clear();
         }
-        let mut ends = [None; 1 << MAX_SERVERS];
+        let (mut numbers, mut ends) = ([ABSENT; 1 << MAX_SERVERS], [None; 1 << MAX_SERVERS]);
         for place in 0..self.subsets.len() {
             let subset = self.subsets[place];
-            let locals: Locals =
-                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT });
-            let known = self.known.verdicts.get(&Key(locals)).copied();
+            let key = (numbers[subset & (subset - 1)], all[subset.trailing_zeros() as usize]);
+            let locals = || -> Locals {
+                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT })
+            };
             let smaller = (0..MAX_SERVERS).filter_map(|id| ends[subset & !(1 << id)]);
-            match known.unwrap_or_else(|| self.judge(locals, locals == all, smaller)) {
-                Ok(end) => ends[subset] = end,
-                Err(stuck) => {
-                    let task = Task::of(self, &locals).expect("only survivors can be stuck");
-                    return Err(self.account(&task, locals, stuck));
+            let known = self.known.verdicts.get(&key).copied();
+            let (number, verdict) = known.unwrap_or_else(|| {
+                let (verdict, is_costly) = self.judge(locals(), smaller);
+                let judged = (self.known.verdicts.len() as Id, verdict);
+                // The search seldom asks twice about all servers.
+                if is_costly || place + 1 < self.subsets.len() {
+                    self.known.verdicts.insert(key, judged);
                 }
-            }
+                judged
+            });
+            numbers[subset] = number;
+            ends[subset] = verdict.map_err(|stuck| self.account(locals(), stuck))?;
         }
         Ok(())
     }
 
-    /// The `smaller` ends are of the same servers but one.
-    fn judge(
-        &mut self,
-        locals: Locals,
-        is_all: bool,
-        smaller: impl Iterator<Item = Id>,
-    ) -> Verdict {
-        let task = Task::of(self, &locals);
-        let calm = task.and_then(|task| {
-            self.catch_up(&task, locals, smaller).or_else(|| self.recover_calmly(&task, locals))
-        });
-        let hard = task.filter(|_| calm.is_none());
-        let verdict = hard.map_or(Ok(calm), |task| self.try_every_run(&task, locals).map(Some));
-        // The search seldom asks twice about all servers, so only a costly answer is kept.
-        if hard.is_some() || !is_all {
-            self.known.verdicts.insert(Key(locals), verdict);
+    /// With whether every run had to be tried. The `smaller` ends are of the same servers but one.
+    fn judge(&mut self, locals: Locals, smaller: impl Iterator<Item = Id>) -> (Verdict, bool) {
+        let Some(task) = Task::of(self, &locals) else { return (Ok(None), false) };
+        match self.catch_up(&task, locals, smaller).or_else(|| self.recover_calmly(&task, locals)) {
+            None => (self.try_every_run(&task, locals).map(Some), true),
+            end => (Ok(end), false),
         }
-        verdict
     }
 
     /// A recovery that begins with one of the `smaller`.
