@@ -33,6 +33,22 @@ const SETTLING: usize = 8 * SMALL;
 /// Then there is a slot for one key in this many. Fewer would settle too often, since all are copied.
 const SETTLED_PER_SLOT: u64 = 12;
 
+/// When tables of some size grow, and to how many slots.
+struct Growth {
+    percent_full: u64,
+    larger: usize,
+}
+
+impl Growth {
+    fn of(slots: usize) -> Self {
+        match slots {
+            ..SMALL => Self { percent_full: 50, larger: slots * 4 },
+            SMALL..LARGE => Self { percent_full: 82, larger: slots + slots / 2 },
+            _ => Self { percent_full: 86, larger: slots + slots / 8 },
+        }
+    }
+}
+
 pub struct Visited {
     tables: RwLock<Tables>,
     /// From how many slots a table.
@@ -206,17 +222,12 @@ impl Visited {
                 return tables.each_segment(control, |segment| segment.settle(left));
             }
         } else {
-            let larger = match slots {
-                ..SMALL => slots * 4,
-                SMALL..LARGE => slots + slots / 2,
-                _ => slots + slots / 8,
-            };
             // While it grows, a few segments are there twice.
             let fits =
                 (slots.saturating_add(spare) / 8 * 7).max((room.least() / ROW_BYTES) as usize);
             let least = slots + slots / 8;
             if fits >= least || must {
-                let slots = fits.clamp(least, larger);
+                let slots = fits.clamp(least, Growth::of(slots).larger);
                 return tables.each_segment(control, |segment| segment.grow(slots));
             }
         }
@@ -282,11 +293,7 @@ impl Tables {
 
     /// With `len` keys in all.
     fn is_crowded(&self, len: u64) -> bool {
-        let percent_full = match self.slots() {
-            ..SMALL => 50,
-            SMALL..LARGE => 82,
-            _ => 86,
-        };
+        let Growth { percent_full, .. } = Growth::of(self.slots());
         (len - self.settled) * 100 > (percent_full * self.slots() as u64) << TABLE_BITS
     }
 
