@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use raftcheck::report::Verdict;
 
-use crate::run::Run;
+use crate::run::{Run, check};
 
 /// Each goes on top of three servers. The first is the one to compare with.
 pub const FEATURES: [(&str, &str); 14] = [
@@ -33,6 +33,12 @@ pub const FEATURES: [(&str, &str); 14] = [
 /// Terms and entries, from small to large. Searches of the largest are cut short.
 const SIZES: [(u8, u8); 6] = [(2, 1), (2, 2), (3, 2), (3, 3), (3, 4), (3, 5)];
 
+/// The words that check a feature with these terms and entries.
+pub fn words((terms, entries): (u8, u8), flags: &str) -> String {
+    let bounds = format!("--set bounds.terms={terms} --set bounds.entries={entries}");
+    check("verdict", &format!("--threads 2 {bounds} {flags}"))
+}
+
 pub fn main() {
     // The adapter's build must not be timed.
     Run::check("verdict", &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1));
@@ -44,10 +50,7 @@ pub fn main() {
     );
     let mut cores = [None; 3];
     for (name, flags) in FEATURES {
-        let run = |(terms, entries): (u8, u8), more: &str| {
-            let bounds = format!("--set bounds.terms={terms} --set bounds.entries={entries}");
-            Run::check("verdict", &format!("--threads 2 {bounds} {flags} {more}"))
-        };
+        let run = |size, more: &str| Run::of(&words(size, &format!("{flags} {more}")));
         let mut rate = |run: &Run, column: usize| {
             let rate = run.report.transitions as f64 / run.report.seconds;
             let core = *cores[column].get_or_insert(rate);

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use wait4::Wait4;
 
-use crate::features::FEATURES;
+use crate::features::{FEATURES, words};
 use crate::run::{OUT, Run, raftcheck};
 
 const STATES: u64 = 50_000_000;
@@ -30,10 +30,7 @@ pub fn main() {
     for (name, entries) in LARGE {
         let (_, flags) =
             FEATURES.iter().find(|(known, _)| *known == name).expect("it is a feature");
-        let bounds = format!("--set bounds.terms=3 --set bounds.entries={entries}");
-        let words =
-            format!("check specs/bench/verdict.toml --no-checkpoint --threads 2 {bounds} {flags}");
-        let mut child = raftcheck(&words)
+        let mut child = raftcheck(&words((3, entries), flags))
             .args(["--out", OUT])
             .stderr(Stdio::piped())
             .spawn()

@@ -14,6 +14,11 @@ pub fn raftcheck(words: &str) -> Command {
     command
 }
 
+/// The words that check the spec of this name under specs/bench.
+pub fn check(spec: &str, flags: &str) -> String {
+    format!("check specs/bench/{spec}.toml --no-checkpoint {flags}")
+}
+
 pub struct Run {
     pub report: Report,
     pub peak_bytes: u64,
@@ -28,9 +33,8 @@ impl Run {
         Self { report, peak_bytes: child.wait4().expect("raftcheck ends").rusage.maxrss }
     }
 
-    /// Of the spec of this name under specs/bench.
     pub fn check(spec: &str, flags: &str) -> Self {
-        Self::of(&format!("check specs/bench/{spec}.toml --no-checkpoint {flags}"))
+        Self::of(&check(spec, flags))
     }
 
     pub fn rate(&self) -> f64 {
