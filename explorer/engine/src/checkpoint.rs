@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 const KIND: &str = "raftcheck checkpoint, format ";
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const BUFFER: usize = 1 << 20;
 
 /// Where and how often a breadth-first search is saved. It is also saved when it is stopped.

@@ -1,39 +1,40 @@
 //! The audit of symmetry for the invariant, which reads all actors at once.
 
-use std::ops::Range;
-
-use dashmap::DashSet;
-use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
 
+use super::since;
 use crate::Control;
 use crate::store::{Id, Pool, Question, Store};
 
-/// Asks the questions at these `places` under all their renamings. Those among the renamings that the
-/// search asked too are passed over.
-pub fn ignores_names<S: System>(
-    store: &Store<'_, S>,
-    control: &Control,
-    places: Range<Id>,
-) -> bool {
-    let covered = DashSet::<Id, RandomState>::default();
-    let pending = places
-        .into_par_iter()
-        .filter(|place| control.stopped().is_none() && !covered.contains(place));
-    let renamer = || Renamer { store, swapped: Default::default() };
-    let agrees = |renamer: &mut Renamer<'_, S>, place| {
-        let (asked, holds) = store.invariants.entry(place);
-        let is_only_order = store.is_anonymous(&asked);
-        renamer.all(asked, &mut |twin| {
-            if !is_only_order {
-                store.invariants.place(twin).map(|place| covered.insert(place));
-            }
-            *twin == asked || store.judge_invariant(twin) == holds
-        })
-    };
-    pending.map_init(renamer, agrees).all(|agrees| agrees)
+/// How many questions have been audited.
+#[derive(Default)]
+pub struct Audit {
+    /// By stem.
+    held: Vec<Id>,
+    broken: Id,
+}
+
+impl Audit {
+    /// Asks each new question under all its renamings.
+    pub fn ignores_names<S: System>(&mut self, store: &Store<'_, S>, control: &Control) -> bool {
+        self.held.resize(store.held.stems() as usize, 0);
+        let held = self.held.par_iter_mut().enumerate().flat_map_iter(|(place, done)| {
+            let (stem, leaves) = store.held.stem(place as Id);
+            since(done, leaves.len() as Id)
+                .map(move |leaf| (stem.with(leaves[leaf as usize]), true))
+        });
+        let broken = since(&mut self.broken, store.broken.len())
+            .into_par_iter()
+            .map(|place| (store.broken.entry(place).0, false));
+        let renamer = || Renamer { store, swapped: Default::default() };
+        let agrees = |renamer: &mut Renamer<'_, S>, (asked, holds)| {
+            renamer.all(asked, &mut |twin| *twin == asked || store.judge_invariant(twin) == holds)
+        };
+        let pending = broken.chain(held).filter(|_| control.stopped().is_none());
+        pending.map_init(renamer, agrees).all(|agrees| agrees)
+    }
 }
 
 /// Two actors of one class.

@@ -22,7 +22,7 @@ const ALIKE: &str = "servers must be treated alike";
 pub struct Audit {
     topics: [Id; 9],
     orbits: [Id; 3],
-    invariants: Id,
+    invariant: invariant::Audit,
 }
 
 struct Auditor<'a, S: System> {
@@ -63,11 +63,7 @@ impl Audit {
                 Input::Timer(_) => None,
             })?;
         }
-        match invariant::ignores_names(
-            store,
-            control,
-            since(&mut self.invariants, store.invariants.len()),
-        ) {
+        match self.invariant.ignores_names(store, control) {
             true => Ok(()),
             false => Err(format!("{ALIKE}, but the invariant changes with their names")),
         }

@@ -195,10 +195,7 @@ impl<'a, const N: usize> Cache<'a, N> {
     /// Whether the invariant does.
     pub fn holds(&mut self, history: Id, facts: &[Id; N]) -> bool {
         let key = self.keys.key(history, *facts, |keys, facts| keys.anonymous(Share::Facts, facts));
-        *self
-            .invariants
-            .entry(key)
-            .or_insert_with(|| self.oracle.holds(history, facts, key.is_anonymous))
+        *self.invariants.entry(key).or_insert_with(|| self.oracle.holds(history, facts))
     }
 
     #[inline(always)]

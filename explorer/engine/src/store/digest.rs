@@ -6,13 +6,22 @@ use std::hash::{Hash, Hasher};
 use xxhash_rust::xxh3::xxh3_128;
 
 pub fn digest(value: &(impl Hash + ?Sized)) -> u128 {
+    with_bytes(value, xxh3_128)
+}
+
+/// How many bytes go into its digest.
+pub fn size(value: &impl Hash) -> usize {
+    with_bytes(value, <[u8]>::len)
+}
+
+fn with_bytes<R>(value: &(impl Hash + ?Sized), read: impl FnOnce(&[u8]) -> R) -> R {
     thread_local! {
         static BUFFER: RefCell<Bytes> = const { RefCell::new(Bytes(Vec::new())) };
     }
     BUFFER.with_borrow_mut(|bytes| {
         bytes.0.clear();
         value.hash(bytes);
-        xxh3_128(&bytes.0)
+        read(&bytes.0)
     })
 }
 

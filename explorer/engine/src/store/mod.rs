@@ -13,6 +13,7 @@ mod memo;
 mod oracle;
 mod orbit;
 mod pool;
+mod questions;
 mod saved;
 mod steps;
 mod topic;
@@ -31,11 +32,11 @@ pub use closing::{
 };
 pub use digest::digest;
 pub use group::{Group, Permutation, Places, identity, inverse};
-pub use invariants::Question;
 pub use judge::{Facts, Histories, Ruling, Rulings};
 pub use memo::Memo;
 pub use oracle::{Kind, Oracle, Share};
 pub use pool::{Info, Name, Pool};
+pub use questions::{Leaf, Question};
 pub use saved::NewIds;
 pub use steps::{Act, Local, Response, Sends, Steps, Timers};
 pub use topic::{Answers, AtHead, Topic};
@@ -43,7 +44,7 @@ pub use topic::{Answers, AtHead, Topic};
 use crate::Reduction;
 use crate::trace::Run;
 use channels::Channels;
-use invariants::Invariants;
+use questions::Questions;
 
 /// The place of a value in its pool.
 pub type Id = u32;
@@ -72,7 +73,9 @@ pub struct Store<'a, S: System> {
     /// Inputs, by sender and message.
     deliveries: Memo<(u8, Id), Id>,
     term_sets: Memo<TermSet, ()>,
-    pub invariants: Invariants,
+    /// The questions to the invariant, by their answer.
+    pub held: Questions,
+    pub broken: Memo<Question, ()>,
     /// Deliveries that are idle now and matter later.
     pub keep: DashSet<AtHead, RandomState>,
     /// The first thing seen during the search that rules out closing terms.
@@ -124,7 +127,8 @@ impl<'a, S: System> Store<'a, S> {
             renumbered_monitors: Answers::default(),
             term_sets: Memo::default(),
             rulings: Answers::default(),
-            invariants: Invariants::new(system.actors()),
+            held: Questions::default(),
+            broken: Memo::default(),
             keep: DashSet::default(),
             unclosable: OnceLock::new(),
             rules: Rules {

@@ -6,8 +6,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use raftcheck_system::{MAX_ACTORS, ServerId, System, numbering};
-use smallvec::SmallVec;
+use raftcheck_system::{ServerId, System, numbering};
 
 use super::{
     ChannelInfo, ClosedLocals, ClosedMonitors, Facts, Histories, Id, Info, Local, Name,
@@ -66,8 +65,7 @@ pub trait Oracle: Sync {
     fn facts(&self, local: Id) -> Id;
     /// What the invariant reads of a monitor.
     fn history(&self, monitor: Id) -> Id;
-    /// A question that `is_anonymous` gets the same answer under every renaming.
-    fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool;
+    fn holds(&self, history: Id, facts: &[Id]) -> bool;
 
     fn rename(&self, kind: Kind, id: Id, places: &[u8]) -> Id;
     /// If the value names no actor but its own, the same id for it whichever that is.
@@ -175,23 +173,8 @@ impl<S: System> Oracle for Store<'_, S> {
         self.answer::<Histories>(monitor, 0)
     }
 
-    fn holds(&self, history: Id, facts: &[Id], is_anonymous: bool) -> bool {
-        let mut facts = SmallVec::<[Id; MAX_ACTORS]>::from(facts);
-        for class in self.rules.group.classes.iter().filter(|_| is_anonymous) {
-            let sorted = class
-                .iter()
-                .map(|&actor| facts[actor])
-                .sorted_by_key(|&id| self.facts.least_digest(id));
-            for (&actor, id) in class.iter().zip(sorted) {
-                let own = self
-                    .facts
-                    .members(self.facts.name(id).orbit)
-                    .map(|name| self.facts.id(name))
-                    .find(|&id| self.facts.get(id).0.index() == actor);
-                facts[actor] = own.expect("an actor can take the name of any in its class");
-            }
-        }
-        self.invariant_holds(history, &facts)
+    fn holds(&self, history: Id, facts: &[Id]) -> bool {
+        self.invariant_holds(self.question(history, facts))
     }
 
     fn rename(&self, kind: Kind, id: Id, places: &[u8]) -> Id {

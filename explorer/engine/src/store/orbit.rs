@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use raftcheck_system::{MAX_ACTORS, Renaming, ServerId, Value};
 
+use super::digest::size;
 use super::group::{Places, identity, inverse};
 use super::{Group, Id, Permutation, digest};
 
@@ -22,6 +23,8 @@ pub struct Orbit {
     pub stabilizer: Box<[Places]>,
     /// For each actor, a hash of the part that it plays in the head.
     pub parts: [u32; MAX_ACTORS],
+    /// Of the head.
+    pub size: usize,
 }
 
 pub struct Member {
@@ -69,7 +72,7 @@ impl Orbit {
         let stabilizer: Box<[Places]> = stabilizer.into_iter().collect();
         let parts = parts(group, members[0].digest, &stabilizer);
         let (_, head) = values.swap_remove_index(head).expect("it is one of them");
-        (Self { members, swapped: swapped.into(), stabilizer, parts }, head)
+        (Self { members, swapped: swapped.into(), stabilizer, parts, size: size(&head) }, head)
     }
 
     pub fn renamed(&self, member: u32, swaps: usize, permutation: &Permutation) -> u32 {

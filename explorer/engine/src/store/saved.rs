@@ -10,8 +10,9 @@ use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
 
 use super::{
-    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Name, Oracle, Pool, RenumberedLocals,
-    RenumberedMonitors, Response, Ruling, Rulings, Steps, Store, TermSet, Timers, Topic, digest,
+    ClosedLocals, ClosedMonitors, Facts, Histories, Id, Kind, Leaf, Name, Oracle, Pool, Question,
+    RenumberedLocals, RenumberedMonitors, Response, Ruling, Rulings, Steps, Store, TermSet, Timers,
+    Topic, digest,
 };
 use crate::checkpoint::{Reader, Writer, get, put, put_each};
 
@@ -71,8 +72,7 @@ impl<S: System> Store<'_, S> {
         self.put_questions::<RenumberedLocals>(out)?;
         self.put_questions::<RenumberedMonitors>(out)?;
 
-        put_each(out, self.invariants.entries().map(|(question, _)| question.monitor))?;
-        put_each(out, self.invariants.entries().map(|(question, _)| question.facts))?;
+        self.put_invariants(out)?;
         put(
             out,
             &self.keep.iter().map(|kept| [self.locals.head_id(kept.0), kept.1]).collect_vec(),
@@ -85,6 +85,33 @@ impl<S: System> Store<'_, S> {
         let (subjects, answers) = T::parts(self);
         let question = |((orbit, detail), _)| [subjects.head_id(orbit), detail];
         put_each(out, answers.entries().map(question))
+    }
+
+    /// Each stem is its monitor and its facts, and then its leaves.
+    fn put_invariants(&self, out: &mut Writer) -> io::Result<()> {
+        put(out, &[self.held.stems() + self.broken.len()])?;
+        let held = (0..self.held.stems()).map(|place| self.held.stem(place));
+        let broken = self.broken.entries().map(|(asked, ())| (*asked, [asked.leaf()].into()));
+        held.chain(broken).try_for_each(|(Question { monitor, facts }, leaves)| {
+            put(out, &[&[monitor], &facts[..self.rules.actors]].concat())?;
+            put(out, &leaves)
+        })
+    }
+
+    fn ask_invariants(&self, from: &mut Reader, monitors: &[Id], facts: &[Id]) -> io::Result<()> {
+        let [stems] = get::<Id>(from)?[..] else { return Err(differs()) };
+        let stems = (0..stems).map(|_| io::Result::Ok((get::<Id>(from)?, get::<Leaf>(from)?)));
+        stems.par_bridge().try_for_each(|saved| {
+            let (ids, leaves) = saved?;
+            let mut stem = Question { monitor: monitors[ids[0] as usize], facts: [0; MAX_ACTORS] };
+            stem.facts[..self.rules.actors].copy_from_slice(&ids[1..]);
+            for mut question in leaves.into_iter().map(|leaf| stem.with(leaf)) {
+                let old = question.facts[..self.rules.actors].iter_mut();
+                old.for_each(|id| *id = facts[*id as usize]);
+                self.invariant_holds(question);
+            }
+            Ok(())
+        })
     }
 
     /// Fills a new store.
@@ -114,11 +141,7 @@ impl<S: System> Store<'_, S> {
 
         let (locals, inputs, messages) = (locals.all()?, inputs.all()?, messages.all()?);
         let (facts, monitors) = (facts.all()?, monitors.all()?);
-        let questions = (get::<Id>(from)?, get::<[Id; MAX_ACTORS]>(from)?);
-        questions.into_par_iter().for_each(|(monitor, old)| {
-            let new = old[..self.rules.actors].iter().map(|&id| facts[id as usize]).collect_vec();
-            self.invariant_holds(monitors[monitor as usize], &new);
-        });
+        self.ask_invariants(from, &monitors, &facts)?;
         for [local, input] in get::<[Id; 2]>(from)? {
             self.keep.insert(self.at_head::<Steps>(locals[local as usize], inputs[input as usize]));
         }
@@ -181,11 +204,7 @@ impl<S: System> Store<'_, S> {
         let recalled = self.histories.entries().map(|((monitor, _), &history)| {
             digest(&(monitors.head_digest(monitor), monitors.digest(history)))
         });
-        let broken = self
-            .invariants
-            .entries()
-            .filter(|(_, holds)| !holds)
-            .map(|(question, _)| monitors.digest(question.monitor));
+        let broken = self.broken.entries().map(|(question, ())| monitors.digest(question.monitor));
         steps
             .chain(timers)
             .chain(rulings)

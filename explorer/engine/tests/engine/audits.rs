@@ -5,6 +5,7 @@ use raftcheck_engine::{Options, Reduction, Verdict};
 use raftcheck_system::{PANIC, ServerId};
 
 use crate::systems::caller::{Bias, Caller};
+use crate::systems::ladder::{Ladder, TOP};
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::{broken, run};
 
@@ -56,6 +57,14 @@ fn a_violation_under_any_one_choice_of_names_is_found() {
             under_each_choice(bias).all(|outcome| broken(&outcome) == Some("good")),
             "{bias:?}"
         );
+    }
+}
+
+#[test]
+fn a_late_question_is_audited_though_it_is_like_an_early_one() {
+    for rungs in [TOP, 1, 0].into_iter().permutations(3) {
+        let ladder = Ladder { bad: rungs.try_into().ok(), control: None };
+        assert_eq!(broken(&run(&ladder, &Options::default())), Some("good"), "{:?}", ladder.bad);
     }
 }
 

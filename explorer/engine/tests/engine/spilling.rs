@@ -1,11 +1,13 @@
 //! A search with no memory to spare, or one that is stopped and resumed, finds what a plain one does.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 use raftcheck_engine::checkpoint::Saving;
 use raftcheck_engine::{Control, Options, Outcome, Reduction, Room, Stop, Verdict, check};
 
+use crate::systems::ladder::Ladder;
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::run;
 
@@ -66,5 +68,25 @@ fn with_any_room_on_any_threads_and_however_often_it_is_stopped() {
             }
             resume = Some(path.clone());
         }
+    }
+}
+
+#[test]
+fn a_search_resumes_only_if_the_invariant_answers_as_it_did() {
+    let (folder, control) = (tempfile::tempdir().unwrap(), Arc::new(Control::default()));
+    let path = folder.path().join("saved");
+    let saving = Some(Saving { path: path.clone(), label: String::new(), every: Duration::MAX });
+    let stopping = Ladder { bad: None, control: Some(control.clone()) };
+    let first = check(&stopping, &Options { saving, ..Options::default() }, &control);
+    let resume = |bad| {
+        let options = Options { resume: Some(path.clone()), ..Options::default() };
+        run(&Ladder { bad, control: None }, &options)
+    };
+    let whole = resume(None);
+    assert!(matches!(whole.verdict, Verdict::Holds) && whole.counts.states > first.counts.states);
+    assert_eq!(whole.counts, run(&Ladder::default(), &Options::default()).counts);
+    for bad in [[1, 0, 0], [7, 7, 7], [40, 2, 1]] {
+        let Verdict::Incomplete(why) = resume(Some(bad)).verdict else { panic!("{bad:?} went on") };
+        assert_eq!(why.stop, Some(Stop::Checkpoint));
     }
 }
