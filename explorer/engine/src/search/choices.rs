@@ -15,7 +15,7 @@ const SEVERAL: Choice = 1 << 31;
 
 #[derive(Default)]
 pub struct Choices {
-    sets: IndexSet<Vec<Id>, RandomState>,
+    sets: IndexSet<Box<[Id]>, RandomState>,
     anonymous: Table<Option<Choice>>,
 }
 
@@ -27,7 +27,7 @@ impl Choices {
     pub fn among(&mut self, ids: impl Iterator<Item = Id>) -> Choice {
         match ids.sorted_unstable().dedup().collect_vec() {
             ids if ids.len() == 1 => Self::only(ids[0]),
-            ids => SEVERAL | self.sets.insert_full(ids).0 as Choice,
+            ids => SEVERAL | self.sets.insert_full(ids.into()).0 as Choice,
         }
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use indexmap::{Equivalent, IndexSet};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use raftcheck_properties::{MAX_SERVERS, What};
 use raftcheck_system::{Action, ActionOf, Effect, Input, ServerId, handle};
@@ -49,7 +49,7 @@ pub struct Graph<S: Observed> {
     pub system: S,
     /// Each set of servers as a mask, the smallest first.
     pub subsets: Vec<usize>,
-    locals: IndexSet<(ServerId, S::State), RandomState>,
+    locals: IndexSet<(ServerId, Arc<S::State>), RandomState>,
     /// The states that it was asked about, by address, to spare hashing them again. While one is held
     /// here, nothing can change it or take its address.
     given: HashMap<Address, (Id, Arc<S::State>), RandomState>,
@@ -74,16 +74,6 @@ pub struct Step {
     pub next: Id,
     /// Its place in [`Graph::sent`].
     sent: Id,
-}
-
-/// Finds a server's state without copying it.
-#[derive(Hash)]
-struct Borrowed<'s, State>(ServerId, &'s State);
-
-impl<State: Eq> Equivalent<(ServerId, State)> for Borrowed<'_, State> {
-    fn equivalent(&self, (id, state): &(ServerId, State)) -> bool {
-        self.0 == *id && self.1 == state
-    }
 }
 
 impl<S: Observed> Graph<S> {
@@ -125,20 +115,21 @@ impl<S: Observed> Graph<S> {
         for (id, state) in ServerId::all(MAX_SERVERS).zip(states) {
             let key = (id, Arc::as_ptr(state).addr());
             all[id.index()] = self.given.get(&key).map(|(local, _)| *local).unwrap_or_else(|| {
-                let local = self.local(id, state);
+                let local = self.local(id, state.clone());
                 self.given.entry(key).or_insert((local, state.clone())).0
             });
         }
         all
     }
 
-    fn local(&mut self, id: ServerId, state: &S::State) -> Id {
-        self.locals.get_index_of(&Borrowed(id, state)).unwrap_or_else(|| {
-            let (outline, _) = self.outlines.insert_full(Outline::of(&self.system.view(state)));
-            self.outline_of.push(outline as Id);
+    fn local(&mut self, id: ServerId, state: Arc<S::State>) -> Id {
+        let (local, is_new) = self.locals.insert_full((id, state));
+        if is_new {
+            let outline = Outline::of(&self.system.view(self.state(local as Id)));
+            self.outline_of.push(self.outlines.insert_full(outline).0 as Id);
             self.timer_lists.push(None);
-            self.locals.insert_full((id, state.clone())).0
-        }) as Id
+        }
+        local as Id
     }
 
     fn intern(&mut self, action: ActionOf<S>) -> Id {
@@ -202,7 +193,7 @@ impl<S: Observed> Graph<S> {
                     .push(self.intern(Action { actor, input: Input::Deliver { from, message } }));
             }
             if state != *self.state(local) {
-                next = self.local(from, &state);
+                next = self.local(from, Arc::new(state));
             }
         }
         let step = Step { next, sent: self.sent.insert_full(deliveries).0 as Id };

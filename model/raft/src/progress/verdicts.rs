@@ -15,8 +15,8 @@ use super::recovery::{Scene, Stuck};
 use super::survivors::{Fresh, Task};
 use crate::Observed;
 
-/// Past this many verdicts and moments, they are forgotten.
-const CAPACITY: usize = 600_000;
+/// Past this many of one kind, they are forgotten. It is a little under where their table would double.
+const CAPACITY: usize = 220_000;
 
 /// A point in a recovery at which no message is on its way.
 pub type Moment = (Task, Key, Fresh);
@@ -38,16 +38,23 @@ impl Known {
     pub fn end(&mut self, moment: Moment) -> Id {
         self.ends.insert_full(moment).0 as Id
     }
+
+    fn trim(&mut self) {
+        if self.ends.len() > CAPACITY {
+            *self = Self::default();
+        }
+        if self.verdicts.len() > CAPACITY {
+            self.verdicts.clear();
+        }
+        if self.moments.len() > CAPACITY {
+            self.moments.clear();
+        }
+    }
 }
 
 impl<S: Observed> Graph<S> {
     pub fn check(&mut self, all: Locals) -> Result<(), Violation> {
-        let Known { verdicts, moments, ends } = &mut self.known;
-        if verdicts.len() + moments.len() + ends.len() > CAPACITY {
-            verdicts.clear();
-            moments.clear();
-            ends.clear();
-        }
+        self.known.trim();
         let (mut numbers, mut ends) = ([ABSENT; 1 << MAX_SERVERS], [None; 1 << MAX_SERVERS]);
         for place in 0..self.subsets.len() {
             let subset = self.subsets[place];
