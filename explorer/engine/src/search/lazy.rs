@@ -35,7 +35,7 @@ pub struct Lazy<const N: usize> {
 impl<const N: usize> Lazy<N> {
     pub fn trim(&mut self) {
         // All the rest speaks of choices.
-        if self.choices.len().max(self.quiet.len()) > 4 * MAX_REMEMBERED {
+        if self.choices.len().max(self.quiet.len()) > 2 * MAX_REMEMBERED {
             self.leeways.clear();
             self.choices = Choices::default();
             self.holds.clear();
