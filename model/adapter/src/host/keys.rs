@@ -30,13 +30,13 @@ impl Host {
                 self.go_to(desk, start)?;
                 for _ in 0..WALK {
                     let Some((here, (first, steps))) = desk.1.clone().and_then(|here| {
-                        memory.steps.get_key_value(&here).map(|known| (here, known))
+                        let known = memory.steps.get_key_value(&here);
+                        known.filter(|(_, steps)| !steps.is_empty()).map(|known| (here, known))
                     }) else {
                         break;
                     };
-                    let (&cue, &expected) = steps
-                        .get_index(first_step.take().unwrap_or_else(|| rng.usize(..steps.len())))
-                        .expect("it has a step");
+                    let (cue, expected) =
+                        steps[first_step.take().unwrap_or_else(|| rng.usize(..steps.len()))];
                     let cue = &memory.cues[cue as usize];
                     if self.give(desk, cue)?.ok() != memory.outcomes[expected as usize].clone().ok()
                     {
