@@ -13,14 +13,17 @@ use crate::run::{OUT, Run, raftcheck};
 const STATES: u64 = 50_000_000;
 
 /// Features, each with enough entries that 3 terms have that many states.
-const LARGE: [(&str, u8); 7] = [
+const LARGE: [(&str, u8); 10] = [
+    ("progress", 6),
     ("five servers", 3),
     ("joint consensus", 4),
     ("snapshots", 5),
     ("a queued disk", 2),
     ("pre-vote, stickiness", 2),
     ("ReadIndex", 3),
+    ("leases", 3),
     ("effects", 4),
+    ("raft-rs", 4),
 ];
 
 pub fn main() {

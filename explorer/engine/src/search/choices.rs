@@ -16,7 +16,7 @@ const SEVERAL: Choice = 1 << 31;
 #[derive(Default)]
 pub struct Choices {
     sets: IndexSet<Box<[Id]>, RandomState>,
-    anonymous: Table<Option<Choice>>,
+    anonymous: Table<Choice>,
 }
 
 impl Choices {
@@ -57,11 +57,11 @@ impl Choices {
     ) -> Key<N> {
         keys.key(monitor, choices, |keys, choice| match choice {
             ..SEVERAL => keys.anonymous(share, choice),
-            _ => self.anonymous.get(pair(share as u32, choice)).unwrap_or_else(|| {
-                let ids: Option<Vec<Id>> =
-                    self.members(&choice).iter().map(|&id| keys.anonymous(share, id)).collect();
-                let anonymous = ids.map(|ids| self.among(ids.into_iter()));
-                self.anonymous.insert(pair(share as u32, choice), anonymous)
+            _ => self.anonymous.get(pair(share as u32, choice)).or_else(|| {
+                let members = self.members(&choice).iter();
+                let ids: Option<Vec<Id>> = members.map(|&id| keys.anonymous(share, id)).collect();
+                let anonymous = self.among(ids?.into_iter());
+                Some(self.anonymous.insert(pair(share as u32, choice), anonymous))
             }),
         })
     }

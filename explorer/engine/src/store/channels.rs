@@ -16,12 +16,13 @@ pub struct ChannelInfo {
     pub has_names: bool,
 }
 
-pub struct Channels(Memo<Box<[Id]>, ChannelInfo>);
+/// With [`ChannelInfo::has_names`]. Each thread works out the rest once.
+pub struct Channels(Memo<Box<[Id]>, bool>);
 
 impl Channels {
     pub(super) fn new() -> Self {
         let channels = Memo::default();
-        channels.place_or(Box::default(), || ChannelInfo { digest: 0, shape: 0, has_names: false });
+        channels.place_or(Box::default(), || false);
         Self(channels)
     }
 
@@ -33,7 +34,7 @@ impl Channels {
         &self.0.entry(channel).0
     }
 
-    pub fn info(&self, channel: Id) -> ChannelInfo {
+    fn has_names(&self, channel: Id) -> bool {
         self.0.entry(channel).1
     }
 }
@@ -43,19 +44,23 @@ impl<S: System> Store<'_, S> {
         let mut messages: Vec<Id> = messages.into_iter().collect();
         messages.sort_unstable();
         messages.dedup();
-        self.channels.0.place_or(messages.as_slice().into(), || {
-            let infos = || messages.iter().map(|&message| self.messages.info(message));
-            let has_names = |&message: &Id| {
-                self.messages.orbit(self.messages.name(message).orbit).members.len() > 1
-            };
-            // Sums, because the order of ids differs from run to run.
-            ChannelInfo {
-                digest: digest(&infos().fold(0u128, |sum, info| sum.wrapping_add(info.digest))),
-                shape: digest(&infos().fold(0u32, |sum, info| sum.wrapping_add(info.shape())))
-                    as u32,
-                has_names: messages.iter().any(has_names),
-            }
-        })
+        let has_names = |&message: &Id| {
+            self.messages.orbit(self.messages.name(message).orbit).members.len() > 1
+        };
+        self.channels.0.place_or(messages.as_slice().into(), || messages.iter().any(has_names))
+    }
+
+    pub fn channel_info(&self, channel: Id) -> ChannelInfo {
+        if channel == EMPTY {
+            return ChannelInfo { digest: 0, shape: 0, has_names: false };
+        }
+        let infos = self.channels.messages(channel).iter().map(|&id| self.messages.info(id));
+        // Sums, because the order of ids differs from run to run.
+        let (digests, shapes) = infos.fold((0u128, 0u32), |(digests, shapes), info| {
+            (digests.wrapping_add(info.digest), shapes.wrapping_add(info.shape()))
+        });
+        let has_names = self.channels.has_names(channel);
+        ChannelInfo { digest: digest(&digests), shape: digest(&shapes) as u32, has_names }
     }
 
     /// What the network holds in the first state, each with its sender and recipient.
@@ -67,7 +72,7 @@ impl<S: System> Store<'_, S> {
     }
 
     pub fn renamed_channel(&self, channel: Id, by: &Permutation) -> Id {
-        if by.swaps.is_empty() || !self.channels.info(channel).has_names {
+        if by.swaps.is_empty() || !self.channels.has_names(channel) {
             return channel;
         }
         let messages = self.channels.messages(channel).iter();

@@ -124,7 +124,7 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn channel(&self, channel: Id) -> ChannelInfo {
-        self.channels.info(channel)
+        self.channel_info(channel)
     }
 
     fn input_digest(&self, input: Id) -> u128 {

@@ -27,8 +27,8 @@ impl Question {
     }
 }
 
-/// A stem, as the place of its trunk and the facts of the next two actors.
-type Stem = (Id, [Id; 2]);
+/// A stem, as the place of its trunk and the facts of the second actor.
+type Stem = (Id, Id);
 
 #[derive(Default)]
 pub struct Questions {
@@ -41,8 +41,9 @@ impl Questions {
     /// Whether the question is here. If it is not, it is added if it `belongs`.
     pub fn has_or_adds(&self, question: Question, belongs: impl FnOnce() -> bool) -> bool {
         let (leaf, mut trunk) = (question.leaf(), question.with(0));
-        let next = [1, 2].map(|actor| std::mem::take(&mut trunk.facts[actor]));
-        let leaves = self.stems.get_or((self.trunks.place_or(trunk, || ()), next), Mutex::default);
+        let second = std::mem::take(&mut trunk.facts[1]);
+        let leaves =
+            self.stems.get_or((self.trunks.place_or(trunk, || ()), second), Mutex::default);
         if leaves.lock().contains(&leaf) {
             return true;
         }
@@ -59,9 +60,9 @@ impl Questions {
 
     /// With its leaves.
     pub fn stem(&self, place: Id) -> (Question, Box<[Leaf]>) {
-        let ((trunk, next), leaves) = self.stems.entry(place);
+        let ((trunk, second), leaves) = self.stems.entry(place);
         let mut stem = self.trunks.entry(*trunk).0;
-        stem.facts[1..3].copy_from_slice(next);
+        stem.facts[1] = *second;
         (stem, leaves.lock().clone())
     }
 }

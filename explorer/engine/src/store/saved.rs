@@ -158,14 +158,14 @@ impl<S: System> Store<'_, S> {
 
     /// A digest of every answer that judges a step or decides where it leads, whatever their ids.
     fn answers(&self) -> u128 {
-        let Self { locals, inputs, events, facts, monitors, channels, .. } = self;
+        let Self { locals, inputs, events, facts, monitors, .. } = self;
         let steps = self.steps.entries().map(|((local, input), response)| {
             let answer = match response {
                 Response::Acted(act) => {
                     let sends = act
                         .sends
                         .iter()
-                        .map(|&(to, channel)| (to, channels.info(channel).digest))
+                        .map(|&(to, channel)| (to, self.channel_info(channel).digest))
                         .collect_vec();
                     Ok((
                         locals.member(act.next.unwrap_or(Name::head(local))).digest,

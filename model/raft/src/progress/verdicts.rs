@@ -15,8 +15,9 @@ use super::recovery::{Scene, Stuck};
 use super::survivors::{Fresh, Task};
 use crate::Observed;
 
-/// Past this many of one kind, they are forgotten. It is a little under where their table would double.
-const CAPACITY: usize = 220_000;
+/// Past this many, they are forgotten. Each is a little under where a table would double.
+const MAX_MOMENTS: usize = 110_000;
+const MAX_VERDICTS: usize = 220_000;
 
 /// A point in a recovery at which no message is on its way.
 pub type Moment = (Task, Key, Fresh);
@@ -40,13 +41,13 @@ impl Known {
     }
 
     fn trim(&mut self) {
-        if self.ends.len() > CAPACITY {
+        if self.ends.len() > MAX_MOMENTS {
             *self = Self::default();
         }
-        if self.verdicts.len() > CAPACITY {
+        if self.verdicts.len() > MAX_VERDICTS {
             self.verdicts.clear();
         }
-        if self.moments.len() > CAPACITY {
+        if self.moments.len() > MAX_MOMENTS {
             self.moments.clear();
         }
     }

@@ -31,7 +31,7 @@ const LARGE: usize = 16 * SMALL;
 /// From this many, 128 MiB in all, keys settle if they may.
 const SETTLING: usize = 8 * SMALL;
 /// Then there is a slot for one key in this many. Fewer would settle too often, since all are copied.
-const SETTLED_PER_SLOT: u64 = 12;
+const SETTLED_PER_SLOT: u64 = 16;
 
 /// When tables of some size grow, and to how many slots.
 struct Growth {
