@@ -19,8 +19,8 @@ use crate::Observed;
 /// A leader of each term that a recovery may use appends one entry.
 const MORE_ENTRIES: u8 = 4;
 
-/// Past this many steps, the graph is forgotten. It is a little under where their table would double.
-const CAPACITY: usize = 225_000;
+/// Past this many steps, the graph is forgotten. Much fewer would slow the audits.
+const CAPACITY: usize = 350_000;
 
 const MAX_GIVEN: usize = 100_000;
 
