@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Instant;
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
@@ -28,7 +29,7 @@ const LARGE: [(&str, u8); 10] = [
 
 pub fn main() {
     println!(
-        "\nReduced searches of 3 terms, each stopped just past 50 million states:\n\n| feature | entries | states | peak | bytes a state |\n|---|--:|--:|--:|--:|"
+        "\nReduced searches of 3 terms, each stopped just past 50 million states:\n\n| feature | entries | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|--:|"
     );
     for (name, entries) in LARGE {
         let (_, flags) =
@@ -38,6 +39,7 @@ pub fn main() {
             .stderr(Stdio::piped())
             .spawn()
             .expect("it starts");
+        let start = Instant::now();
         let progress = BufReader::new(child.stderr.take().expect("it is piped")).lines();
         let count = |line: String| line.split_once(" states")?.0.replace(',', "").parse().ok();
         let states: Option<u64> =
@@ -47,8 +49,9 @@ pub fn main() {
         let states = states.unwrap_or_else(|| panic!("{name} has too few states"));
         let each = peak as f64 / states as f64;
         println!(
-            "| {name} | {entries} | {} | {} | {each:.1} |",
+            "| {name} | {entries} | {} | {} | {} | {each:.1} |",
             HumanCount(states),
+            start.elapsed().as_secs(),
             ByteSize(peak)
         );
     }

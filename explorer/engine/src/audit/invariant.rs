@@ -8,23 +8,17 @@ use super::since;
 use crate::Control;
 use crate::store::{Id, Pool, Question, Store};
 
-/// How many questions have been audited.
 #[derive(Default)]
 pub struct Audit {
-    /// By stem.
-    held: Vec<Id>,
+    /// How many of these questions have been audited. The set of those that held keeps its own count.
     broken: Id,
 }
 
 impl Audit {
     /// Asks each new question under all its renamings.
     pub fn ignores_names<S: System>(&mut self, store: &Store<'_, S>, control: &Control) -> bool {
-        self.held.resize(store.held.stems() as usize, 0);
-        let held = self.held.par_iter_mut().enumerate().flat_map_iter(|(place, done)| {
-            let (stem, leaves) = store.held.stem(place as Id);
-            since(done, leaves.len() as Id)
-                .map(move |leaf| (stem.with(leaves[leaf as usize]), true))
-        });
+        let trunks = (0..store.held.trunks()).into_par_iter();
+        let held = trunks.flat_map_iter(|trunk| store.held.take_new(trunk)).map(|new| (new, true));
         let broken = since(&mut self.broken, store.broken.len())
             .into_par_iter()
             .map(|place| (store.broken.entry(place).0, false));

@@ -2,7 +2,7 @@
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::questions::{Key, Keys};
 use super::table::{Table, pair};
@@ -12,6 +12,8 @@ use crate::store::{Id, Share};
 pub type Choice = u32;
 
 const SEVERAL: Choice = 1 << 31;
+
+type List = SmallVec<[Id; 32]>;
 
 #[derive(Default)]
 pub struct Choices {
@@ -25,10 +27,17 @@ impl Choices {
     }
 
     pub fn among(&mut self, ids: impl Iterator<Item = Id>) -> Choice {
-        match ids.sorted_unstable().dedup().collect_vec() {
-            ids if ids.len() == 1 => Self::only(ids[0]),
-            ids => SEVERAL | self.sets.insert_full(ids.into()).0 as Choice,
+        self.intern(ids.collect())
+    }
+
+    fn intern(&mut self, mut ids: List) -> Choice {
+        ids.sort_unstable();
+        ids.dedup();
+        if let [id] = ids[..] {
+            return Self::only(id);
         }
+        let known = self.sets.get_index_of(&ids[..]);
+        SEVERAL | known.unwrap_or_else(|| self.sets.insert_full(ids[..].into()).0) as Choice
     }
 
     #[inline(always)]
@@ -42,7 +51,7 @@ impl Choices {
     pub fn with(&mut self, choice: Choice, id: Id) -> Choice {
         match self.members(&choice) {
             members if members.contains(&id) => choice,
-            members => self.among([members, &[id]].concat().into_iter()),
+            members => self.intern(members.iter().copied().chain([id]).collect()),
         }
     }
 
@@ -59,8 +68,8 @@ impl Choices {
             ..SEVERAL => keys.anonymous(share, choice),
             _ => self.anonymous.get(pair(share as u32, choice)).or_else(|| {
                 let members = self.members(&choice).iter();
-                let ids: Option<Vec<Id>> = members.map(|&id| keys.anonymous(share, id)).collect();
-                let anonymous = self.among(ids?.into_iter());
+                let ids: Option<List> = members.map(|&id| keys.anonymous(share, id)).collect();
+                let anonymous = self.intern(ids?);
                 Some(self.anonymous.insert(pair(share as u32, choice), anonymous))
             }),
         })

@@ -1,4 +1,4 @@
-//! The two shapes of memo that the inner loop reads. A hit touches one cache line.
+//! The two shapes of memo that the inner loop reads. Most hits touch one cache line.
 
 use std::hash::{Hash, Hasher};
 
@@ -35,11 +35,15 @@ impl<T> Dense<T> {
 /// Answers by a 64-bit key. A general hash map keeps its control bytes apart from its values, which
 /// is a second cache miss on every look-up.
 pub struct Table<T> {
-    /// Each key is stored plus one, so that 0 means free.
-    slots: Vec<(u64, T)>,
+    slots: Vec<Slot<T>>,
     shift: u32,
     len: usize,
 }
+
+/// A key plus one, so that 0 means free, and its answer. With an id, that takes 12 bytes.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Slot<T>(u64, T);
 
 impl<T: Copy + Default> Default for Table<T> {
     fn default() -> Self {
@@ -53,12 +57,12 @@ impl<T: Copy + Default> Table<T> {
     }
 
     fn with_bits(bits: u32) -> Self {
-        Self { slots: vec![(0, T::default()); 1 << bits], shift: u64::BITS - bits, len: 0 }
+        Self { slots: vec![Slot::default(); 1 << bits], shift: u64::BITS - bits, len: 0 }
     }
 
     #[inline(always)]
     pub fn get(&self, key: u64) -> Option<T> {
-        let (stored, value) = self.slots[self.place(key + 1)];
+        let Slot(stored, value) = self.slots[self.place(key + 1)];
         (stored != 0).then_some(value)
     }
 
@@ -78,7 +82,7 @@ impl<T: Copy + Default> Table<T> {
     }
 
     pub fn clear(&mut self) {
-        self.slots.fill((0, T::default()));
+        self.slots.fill(Slot::default());
         self.len = 0;
     }
 
@@ -88,12 +92,12 @@ impl<T: Copy + Default> Table<T> {
         let eighths = if self.slots.len() < 2 * MAX_REMEMBERED { 4 } else { 7 };
         if self.len * 8 >= self.slots.len() * eighths {
             let old = std::mem::replace(self, Self::with_bits(u64::BITS - self.shift + 1));
-            for (stored, value) in old.slots.into_iter().filter(|(stored, _)| *stored != 0) {
+            for Slot(stored, value) in old.slots.into_iter().filter(|slot| slot.0 != 0) {
                 self.insert(stored - 1, value);
             }
         }
         let place = self.place(key + 1);
-        self.slots[place] = (key + 1, value);
+        self.slots[place] = Slot(key + 1, value);
         self.len += 1;
         value
     }

@@ -16,13 +16,13 @@ pub struct ChannelInfo {
     pub has_names: bool,
 }
 
-/// With [`ChannelInfo::has_names`]. Each thread works out the rest once.
-pub struct Channels(Memo<Box<[Id]>, bool>);
+/// Each thread works out a channel's [`ChannelInfo`] once.
+pub struct Channels(Memo<Box<[Id]>, ()>);
 
 impl Channels {
     pub(super) fn new() -> Self {
         let channels = Memo::default();
-        channels.place_or(Box::default(), || false);
+        channels.place_or(Box::default(), || ());
         Self(channels)
     }
 
@@ -33,10 +33,6 @@ impl Channels {
     pub fn messages(&self, channel: Id) -> &[Id] {
         &self.0.entry(channel).0
     }
-
-    fn has_names(&self, channel: Id) -> bool {
-        self.0.entry(channel).1
-    }
 }
 
 impl<S: System> Store<'_, S> {
@@ -44,10 +40,12 @@ impl<S: System> Store<'_, S> {
         let mut messages: Vec<Id> = messages.into_iter().collect();
         messages.sort_unstable();
         messages.dedup();
-        let has_names = |&message: &Id| {
-            self.messages.orbit(self.messages.name(message).orbit).members.len() > 1
-        };
-        self.channels.0.place_or(messages.as_slice().into(), || messages.iter().any(has_names))
+        self.channels.0.place_or(messages.as_slice().into(), || ())
+    }
+
+    fn has_names(&self, channel: Id) -> bool {
+        let mut messages = self.channels.messages(channel).iter();
+        messages.any(|&message| self.messages.anonymous(message, None).is_none())
     }
 
     pub fn channel_info(&self, channel: Id) -> ChannelInfo {
@@ -59,7 +57,7 @@ impl<S: System> Store<'_, S> {
         let (digests, shapes) = infos.fold((0u128, 0u32), |(digests, shapes), info| {
             (digests.wrapping_add(info.digest), shapes.wrapping_add(info.shape()))
         });
-        let has_names = self.channels.has_names(channel);
+        let has_names = self.has_names(channel);
         ChannelInfo { digest: digest(&digests), shape: digest(&shapes) as u32, has_names }
     }
 
@@ -72,7 +70,7 @@ impl<S: System> Store<'_, S> {
     }
 
     pub fn renamed_channel(&self, channel: Id, by: &Permutation) -> Id {
-        if by.swaps.is_empty() || !self.channels.has_names(channel) {
+        if by.swaps.is_empty() || !self.has_names(channel) {
             return channel;
         }
         let messages = self.channels.messages(channel).iter();

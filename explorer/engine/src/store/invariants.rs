@@ -1,5 +1,6 @@
 //! Whether the invariant holds, asked once for each question and for one order of its actors.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use raftcheck_system::{MAX_ACTORS, System};
@@ -26,18 +27,19 @@ impl<S: System> Store<'_, S> {
         let (group, mut places): (_, Places) = (&self.rules.group, identity());
         // The largest facts vary most, so they come first, where each takes least room.
         let own = |actor: usize| {
-            let orbit = self.facts.orbit(self.facts.name(facts[actor]).orbit);
-            (Reverse(orbit.size), orbit.members[0].digest)
+            let size = self.facts.orbit(self.facts.name(facts[actor]).orbit).size;
+            (Reverse(size), self.facts.least_digest(facts[actor]))
         };
-        let played = |actor: usize| {
-            let infos = facts.iter().map(|&id| self.facts.info(id));
-            let parts = infos.chain([self.monitors.info(monitor)]).map(|info| info.parts[actor]);
-            parts.fold(0, u32::wrapping_add)
-        };
+        let played = LazyCell::new(|| {
+            let parts = facts.iter().map(|&id| self.facts.info(id).parts);
+            parts.fold(self.monitors.info(monitor).parts, |sums, parts| {
+                std::array::from_fn(|actor| sums[actor].wrapping_add(parts[actor]))
+            })
+        });
         for class in &group.classes {
             let mut sorted: SmallVec<[_; MAX_ACTORS]> =
                 class.iter().map(|&actor| (own(actor), actor)).collect();
-            sorted.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| played(a.1).cmp(&played(b.1))));
+            sorted.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| played[a.1].cmp(&played[b.1])));
             class.iter().zip(sorted).for_each(|(&seat, (_, actor))| places[actor] = seat as u8);
         }
         let by = &group.permutation(&places);

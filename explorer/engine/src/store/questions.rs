@@ -1,6 +1,7 @@
 //! A set of questions to the invariant, at two bytes each where many differ in the first actor alone.
 
-use parking_lot::Mutex;
+use itertools::Itertools;
+use parking_lot::{Mutex, MutexGuard};
 use raftcheck_system::MAX_ACTORS;
 
 use super::{Id, Memo};
@@ -27,43 +28,75 @@ impl Question {
     }
 }
 
-/// A stem, as the place of its trunk and the facts of the second actor.
-type Stem = (Id, Id);
-
-#[derive(Default)]
-pub struct Questions {
-    trunks: Memo<Question, ()>,
-    /// The leaves of each, in the order in which they came.
-    stems: Memo<Stem, Mutex<Box<[Leaf]>>>,
+struct Stem {
+    /// The facts of the second actor. The rest of it is its *trunk*.
+    second: Id,
+    /// How many leaves [`Questions::take_new`] has given.
+    taken: u32,
+    /// In the order in which they came.
+    leaves: Box<[Leaf]>,
 }
+
+impl Stem {
+    fn on(&self, mut trunk: Question) -> Question {
+        trunk.facts[1] = self.second;
+        trunk
+    }
+}
+
+/// The stems of each trunk, in order.
+#[derive(Default)]
+pub struct Questions(Memo<Question, Mutex<Vec<Stem>>>);
 
 impl Questions {
     /// Whether the question is here. If it is not, it is added if it `belongs`.
     pub fn has_or_adds(&self, question: Question, belongs: impl FnOnce() -> bool) -> bool {
         let (leaf, mut trunk) = (question.leaf(), question.with(0));
         let second = std::mem::take(&mut trunk.facts[1]);
-        let leaves =
-            self.stems.get_or((self.trunks.place_or(trunk, || ()), second), Mutex::default);
-        if leaves.lock().contains(&leaf) {
+        let find = |stems: &[Stem]| stems.binary_search_by_key(&second, |stem| stem.second);
+        let mut stems = self.0.get_or(trunk, Mutex::default).lock();
+        if find(&stems).is_ok_and(|place| stems[place].leaves.contains(&leaf)) {
             return true;
         }
-        let (belongs, mut leaves) = (belongs(), leaves.lock());
-        if belongs && !leaves.contains(&leaf) {
+        if !MutexGuard::unlocked(&mut stems, belongs) {
+            return false;
+        }
+        let place = find(&stems).unwrap_or_else(|place| {
+            stems.reserve_exact(1);
+            stems.insert(place, Stem { second, taken: 0, leaves: Box::default() });
+            place
+        });
+        let leaves = &mut stems[place].leaves;
+        if !leaves.contains(&leaf) {
             *leaves = [&leaves[..], &[leaf]].concat().into();
         }
-        belongs
+        true
     }
 
-    pub fn stems(&self) -> Id {
-        self.stems.len()
+    pub fn trunks(&self) -> Id {
+        self.0.len()
     }
 
-    /// With its leaves.
-    pub fn stem(&self, place: Id) -> (Question, Box<[Leaf]>) {
-        let ((trunk, second), leaves) = self.stems.entry(place);
-        let mut stem = self.trunks.entry(*trunk).0;
-        stem.facts[1] = *second;
-        (stem, leaves.lock().clone())
+    /// The questions of a trunk that have come since it was last asked for them.
+    pub fn take_new(&self, trunk: Id) -> Vec<Question> {
+        let ((trunk, stems), mut new) = (self.0.entry(trunk), Vec::new());
+        for stem in stems.lock().iter_mut() {
+            let taken = std::mem::replace(&mut stem.taken, stem.leaves.len() as u32);
+            let leaves = stem.leaves[taken as usize..].iter();
+            new.extend(leaves.map(|&leaf| stem.on(*trunk).with(leaf)));
+        }
+        new
+    }
+
+    pub fn stem_count(&self) -> Id {
+        self.0.entries().map(|(_, stems)| stems.lock().len() as Id).sum()
+    }
+
+    /// Each with its leaves.
+    pub fn stems(&self) -> impl Iterator<Item = (Question, Box<[Leaf]>)> {
+        self.0.entries().flat_map(|(trunk, stems)| {
+            stems.lock().iter().map(|stem| (stem.on(*trunk), stem.leaves.clone())).collect_vec()
+        })
     }
 }
 
@@ -76,19 +109,24 @@ mod tests {
     #[test]
     fn it_agrees_with_a_plain_set() {
         let (set, mut twin) = (Questions::default(), HashSet::new());
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
+        let (mut rng, mut taken) = (fastrand::Rng::with_seed(1), Vec::new());
+        for turn in 1..=20_000 {
             let mut id = || [0, 1, 65_535, 65_536, 65_537][rng.usize(..5)];
             let facts = std::array::from_fn(|actor| if actor < 5 { id() } else { 0 });
             let (question, belongs) = (Question { monitor: id(), facts }, rng.bool());
             let expected = belongs || twin.contains(&question);
             assert_eq!(set.has_or_adds(question, || belongs), expected);
             twin.extend(belongs.then_some(question));
+            if turn % 2_500 == 0 {
+                taken.extend((0..set.trunks()).flat_map(|trunk| set.take_new(trunk)));
+            }
         }
-        let stems = (0..set.stems()).map(|place| set.stem(place));
-        let all: Vec<_> = stems
-            .flat_map(|(stem, leaves)| leaves.into_iter().map(move |leaf| stem.with(leaf)))
-            .collect();
-        assert_eq!((all.len(), HashSet::from_iter(all)), (twin.len(), twin));
+        assert_eq!(set.stems().count(), set.stem_count() as usize);
+        let listed = set
+            .stems()
+            .flat_map(|(stem, leaves)| leaves.into_iter().map(move |leaf| stem.with(leaf)));
+        for all in [taken, listed.collect()] {
+            assert_eq!((all.len(), &HashSet::from_iter(all)), (twin.len(), &twin));
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::io;
 
+use hashbrown::HashMap;
 use itertools::Itertools;
 use raftcheck_system::{MAX_ACTORS, System, Value};
 use rayon::prelude::*;
@@ -89,10 +90,9 @@ impl<S: System> Store<'_, S> {
 
     /// Each stem is its monitor and its facts, and then its leaves.
     fn put_invariants(&self, out: &mut Writer) -> io::Result<()> {
-        put(out, &[self.held.stems() + self.broken.len()])?;
-        let held = (0..self.held.stems()).map(|place| self.held.stem(place));
+        put(out, &[self.held.stem_count() + self.broken.len()])?;
         let broken = self.broken.entries().map(|(asked, ())| (*asked, [asked.leaf()].into()));
-        held.chain(broken).try_for_each(|(Question { monitor, facts }, leaves)| {
+        self.held.stems().chain(broken).try_for_each(|(Question { monitor, facts }, leaves)| {
             put(out, &[&[monitor], &facts[..self.rules.actors]].concat())?;
             put(out, &leaves)
         })
@@ -159,14 +159,15 @@ impl<S: System> Store<'_, S> {
     /// A digest of every answer that judges a step or decides where it leads, whatever their ids.
     fn answers(&self) -> u128 {
         let Self { locals, inputs, events, facts, monitors, .. } = self;
+        let mut channels = HashMap::new();
         let steps = self.steps.entries().map(|((local, input), response)| {
             let answer = match response {
                 Response::Acted(act) => {
-                    let sends = act
-                        .sends
-                        .iter()
-                        .map(|&(to, channel)| (to, self.channel_info(channel).digest))
-                        .collect_vec();
+                    let send = |&(to, channel): &(u8, Id)| {
+                        let work_out = || self.channel_info(channel).digest;
+                        (to, *channels.entry(channel).or_insert_with(work_out))
+                    };
+                    let sends = act.sends.iter().map(send).collect_vec();
                     Ok((
                         locals.member(act.next.unwrap_or(Name::head(local))).digest,
                         sends,

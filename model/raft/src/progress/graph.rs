@@ -125,7 +125,7 @@ impl<S: Observed> Graph<S> {
     fn local(&mut self, id: ServerId, state: Arc<S::State>) -> Id {
         let (local, is_new) = self.locals.insert_full((id, state));
         if is_new {
-            let outline = Outline::of(&self.system.view(self.state(local as Id)));
+            let outline = Outline::of(self.system.view(self.state(local as Id)));
             self.outline_of.push(self.outlines.insert_full(outline).0 as Id);
             self.timer_lists.push(None);
         }

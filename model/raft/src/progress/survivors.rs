@@ -50,7 +50,7 @@ impl<S: Observed> Graph<S> {
         };
         let (changed, config) = furthest.latest_config.unwrap_or((Index::ZERO, furthest.config));
         let is_done = |server: &Outline| {
-            server.term_at(index) == Some(term)
+            server.log.get(index).is_some_and(|entry| entry.term == term)
                 && server.commit >= index.max(changed)
                 && server.config == config
                 && !config.is_joint()
