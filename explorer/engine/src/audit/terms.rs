@@ -14,7 +14,7 @@ use super::placement::{MAX_TERMS, STRIDE};
 use super::trial::{HIGHER_IS_ENTERED, Ranked, Trial, terms_of};
 use super::{simplest, since};
 use crate::Control;
-use crate::store::{Id, Local, Response, Store, ranks};
+use crate::store::{Id, Local, Name, Response, Store, ranks};
 
 const TERM_IS_KEPT: &str = "no other step may change a server's term";
 const SENT_IN_TERM: &str = "a message must carry its sender's term";
@@ -45,7 +45,8 @@ pub struct Audit<S: System> {
     locals: Id,
     /// Sender, recipient and channel.
     sends: HashSet<(ServerId, ServerId, Id)>,
-    states: Forms<Local<S::State>>,
+    /// A local state of each form. The forms themselves would take much room between audits.
+    states: Vec<Name>,
     /// Each with its sender and recipient.
     messages: Forms<((ServerId, ServerId), S::Msg)>,
 }
@@ -56,7 +57,7 @@ impl<S: System> Default for Audit<S> {
             steps: 0,
             locals: 0,
             sends: HashSet::new(),
-            states: Forms::default(),
+            states: Vec::new(),
             messages: Forms::default(),
         }
     }
@@ -68,21 +69,14 @@ impl<S: System> Audit<S> {
         simplest(steps.clone().into_par_iter().filter_map(|place| check_step(store, place).err()))?;
 
         let (old_states, old_messages) = (self.states.len(), self.messages.len());
-        for orbits in since(&mut self.locals, store.locals.orbits()).collect_vec().chunks(BATCH) {
-            let names = orbits.par_iter().flat_map_iter(|&orbit| store.locals.members(orbit));
-            let forms = names.map(|name| ranked(store, &*store.locals.value(name), STRIDE));
-            let unseen =
-                forms.filter(|form| !form.as_ref().is_ok_and(|form| self.states.contains(form)));
-            let unseen: Vec<_> = unseen.collect::<Result<_, _>>()?;
-            self.states.extend(unseen);
-        }
+        let states = self.ranked_states(store)?;
         for message in self.sent_by(store, steps) {
             self.messages.insert(ranked(store, &message, 1)?);
         }
         if let Some(reason) = store.unclosable.get() {
             return Err(reason.clone());
         }
-        let (old, new) = self.states.as_slice().split_at(old_states);
+        let (old, new) = states.as_slice().split_at(old_states);
         let messages = self.messages.iter().collect_vec();
         simplest(
             Trial::all(store, new).into_par_iter().filter_map(|trial| trial.on_its_own().err()),
@@ -102,6 +96,23 @@ impl<S: System> Audit<S> {
             )?;
         }
         Ok(())
+    }
+
+    /// The forms of all local states, those of earlier audits first.
+    fn ranked_states(&mut self, store: &Store<'_, S>) -> Result<Forms<Local<S::State>>, String> {
+        let form = |name| ranked(store, &*store.locals.value(name), STRIDE);
+        let old: Vec<_> = self.states.par_iter().copied().map(form).collect::<Result<_, _>>()?;
+        let mut forms = Forms::from_iter(old);
+        for orbits in since(&mut self.locals, store.locals.orbits()).collect_vec().chunks(BATCH) {
+            let names = orbits.par_iter().flat_map_iter(|&orbit| store.locals.members(orbit));
+            let named = names.map(|name| Ok((name, form(name)?)));
+            let unseen =
+                named.filter(|named| !named.as_ref().is_ok_and(|(_, form)| forms.contains(form)));
+            for (name, form) in unseen.collect::<Result<Vec<_>, String>>()? {
+                self.states.extend(forms.insert(form).then_some(name));
+            }
+        }
+        Ok(forms)
     }
 
     /// The first messages, and what these remembered `steps` send that no earlier step did, under every name.

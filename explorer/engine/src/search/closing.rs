@@ -15,7 +15,7 @@ pub struct Closer<'a> {
     /// Each local state's term and closed form.
     locals: Dense<Option<(u16, Id)>>,
     monitors: Dense<Option<Id>>,
-    terms: [Dense<Option<TermSet>>; 2],
+    terms: [HashMap<Id, TermSet>; 2],
     renumbered: [HashMap<(Id, TermSet), Id>; 2],
 }
 
@@ -39,7 +39,7 @@ impl<'a> Closer<'a> {
             },
             locals: Dense::new(),
             monitors: Dense::new(),
-            terms: [Dense::new(), Dense::new()],
+            terms: Default::default(),
             renumbered: Default::default(),
         }
     }
@@ -94,11 +94,8 @@ impl<'a> Closer<'a> {
             .map(|&local| (Kind::Local, local))
             .chain([(Kind::Monitor, ending.monitor)]);
         values.fold(TermSet::from_iter([0]), |kept, (kind, id)| {
-            kept.union(
-                *self.terms[kind as usize]
-                    .get_or(id, |_| None)
-                    .get_or_insert_with(|| self.oracle.terms_in(kind, id)),
-            )
+            let known = self.terms[kind as usize].entry(id);
+            kept.union(*known.or_insert_with(|| self.oracle.terms_in(kind, id)))
         })
     }
 
