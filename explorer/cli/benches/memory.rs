@@ -13,9 +13,12 @@ use crate::run::{OUT, Run, raftcheck};
 
 const STATES: u64 = 50_000_000;
 
-/// Features, each with enough entries that 3 terms have that many states.
-const LARGE: [(&str, u8); 10] = [
+/// Features, each with enough entries that 3 terms have that many states. The slowest is first.
+const LARGE: [(&str, u8); FEATURES.len()] = [
     ("progress", 6),
+    ("core", 7),
+    ("depth first", 7),
+    ("unbounded terms", 6),
     ("five servers", 3),
     ("joint consensus", 4),
     ("snapshots", 5),
@@ -24,12 +27,13 @@ const LARGE: [(&str, u8); 10] = [
     ("ReadIndex", 3),
     ("leases", 3),
     ("effects", 4),
+    ("an invariant", 7),
     ("raft-rs", 4),
 ];
 
 pub fn main() {
     println!(
-        "\nReduced searches of 3 terms, each stopped just past 50 million states:\n\n| feature | entries | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|--:|"
+        "\nReduced searches of 3 terms, unless unbounded, each stopped just past 50 million states:\n\n| feature | entries | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|--:|"
     );
     for (name, entries) in LARGE {
         let (_, flags) =

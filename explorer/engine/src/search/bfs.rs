@@ -196,8 +196,8 @@ impl<const N: usize> Search for Bfs<'_, N> {
             }
             level[0] = packer.finish();
         }
-        (self.crew.visited, self.wave.cold) =
-            Cold::restore(from, (context.visited(), tally.states), context.room, context.control)?;
+        let hot = self.crew.visited.for_keys(tally.states, context.room, context.control);
+        (self.crew.visited, self.wave.cold) = Cold::restore(from, hot, context.room)?;
         Ok(())
     }
 }

@@ -17,7 +17,6 @@ use super::segment::{SEGMENTS, Segment, TABLES_PER_SEGMENT, home};
 use super::settled::Settled;
 use super::state::Fingerprint;
 use super::visited::{Key, Visited};
-use crate::Control;
 use crate::checkpoint::{Reader, Writer, get, put};
 
 /// For each slot in memory.
@@ -114,14 +113,13 @@ impl Cold {
         Ok(())
     }
 
-    /// Reads a set of this many `keys`: into one like `empty` if it fits, or else to disk.
+    /// Reads a set: into `hot`, which [`Visited::for_keys`] made for it, or else to disk.
     pub fn restore(
         from: &mut Reader,
-        (empty, keys): (Visited, u64),
+        mut hot: Option<Visited>,
         room: &Room,
-        control: &Control,
     ) -> io::Result<(Visited, Self)> {
-        let (mut hot, mut cold) = (empty.for_keys(keys, room, control), Self::default());
+        let mut cold = Self::default();
         for place in 0..SEGMENTS {
             let length = get::<u64>(from)?[0];
             let mut lists = from.take(length);

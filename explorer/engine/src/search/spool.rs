@@ -27,14 +27,16 @@ impl Block {
     pub fn read(&self) -> io::Result<Arc<[u16]>> {
         let bytes = match self {
             Self::Held(packed) => return Ok(packed.clone()),
-            Self::Compressed(bytes) => bytes.clone(),
+            Self::Compressed(bytes) => zstd::decode_all(&**bytes)?,
             Self::Spilled { file, offset } => {
                 let mut file = file.lock();
                 file.seek(SeekFrom::Start(*offset))?;
-                get(&mut *file)?.into()
+                let bytes: Vec<u8> = get(&mut *file)?;
+                drop(file);
+                zstd::decode_all(&*bytes)?
             }
         };
-        Ok(bytemuck::pod_collect_to_vec(&zstd::decode_all(&*bytes)?).into())
+        Ok(bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect())
     }
 }
 

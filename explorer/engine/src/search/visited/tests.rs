@@ -83,8 +83,8 @@ fn settled_keys_go_to_disk_and_to_a_checkpoint_with_the_rest() {
         saving.write(|out| cold.save(hot.segments(), out)).unwrap();
         for (empty, settled) in [(Visited::new(), 0), (settling_soon(), 610_000)] {
             let (mut file, _) = checkpoint::open(&saving.path).unwrap();
-            let (back, _) =
-                Cold::restore(&mut file, (empty, 610_000), &room, &Control::default()).unwrap();
+            let hot = empty.for_keys(610_000, &room, &Control::default());
+            let (back, _) = Cold::restore(&mut file, hot, &room).unwrap();
             assert_eq!(back.tables.read().settled, settled);
             assert!(insert(&back, (0..900_000).map(sum)).into_iter().eq(610_000..900_000));
         }
