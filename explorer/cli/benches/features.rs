@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use raftcheck::report::Verdict;
 
-use crate::run::{Run, check};
+use crate::run::{Run, check, median};
 
 /// Each goes on top of three servers. The first is the one to compare with.
 pub const FEATURES: [(&str, &str); 14] = [
@@ -52,19 +52,21 @@ pub fn main() {
     for (name, flags) in FEATURES {
         let run = |size, more: &str| Run::of(&words(size, &format!("{flags} {more}")));
         let mut rate = |run: &Run, column: usize| {
-            let rate = run.report.transitions as f64 / run.report.seconds;
+            let rate = run.transitions_a_second();
             let core = *cores[column].get_or_insert(rate);
             format!("{} ({:.0}%)", HumanCount(rate as u64), 100.0 * rate / core)
         };
         let ([smaller @ .., largest], is_bounded) = (SIZES, !flags.contains("unbounded"));
         let plain = is_bounded.then(|| run(largest, "--timeout 5s --no-reduce"));
+        // Audits take much of this time, so it varies most.
+        let start = median((0..3).map(|_| run(largest, "--timeout 10s")).collect());
         let runs = smaller.into_iter().map(|size| (size, run(size, "--timeout 15s")));
         let ended = runs.take_while(|(_, run)| run.report.verdict == Verdict::Holds);
         let ((terms, entries), whole) = ended.last().expect("the smallest search ends");
         println!(
             "| {name} | {} | {} | {} | {}, {entries} | {} | {:.0}% | {} |",
             plain.map(|plain| rate(&plain, 0)).unwrap_or_default(),
-            rate(&run(largest, "--timeout 10s"), 1),
+            rate(&start, 1),
             rate(&whole, 2),
             if is_bounded { terms.to_string() } else { "any".to_owned() },
             HumanCount(whole.report.states),

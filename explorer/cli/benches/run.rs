@@ -41,7 +41,17 @@ impl Run {
         self.report.states as f64 / self.report.seconds
     }
 
+    pub fn transitions_a_second(&self) -> f64 {
+        self.report.transitions as f64 / self.report.seconds
+    }
+
     pub fn bytes_a_state(&self) -> f64 {
         self.peak_bytes as f64 / self.report.states as f64
     }
+}
+
+/// By speed.
+pub fn median(mut runs: Vec<Run>) -> Run {
+    runs.sort_by(|a, b| b.transitions_a_second().total_cmp(&a.transitions_a_second()));
+    runs.swap_remove(runs.len() / 2)
 }

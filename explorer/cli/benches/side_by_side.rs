@@ -4,7 +4,7 @@
 use indicatif::HumanCount;
 use raftcheck::report::Verdict;
 
-use crate::run::Run;
+use crate::run::{Run, median};
 
 const REPEATS: usize = 2;
 const SOONER: f64 = 1000.0;
@@ -16,11 +16,6 @@ impl Run {
             (self.report.verdict, self.report.seconds, self.bytes_a_state());
         println!("| {engine} | {verdict} | {states} | {seconds:.2} | {rate} | {bytes:.1} |");
     }
-}
-
-fn median(mut runs: Vec<Run>) -> Run {
-    runs.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
-    runs.swap_remove(runs.len() / 2)
 }
 
 fn heading(title: &str) {
