@@ -3,6 +3,7 @@
 use raftcheck_engine::{Incomplete, Options, Reduction, Verdict};
 
 use crate::systems::ballot::{Ballot, Flaw};
+use crate::systems::herald::Herald;
 use crate::twins::{broken, naive, run};
 
 fn deep() -> Options {
@@ -50,6 +51,11 @@ fn a_lower_term_must_be_idle() {
 #[test]
 fn a_lower_term_must_be_idle_wherever_it_lies() {
     assert_found(Flaw::HeedsBetween, "a message from a lower term must do nothing");
+}
+
+#[test]
+fn an_early_state_is_tried_against_a_late_message() {
+    assert_eq!(broken(&run(&Herald, &Options::default())), Some("good"));
 }
 
 #[test]

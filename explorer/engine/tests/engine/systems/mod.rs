@@ -2,6 +2,7 @@
 
 pub mod ballot;
 pub mod caller;
+pub mod herald;
 pub mod ladder;
 pub mod random;
 pub mod two_phase;
