@@ -31,6 +31,7 @@ mod turn;
 pub use disk::{Disk, Writes};
 pub use lease::Lease;
 pub use log::{Log, Position};
+pub(crate) use membership::first_stage;
 pub use message::{Append, Body, Message, Postmark};
 pub use read::{Read, Stage};
 pub use rules::Rules;

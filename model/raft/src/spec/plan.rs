@@ -8,6 +8,7 @@ use raftcheck_system::ServerId;
 
 use super::validate::{Invalid, require};
 use super::{Change, ChangeOrder, Membership, Spec, TakeEffect};
+use crate::protocol::first_stage;
 
 const MAX_CHANGES: usize = 6;
 
@@ -140,11 +141,8 @@ impl Plan {
             self.next_changes(current).map(move |(_, target)| (current, target))
         });
         let stages = steps.flat_map(|(current, target)| {
-            let joint = Config { voters: current.voters, incoming: target.voters, ..target };
-            (membership == Membership::Joint && target.voters != current.voters)
-                .then_some(joint)
-                .into_iter()
-                .chain([target])
+            let first = (membership == Membership::Joint).then(|| first_stage(current, target));
+            first.into_iter().chain([target])
         });
         [self.initial].into_iter().chain(stages).unique().collect()
     }
