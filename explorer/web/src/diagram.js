@@ -2,9 +2,6 @@
 
 import { h, panel, reveal } from "raftcheck/dom.js";
 
-/** The widths, in the picture's own units, of the step numbers, a lane and the right margin. */
-const [GUTTER, LANE, MARGIN] = [28, 104, 44];
-
 /**
  * @param {Page} page
  * @param {(step: number) => void} onStep
@@ -29,9 +26,10 @@ export function diagramView(page, onStep) {
     h("span"),
     page.names.map((name) => h("b", {}, name)),
   );
-  lanes.style.gridTemplateColumns = `${GUTTER}fr repeat(${page.names.length}, minmax(0, ${LANE}fr)) ${MARGIN}fr`;
+  const [gutter, lane, margin] = String(picture.getAttribute("data-columns")).split(" ");
+  lanes.style.gridTemplateColumns = `${gutter}fr repeat(${page.names.length}, minmax(0, ${lane}fr)) ${margin}fr`;
   const sheet = h("div", { class: "picture" }, lanes, picture);
-  const width = GUTTER + LANE * page.names.length + MARGIN;
+  const width = Number(picture.getAttribute("width"));
   Object.assign(sheet.style, { minWidth: `${width * 0.62}px`, maxWidth: `${width * 1.3}px` });
 
   const root = panel(

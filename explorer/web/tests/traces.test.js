@@ -57,6 +57,20 @@ test("the direct switch shows each server's configuration", async (t) => {
   await stepThrough(page, directSwitch);
 });
 
+test("each name stands above its lane", async (t) => {
+  const page = await open(t, await explore(t, desk, directSwitch));
+  await see(page, ".lanes", "ABCDE");
+  const middles = (selector) =>
+    page.$$eval(selector, (elements) =>
+      elements
+        .map((element) => element.getBoundingClientRect())
+        .map((box) => box.x + box.width / 2),
+    );
+  const [names, lanes] = [await middles(".lanes b"), await middles(".diagram .lane")];
+  assert.equal(names.length, lanes.length);
+  for (const [place, name] of names.entries()) assert.ok(Math.abs(name - lanes[place]) < 2);
+});
+
 test("the stale read shows the operations, and undelivered messages on request", async (t) => {
   const page = await open(t, await explore(t, desk, staleRead));
   await see(page, "h1", "get x returned 1");

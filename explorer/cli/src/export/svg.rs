@@ -1,5 +1,5 @@
 //! The sequence diagram as SVG. The explorer shows this very picture, and finds each step's parts by
-//! their `data-step`.
+//! their `data-step`. It sets the names above the lanes by the widths in `data-columns`.
 
 use maud::{Markup, PreEscaped, html};
 use raftcheck_properties::{Cluster, What};
@@ -29,7 +29,8 @@ pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
     let (end, actors) = (trace.steps.len() + 1, ServerId::all(cluster.names.len()));
     let (width, height) = (GUTTER + cluster.names.len() * LANE + MARGIN, y(end));
     let picture = html! {
-        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img" {
+        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img"
+            data-columns={ (GUTTER) " " (LANE) " " (MARGIN) } {
             title { "Sequence diagram" }
             style { (PreEscaped(STYLE)) }
             defs { marker #tip viewBox="0 0 8 8" refX="12" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
