@@ -17,7 +17,8 @@ pub struct Audit {
 impl Audit {
     /// Asks each new question under all its renamings.
     pub fn ignores_names<S: System>(&mut self, store: &Store<'_, S>, control: &Control) -> bool {
-        let trunks = (0..store.held.trunks()).into_par_iter();
+        // A few neighbouring trunks may take nearly all of the time.
+        let trunks = (0..store.held.trunks()).into_par_iter().with_max_len(8);
         let held = trunks.flat_map_iter(|trunk| store.held.take_new(trunk)).map(|new| (new, true));
         let broken = since(&mut self.broken, store.broken.len())
             .into_par_iter()

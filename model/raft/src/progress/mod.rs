@@ -12,13 +12,14 @@ mod survivors;
 mod verdicts;
 
 use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use parking_lot::Mutex;
 use raftcheck_properties::{Facts, Monitor, Property};
 use raftcheck_system::Violation;
+use thread_local::ThreadLocal;
 
 use crate::Observed;
 use graph::Graph;
@@ -26,9 +27,10 @@ use graph::Graph;
 /// What the invariants read of an actor. Only `progress` reads its whole state.
 pub type WithState<State> = (Facts, Option<Arc<State>>);
 
-/// The graphs that no thread is using. A copy of a system may be edited, so it starts with none.
+/// A graph for each thread, which so stays in that core's cache. A copy of a system may be edited, so it
+/// starts with none.
 #[derive(Default)]
-pub struct Recoveries(Mutex<Vec<Box<dyn Any + Send>>>);
+pub struct Recoveries(ThreadLocal<Cell<Option<Box<dyn Any + Send>>>>);
 
 impl Clone for Recoveries {
     fn clone(&self) -> Self {
@@ -61,11 +63,12 @@ pub fn invariant<S: Observed>(
     if !raft.judge.checks(&[Property::Progress]) {
         return Ok(());
     }
-    let spare = raft.recoveries.0.lock().pop().and_then(|graph| graph.downcast::<Graph<S>>().ok());
+    let own = raft.recoveries.0.get_or_default();
+    let spare = own.take().and_then(|graph| graph.downcast::<Graph<S>>().ok());
     let mut graph =
         spare.filter(|graph| !graph.is_full()).unwrap_or_else(|| Box::new(Graph::new(system)));
     let locals = graph.locals(facts.iter().filter_map(|(_, state)| state.as_ref()));
     let verdict = graph.check(locals);
-    raft.recoveries.0.lock().push(graph);
+    own.set(Some(graph));
     verdict
 }
