@@ -70,8 +70,16 @@ impl Body {
     }
 }
 
+#[derive(Serialize)]
+pub struct Letter {
+    to: u64,
+    term: u64,
+    about: Value,
+    body: Body,
+}
+
 /// A message that is only passed on has no term, so stories are given the sender's `own_term`.
-pub fn letter(message: &Message, own_term: u64) -> Value {
+pub fn letter(message: &Message, own_term: u64) -> Letter {
     use MessageType::*;
     let &Message {
         msg_type,
@@ -120,5 +128,6 @@ pub fn letter(message: &Message, own_term: u64) -> Value {
         _ => message.entries.iter().map(Record::from).collect(),
     };
     let numbers = [term, log_term, index, commit, commit_term, reject_hint];
-    json!({ "to": to - 1, "term": if term == 0 { own_term } else { term }, "about": about, "body": Body { kind: msg_type.value(), numbers, reject, read, log } })
+    let body = Body { kind: msg_type.value(), numbers, reject, read, log };
+    Letter { to: to - 1, term: if term == 0 { own_term } else { term }, about, body }
 }

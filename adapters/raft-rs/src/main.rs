@@ -5,7 +5,7 @@ mod letters;
 mod server;
 
 use std::cell::Cell;
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use serde::Deserialize;
@@ -44,13 +44,19 @@ fn main() -> io::Result<()> {
             place.unwrap_or_default()
         ));
     }));
-    let (mut server, mut out) = (None, io::stdout().lock());
-    for line in io::stdin().lock().lines() {
-        let request = serde_json::from_str(&line?)?;
+    let (mut input, mut out) = (BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()));
+    let (mut server, mut line) = (None, String::new());
+    while input.read_line(&mut line)? > 0 {
+        let request = serde_json::from_str(&line)?;
+        line.clear();
         let mut bytes = panic::catch_unwind(AssertUnwindSafe(|| answer(&mut server, request)))
             .unwrap_or_else(|_| serde_json::to_vec(&json!({ "panic": LAST_PANIC.take() })))?;
         bytes.push(b'\n');
         out.write_all(&bytes)?;
+        // Waking raftcheck costs more than a step, so requests that came together are answered together.
+        if input.buffer().is_empty() {
+            out.flush()?;
+        }
     }
     Ok(())
 }

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use raft::eraftpb::{Entry, HardState, Message, MessageType};
 use raft::{Config, Progress, ProgressState, RawNode, SnapshotStatus, StateRole};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::disk::{Disk, Members, Record, to_bytes};
-use crate::letters::{Body, Context, letter};
+use crate::letters::{Body, Context, Letter, letter};
 
 const SNAPSHOTS_FAIL: &str = "report that its snapshots failed";
 
@@ -59,10 +58,22 @@ pub struct Server {
 }
 
 #[derive(Serialize)]
-struct Reply<View, Key> {
-    view: View,
+struct View<'a> {
+    role: &'static str,
+    term: u64,
+    vote: Option<u64>,
+    log: &'a [Record],
+    durable: Option<&'a [Record]>,
+    compacted: u64,
+    commit: u64,
+    applied: u64,
+}
+
+#[derive(Serialize)]
+struct Reply<'a, Key> {
+    view: View<'a>,
     key: Key,
-    sent: Vec<Value>,
+    sent: Vec<Letter>,
     served: Vec<u16>,
     steps: Vec<&'static str>,
     renames: bool,
@@ -100,36 +111,41 @@ impl Server {
     /// Whatever raft-rs refuses with an error is simply not done.
     pub fn take(&mut self, cue: Cue) {
         (self.sent, self.served) = (Vec::new(), Vec::new());
-        let (id, stored) = (self.node.raft.id, self.node.store().clone());
-        let latest = stored.members_at(stored.log.len() as u64).clone();
+        let id = self.node.raft.id;
         match cue {
-            Cue::Message { from, body } => _ = self.node.step(body.message(from + 1, id, &stored)),
+            Cue::Message { from, body } => {
+                _ = self.node.step(body.message(from + 1, id, self.node.store()))
+            }
             // A tick starts no campaign on a server that is no voter.
             Cue::ElectionTimeout if self.node.raft.promotable() => _ = self.node.campaign(),
             Cue::Propose { data } => _ = self.node.propose(Vec::new(), data.into_bytes()),
-            Cue::Change { to } if self.options.single_server || to.voters == latest.voters => {
-                self.propose_members(&latest, &to)
+            Cue::Change { to }
+                if self.options.single_server || to.voters == self.latest().voters =>
+            {
+                self.propose_members(&to)
             }
-            Cue::Change { to } => self.propose_members(
-                &latest,
-                &Members { voters: latest.voters.clone(), incoming: to.voters, ..to },
-            ),
-            Cue::FinishChange => self.propose_members(
-                &latest,
-                &Members {
-                    voters: latest.incoming.clone(),
+            Cue::Change { to } => self.propose_members(&Members {
+                voters: self.latest().voters.clone(),
+                incoming: to.voters,
+                ..to
+            }),
+            Cue::FinishChange => {
+                let Members { incoming, learners, .. } = self.latest().clone();
+                self.propose_members(&Members {
+                    voters: incoming,
                     incoming: BTreeSet::new(),
-                    ..latest.clone()
-                },
-            ),
+                    learners,
+                })
+            }
             Cue::Compact { index } => self.node.mut_store().compacted = index,
             Cue::Read { id } if self.asked.insert(id) => {
                 self.node.read_index(to_bytes(&Context(id, format!("@{}", self.node.raft.id - 1))))
             }
             Cue::Restart => {
+                let disk = self.durable.take().unwrap_or_else(|| self.node.store().clone());
                 *self = Self {
                     asked: std::mem::take(&mut self.asked),
-                    ..Self::boot(id, self.durable.take().unwrap_or(stored.clone()), self.options)
+                    ..Self::boot(id, disk, self.options)
                 }
             }
             Cue::Step { name } if name == SNAPSHOTS_FAIL => {
@@ -141,22 +157,26 @@ impl Server {
             Cue::Heartbeat => self.node.ping(),
             Cue::ElectionTimeout | Cue::Read { .. } => {}
         }
-        let stored = self.durable.take().unwrap_or_else(|| self.node.store().clone());
+        let sends_early = self.options.misuse == Some(Misuse::SendBeforePersisting);
+        let stored = self.durable.take().or_else(|| sends_early.then(|| self.node.store().clone()));
         self.settle();
         // Sending each heartbeat as soon as it can be sent saves the states in which it has not been.
         if !self.sent.is_empty() {
             self.node.ping();
             self.settle();
         }
-        self.durable = Some(stored).filter(|stored| {
-            self.options.misuse == Some(Misuse::SendBeforePersisting) && stored != self.node.store()
-        });
+        self.durable = stored.filter(|stored| stored != self.node.store());
+    }
+
+    fn latest(&self) -> &Members {
+        let disk = self.node.store();
+        disk.members_at(disk.log.len() as u64)
     }
 
     /// raft-rs would turn a change that comes too early into an empty entry.
-    fn propose_members(&mut self, latest: &Members, next: &Members) {
+    fn propose_members(&mut self, next: &Members) {
         if !self.node.raft.has_pending_conf() {
-            _ = self.node.propose_conf_change(to_bytes(next), latest.change_to(next));
+            _ = self.node.propose_conf_change(to_bytes(next), self.latest().change_to(next));
         }
     }
 
@@ -251,11 +271,16 @@ impl Server {
         };
         let sent = self.sent.iter().filter(|message| !is_passed_on(message));
         Reply {
-            view: json!({
-                "role": role, "term": raft.term, "vote": raft.vote.checked_sub(1),
-                "log": disk.log, "durable": self.durable.as_ref().map(|durable| &durable.log), "compacted": disk.compacted,
-                "commit": raft.raft_log.committed, "applied": raft.raft_log.applied,
-            }),
+            view: View {
+                role,
+                term: raft.term,
+                vote: raft.vote.checked_sub(1),
+                log: &disk.log,
+                durable: self.durable.as_ref().map(|durable| &*durable.log),
+                compacted: disk.compacted,
+                commit: raft.raft_log.committed,
+                applied: raft.raft_log.applied,
+            },
             key: self.key(),
             sent: sent.map(|message| letter(message, raft.term)).collect(),
             served: self.served.clone(),

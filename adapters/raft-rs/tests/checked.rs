@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::{Adapters, Ending, Protocol};
 use raftcheck::properties::View;
 use raftcheck::raft::spec::Spec;
 use raftcheck::raft::{Observed, Raft};
+use raftcheck::system::{Effect, Input, ServerId, System, World, handle, timers};
 use raftcheck::trace::Trace;
 use raftcheck_adapter::Adapted;
 use raftcheck_engine::{Control, Options, Reduction, Verdict, check};
@@ -122,4 +124,37 @@ fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
         let system = Adapted::new(spec(name, &[setting])).unwrap();
         assert!(census(&system, &lazy, seen) == census(&system, &STEP_BY_STEP, seen), "{name}");
     }
+}
+
+#[test]
+fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
+    let adapted = || Adapted::new(spec("raft-rs", &[])).unwrap();
+    let (plain, guessing) = (adapted(), [(adapted(), false), (adapted(), true)]);
+    let first = World::initial(&plain).actors.into_iter().map(Arc::unwrap_or_clone);
+    let mut servers: Vec<_> = ServerId::all(3).zip(first).collect();
+    let (mut letters, mut changes) = (Vec::new(), 0);
+    for place in 0..150 {
+        let (id, state) = servers[place].clone();
+        let own =
+            letters.iter().filter(|(to, _)| *to == id).map(|(_, letter)| Input::clone(letter));
+        let inputs: Vec<_> =
+            own.chain(timers(&plain, id, &state, Some(2)).into_iter().map(Input::Timer)).collect();
+        for (system, will_change) in &guessing {
+            system.foresee(&state, &mut inputs.iter(), *will_change);
+        }
+        for input in inputs {
+            let effect = handle(&plain, id, &state, input.clone());
+            for (system, _) in &guessing {
+                assert!(handle(system, id, &state, input.clone()) == effect, "{state:?} {input:?}");
+            }
+            let Effect::Acted { state: next, sent } = effect else { continue };
+            changes += usize::from(next != state);
+            for (to, message) in sent {
+                let letter = (to, Input::Deliver { from: id, message });
+                letters.extend((!letters.contains(&letter)).then_some(letter));
+            }
+            servers.extend((!servers.contains(&(id, next.clone()))).then_some((id, next)));
+        }
+    }
+    assert!(changes > 300, "{changes}");
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use command_group::{CommandGroup, GroupChild};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use raftcheck_raft::spec::Adapter;
 
@@ -14,6 +15,9 @@ use crate::wire::{Panic, Reply, Request};
 const MAX_LINE: u64 = 1 << 20;
 /// Every system's pipes hold this much, so writing it never waits for an adapter that waits to be read.
 const PIPE_BYTES: usize = 4096;
+
+/// Past this many, the replies that were read are forgotten.
+const MAX_REPLIES: usize = 1_700;
 
 struct Watched {
     child: GroupChild,
@@ -26,10 +30,12 @@ pub struct Process {
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
     timeout: Duration,
+    /// By their lines. Nearly every line has come before, and reading one is slow.
+    replies: HashMap<Vec<u8>, Arc<Reply>>,
 }
 
 pub enum Answer {
-    Reply(Box<Reply>),
+    Reply(Arc<Reply>),
     Panic(String),
 }
 
@@ -52,6 +58,7 @@ impl Process {
             stdin,
             stdout: BufReader::new(stdout),
             timeout: Duration::from_secs(adapter.timeout.into()),
+            replies: HashMap::default(),
         })
     }
 
@@ -98,12 +105,29 @@ impl Process {
                 .map_or_else(|error| error.to_string(), |status| status.to_string());
             return Err(format!("ended without a reply ({status})"));
         }
-        serde_json::from_slice(&line).map(Answer::Reply).or_else(|error| {
-            let start: String =
-                String::from_utf8_lossy(&line).trim_end().chars().take(300).collect();
-            let panic = serde_json::from_slice(&line).map(|Panic { panic }| Answer::Panic(panic));
-            panic.map_err(|_| format!("sent a line that is no reply ({error}): {start}"))
-        })
+        drop(watched);
+        self.read(line)
+    }
+
+    fn read(&mut self, line: Vec<u8>) -> Result<Answer, String> {
+        if let Some(known) = self.replies.get(&line) {
+            return Ok(Answer::Reply(known.clone()));
+        }
+        if self.replies.len() > MAX_REPLIES {
+            self.replies.clear();
+        }
+        match serde_json::from_slice(&line) {
+            Ok(reply) => {
+                Ok(Answer::Reply(self.replies.entry(line).or_insert(Arc::new(reply)).clone()))
+            }
+            Err(error) => {
+                let start: String =
+                    String::from_utf8_lossy(&line).trim_end().chars().take(300).collect();
+                let panic =
+                    serde_json::from_slice(&line).map(|Panic { panic }| Answer::Panic(panic));
+                panic.map_err(|_| format!("sent a line that is no reply ({error}): {start}"))
+            }
+        }
     }
 }
 

@@ -36,6 +36,11 @@ impl Face {
     pub fn of(id: u8, reply: &Reply) -> Self {
         Self { id, shown: reply.view.clone(), key: reply.key.clone(), steps: reply.steps.clone() }
     }
+
+    pub fn is_that_of(&self, reply: &Reply) -> bool {
+        let Self { id: _, shown, key, steps } = self;
+        (shown, key, steps) == (&reply.view, &reply.key, &reply.steps)
+    }
 }
 
 impl Replica {
@@ -43,6 +48,11 @@ impl Replica {
         let mut digest = Xxh3::new();
         face.hash(&mut digest);
         Self(Arc::new(Known { face, digest: digest.digest128(), history, is_renamed }))
+    }
+
+    /// The server that shows this `face` once it has been given the `cue`.
+    pub fn after(&self, cue: &Arc<Cue>, face: Face) -> Self {
+        Self::new(face, self.history.iter().chain([cue]).cloned().collect(), self.is_renamed)
     }
 }
 

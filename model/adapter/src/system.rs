@@ -310,15 +310,21 @@ impl System for Adapted {
         }
     }
 
-    fn foresee(&self, state: &Self::State, inputs: &mut dyn Iterator<Item = &InputOf<Self>>) {
-        let messages = inputs.filter_map(|input| match input {
+    fn foresee(
+        &self,
+        state: &Self::State,
+        inputs: &mut dyn Iterator<Item = &InputOf<Self>>,
+        will_change: bool,
+    ) {
+        let cues = inputs.filter_map(|input| match input {
             Input::Deliver { from, message: Either::Own(letter) } => {
                 Some(Cue::Message { from: from.0, body: letter.body.clone() })
             }
+            Input::Timer(Either::Own(cue)) => Some(cue.clone()),
             _ => None,
         });
         if let Some(replica) = state.own() {
-            self.host.foresee(replica, &messages.collect::<Vec<_>>());
+            self.host.foresee(replica, &cues.collect::<Vec<_>>(), will_change);
         }
     }
 

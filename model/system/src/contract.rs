@@ -66,9 +66,15 @@ pub trait System:
         false
     }
 
-    /// An actor in this `state` is about to be given each of the `inputs`, and is likely to stay in it. A
-    /// system whose handlers are far away can fetch their answers at once.
-    fn foresee(&self, _state: &Self::State, _inputs: &mut dyn Iterator<Item = &InputOf<Self>>) {}
+    /// An actor in this `state` is about to be given each of the `inputs`, and `will_change` guesses whether
+    /// they take it to another. A system whose handlers are far away can fetch their answers at once.
+    fn foresee(
+        &self,
+        _state: &Self::State,
+        _inputs: &mut dyn Iterator<Item = &InputOf<Self>>,
+        _will_change: bool,
+    ) {
+    }
 
     /// A hint for speed alone, from 0 to 2: actors are sorted as the most prominent one sees them, so that its
     /// state, which has the most renamings, is met under few of them.

@@ -32,6 +32,15 @@ fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
 
 #[test]
 #[ignore = "it needs Python, so .ci/run runs it"]
+fn a_start_that_fills_the_pipe_gives_the_same_result() {
+    let desk = toy("", "");
+    let padded = format!("--set adapter.options.padding={}", "x".repeat(5_000));
+    desk.run(&format!("{CHECK} {padded}")).exits(1).says("were both elected");
+    desk.run(&format!("{FIXED} {padded}")).exits(0).says("and all agreed");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
 fn nothing_runs_a_command_unasked() {
     let desk = toy("", "");
     desk.run(CHECK).exits(1);

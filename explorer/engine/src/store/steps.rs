@@ -100,14 +100,14 @@ impl<S: System> Topic<S> for Steps {
         steps: &[(AtHead, &Response)],
         by: &Permutation,
     ) {
-        let staying = steps.iter().filter(|(_, response)| match response {
-            Response::Acted(act) => act.next.is_none(),
-            Response::Idle { .. } => true,
-            Response::Panicked => false,
-        });
-        let mut inputs =
-            staying.map(|((_, input), _)| store.inputs.get(store.inputs.renamed(*input, by)));
-        store.system.foresee(&member.state, &mut inputs);
+        let changes =
+            |response: &Response| matches!(response, Response::Acted(Act { next: Some(_), .. }));
+        for will_change in [false, true] {
+            let alike = steps.iter().filter(|(_, response)| changes(response) == will_change);
+            let mut inputs =
+                alike.map(|((_, input), _)| store.inputs.get(store.inputs.renamed(*input, by)));
+            store.system.foresee(&member.state, &mut inputs, will_change);
+        }
     }
 
     fn renamed_detail(store: &Store<'_, S>, input: Id, by: &Permutation) -> Id {

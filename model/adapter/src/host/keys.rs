@@ -1,10 +1,12 @@
 //! The test that states with equal keys do the same.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use super::{Host, json};
+use super::{Desk, Host, Outcome, json};
 use crate::replica::Replica;
-use crate::wire::Cue;
+use crate::wire::{Cue, Request};
 
 /// The test of keys takes a walk of this many steps for every so many that are known, and no fewer
 /// walks than this.
@@ -38,7 +40,8 @@ impl Host {
                     let (cue, expected) =
                         steps[first_step.take().unwrap_or_else(|| rng.usize(..steps.len()))];
                     let cue = &memory.cues[cue as usize];
-                    if self.give(desk, cue)?.ok() != memory.outcomes[expected as usize].clone().ok()
+                    if self.give(desk, &here, cue)?.ok()
+                        != memory.outcomes[expected as usize].clone().ok()
                     {
                         return Err(self.disagreement(first, &here, cue));
                     }
@@ -48,6 +51,14 @@ impl Host {
             })?;
         }
         Ok(compared)
+    }
+
+    /// Even an input that seems to change nothing goes into the history, since it may be the one to blame.
+    fn give(&self, desk: &mut Desk, here: &Replica, cue: &Arc<Cue>) -> Result<Outcome, String> {
+        desk.0.send([Request::Input(cue)]);
+        let outcome = self.hear(desk, cue)?;
+        desk.1 = desk.1.take().map(|next| here.after(cue, next.face.clone()));
+        Ok(outcome)
     }
 
     fn disagreement(&self, first: &Replica, second: &Replica, cue: &Cue) -> String {

@@ -3,6 +3,7 @@
 mod keys;
 mod memory;
 
+use std::slice::from_ref;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
@@ -31,6 +32,13 @@ type Outcome = Result<Deed, String>;
 /// A process, and the state of the server that it has in hand.
 type Desk = (Process, Option<Replica>);
 
+/// One of several requests that are sent together.
+#[derive(Clone, Copy)]
+enum Turn<'c> {
+    Restore,
+    Give(&'c Arc<Cue>),
+}
+
 pub struct Host {
     raft: Raft,
     adapter: Adapter,
@@ -57,7 +65,8 @@ impl Host {
     /// A new server, and whether the adapter supplies the renaming.
     pub fn first(&self, id: u8) -> Result<(Replica, bool), String> {
         self.at_desk(None, |(process, _)| {
-            let reply = self.restore(process, id, &[])?;
+            process.send([self.start(id, &[])]);
+            let reply = self.started(process, id, &[])?;
             match reply.sent.is_empty() {
                 true => Ok((Replica::new(Face::of(id, &reply), Vec::new(), false), reply.renames)),
                 false => Err(
@@ -75,23 +84,25 @@ impl Host {
             Err(cue) => cue,
         };
         let outcome = self.at_desk(Some(replica), |desk| {
-            self.take_in_hand(desk, replica)?;
-            self.give(desk, &cue)
+            loop {
+                if let Some(outcome) = self.give_ahead(desk, replica, from_ref(&cue), true)?.pop() {
+                    return Ok(outcome);
+                }
+            }
         })?;
         self.memory.lock().note(replica, cue, outcome).clone()
     }
 
-    /// Learns what a server does with messages that are likely to leave it as it is, without waiting for
-    /// one reply before it sends the next.
-    pub fn foresee(&self, replica: &Replica, messages: &[Cue]) {
+    /// Learns what a server does with each of the `cues`, without waiting for one reply before it sends
+    /// the next. `will_change` is a guess, of whether they leave it in another state.
+    pub fn foresee(&self, replica: &Replica, cues: &[Cue], will_change: bool) {
         let memory = self.memory.lock();
-        let unknown =
-            messages.iter().filter_map(|cue| memory.recall(replica, cue).err()).collect_vec();
+        let unknown = cues.iter().filter_map(|cue| memory.recall(replica, cue).err()).collect_vec();
         drop(memory);
         let mut left = &unknown[..];
         while left.len() > 1 {
-            let Ok(heard) =
-                self.at_desk(Some(replica), |desk| self.give_ahead(desk, replica, left))
+            let Ok(heard) = self
+                .at_desk(Some(replica), |desk| self.give_ahead(desk, replica, left, will_change))
             else {
                 return;
             };
@@ -102,37 +113,43 @@ impl Host {
         }
     }
 
-    /// The outcomes of the first few `cues`, up to one that changes the server.
+    /// The outcomes of the first few `cues`. There is none if only the server's history fitted in the pipe.
     fn give_ahead(
         &self,
         desk: &mut Desk,
         replica: &Replica,
         cues: &[Arc<Cue>],
+        will_change: bool,
     ) -> Result<Vec<Outcome>, String> {
-        self.take_in_hand(desk, replica)?;
-        let (sent, mut heard) =
-            (desk.0.send(cues.iter().map(|cue| Request::Input(cue))), Vec::new());
-        while heard.len() < sent && desk.1.as_ref() == Some(replica) {
-            desk.1 = Some(replica.clone());
-            heard.push(self.hear(desk, &cues[heard.len()])?);
-        }
-        // The rest went to another state, so nothing that they do there counts.
-        if heard.len() < sent {
-            desk.1 = None;
-            if (heard.len()..sent).any(|_| desk.0.receive().is_err()) {
-                desk.0 = Process::start(&self.adapter)?;
+        // The server in hand will do if it has the same key, whatever its history.
+        let is_in_hand = |desk: &Desk| desk.1.as_ref() == Some(replica);
+        let was_in_hand = is_in_hand(desk);
+        let turns = cues.iter().enumerate().flat_map(|(place, cue)| {
+            let is_away = if place == 0 { !was_in_hand } else { will_change };
+            is_away.then_some(Turn::Restore).into_iter().chain([Turn::Give(cue)])
+        });
+        let sent = desk.0.send(turns.clone().map(|turn| match turn {
+            Turn::Restore => self.start(replica.face.id, &replica.history),
+            Turn::Give(cue) => Request::Input(cue),
+        }));
+        let (mut turns, mut heard) = (turns.take(sent), Vec::new());
+        while let Some(turn) = turns.next() {
+            match turn {
+                Turn::Restore => self.restored(desk, replica)?,
+                Turn::Give(cue) if is_in_hand(desk) => {
+                    desk.1 = Some(replica.clone());
+                    heard.push(self.hear(desk, cue)?);
+                }
+                // The rest went to another state, so nothing that they do there counts.
+                Turn::Give(_) => {
+                    desk.1 = None;
+                    if (0..=turns.by_ref().count()).any(|_| desk.0.receive().is_err()) {
+                        desk.0 = Process::start(&self.adapter)?;
+                    }
+                }
             }
         }
         Ok(heard)
-    }
-
-    /// The server in hand will do if it has the same key, whatever its history.
-    fn take_in_hand(&self, desk: &mut Desk, replica: &Replica) -> Result<(), String> {
-        if desk.1.replace(replica.clone()).as_ref() == Some(replica) {
-            Ok(())
-        } else {
-            self.go_to(desk, replica)
-        }
     }
 
     fn at_desk<R>(
@@ -155,9 +172,15 @@ impl Host {
         result.map_err(|failure| self.failure.get_or_init(|| failure).clone())
     }
 
-    fn go_to(&self, (process, at): &mut Desk, replica: &Replica) -> Result<(), String> {
+    fn go_to(&self, desk: &mut Desk, replica: &Replica) -> Result<(), String> {
+        desk.0.send([self.start(replica.face.id, &replica.history)]);
+        self.restored(desk, replica)
+    }
+
+    /// Reads the reply to the history of a `replica` that has been sent.
+    fn restored(&self, (process, at): &mut Desk, replica: &Replica) -> Result<(), String> {
         let Face { id, .. } = replica.face;
-        if Face::of(id, &self.restore(process, id, &replica.history)?) != replica.face {
+        if !replica.face.is_that_of(&*self.started(process, id, &replica.history)?) {
             let or = if replica.is_renamed {
                 ", or `renames` is wrong because it treats servers differently"
             } else {
@@ -173,24 +196,22 @@ impl Host {
         Ok(())
     }
 
-    fn restore(
+    fn start<'r>(&'r self, id: u8, history: &'r [Arc<Cue>]) -> Request<'r> {
+        Request::Start { id, config: &self.config, options: &self.adapter.options, history }
+    }
+
+    fn started(
         &self,
         process: &mut Process,
         id: u8,
         history: &[Arc<Cue>],
-    ) -> Result<Reply, String> {
-        let request =
-            || Request::Start { id, config: &self.config, options: &self.adapter.options, history };
-        process.send([request()]);
+    ) -> Result<Arc<Reply>, String> {
         let reply = self
             .receive(process)
             .and_then(|reply| reply.map_err(|panic| format!("panicked ({panic})")));
-        reply.map_err(|what| format!("the adapter {what}\n  request: {}", json(&request())))
-    }
-
-    fn give(&self, desk: &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
-        desk.0.send([Request::Input(cue)]);
-        self.hear(desk, cue)
+        reply.map_err(|what| {
+            format!("the adapter {what}\n  request: {}", json(&self.start(id, history)))
+        })
     }
 
     /// Reads the reply to a `cue` that has been sent.
@@ -205,22 +226,24 @@ impl Host {
             )
         })?;
         Ok(reply.map(|reply| {
-            let history = before.history.iter().chain([cue]).cloned().collect();
-            let next = Replica::new(Face::of(before.face.id, &reply), history, before.is_renamed);
+            let next = match before.face.is_that_of(&reply) {
+                true => before,
+                false => before.after(cue, Face::of(before.face.id, &reply)),
+            };
             *at = Some(next.clone());
             Deed {
                 next,
-                sent: reply.sent.into_iter().sorted().dedup().collect(),
-                served: reply.served.into_iter().sorted().dedup().collect(),
+                sent: reply.sent.iter().cloned().sorted().dedup().collect(),
+                served: reply.served.iter().copied().sorted().dedup().collect(),
             }
         }))
     }
 
-    fn receive(&self, process: &mut Process) -> Result<Result<Reply, String>, String> {
+    fn receive(&self, process: &mut Process) -> Result<Result<Arc<Reply>, String>, String> {
         match process.receive()? {
             Answer::Panic(words) => Ok(Err(words)),
             Answer::Reply(reply) => view::validate(&self.raft, &reply)
-                .map(|()| Ok(*reply))
+                .map(|()| Ok(reply))
                 .map_err(|what| format!("sent a reply that cannot be right: {what}")),
         }
     }
