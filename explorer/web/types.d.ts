@@ -1,4 +1,4 @@
-// What the server sends. explorer/cli/src/export/page.rs and explore/ define these.
+// What the server sends. explorer/runner/src/export/page.rs and src/ define these.
 
 type Spec = Record<string, any>;
 

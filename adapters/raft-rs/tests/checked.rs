@@ -19,7 +19,8 @@ const STEP_BY_STEP: [Reduction; 2] = [Reduction::IdleMessages, Reduction::Symmet
 /// The built-in spec of this name, with the adapter that was built for these tests.
 fn spec(name: &str, settings: &[&str]) -> Spec {
     let settings: Vec<String> = settings.iter().map(|&setting| setting.to_owned()).collect();
-    let source = Source::named(&Path::new("adapters").join(name)).unwrap();
+    let source =
+        Source::named(&Path::new("adapters").join(name), raftcheck::BUILT_IN_SPECS).unwrap();
     with_built_adapter(load(&source, &Overrides::new(&settings, &[]).unwrap()).unwrap())
 }
 

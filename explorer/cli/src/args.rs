@@ -4,8 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use serde::{Deserialize, Serialize};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use raftcheck_runner::BadInput;
+use raftcheck_runner::export::Format;
+use raftcheck_runner::gate::Gate;
+use raftcheck_runner::method::{Engine, Method, Order};
+use strum::{EnumMessage, VariantArray};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -15,7 +20,7 @@ Exit codes:
   3  stopped by time, memory, the disk or a signal, with no violation so far";
 
 #[derive(Parser)]
-#[command(name = "raftcheck", version, about, after_help = EXIT_CODES)]
+#[command(name = "raftcheck", version, about = "An exhaustive model checker for Raft", after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -63,10 +68,10 @@ pub struct CheckArgs {
     #[command(flatten)]
     pub common: Common,
     /// Which checker searches
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    #[arg(long, value_parser = one_of(&[Engine::Fast, Engine::Stateright]), ignore_case = true, default_value = "fast")]
     pub engine: Engine,
     /// In which order states are explored
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    #[arg(long, value_parser = one_of(&[Order::Bfs, Order::Dfs]), ignore_case = true, default_value = "bfs")]
     pub order: Order,
     /// Use no reduction
     #[arg(long)]
@@ -75,7 +80,7 @@ pub struct CheckArgs {
     pub gate: GateArgs,
     /// Check only this share of the specs, as in 2/8
     #[arg(long, value_name = "K/N", conflicts_with_all = ["accept", "resume"])]
-    pub shard: Option<crate::shard::Shard>,
+    pub shard: Option<raftcheck_runner::shard::Shard>,
     /// Go on from this checkpoint. It knows its spec
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
@@ -203,8 +208,8 @@ pub struct ExploreArgs {
 #[derive(Args)]
 pub struct ExportArgs {
     pub trace: PathBuf,
-    #[arg(long, value_enum, ignore_case = true, default_value = "html")]
-    pub format: crate::export::Format,
+    #[arg(long, value_parser = one_of(Format::VARIANTS), ignore_case = true, default_value = "html")]
+    pub format: Format,
     /// The file to write [default: stdout]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -238,23 +243,42 @@ pub struct ReplayArgs {
     pub trace: PathBuf,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Engine {
-    #[default]
-    Fast,
-    /// The reference, which never reduces
-    Stateright,
-    #[value(skip)]
-    Simulation,
+impl GateArgs {
+    /// The gate, if a baseline was given.
+    pub fn open(&self) -> Result<Option<Gate>, BadInput> {
+        let open = |path| Gate::open(path, self.accept, self.compare.as_deref());
+        self.baseline.as_deref().map(open).transpose()
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Order {
-    /// Breadth first: the shortest counterexample
-    #[default]
-    Bfs,
-    /// Depth first: no queue of a whole level
-    Dfs,
+impl Resources {
+    pub fn method(self) -> Method {
+        let mut method = Method { threads: self.threads, ..Method::default() };
+        method.limits.timeout = self.timeout;
+        if let Some(size) = self.max_memory {
+            method.limits.memory = size.0;
+        }
+        method
+    }
+}
+
+impl Common {
+    pub fn method(&self) -> Method {
+        Method { scratch: Some(self.outlet.out.clone()), ..self.resources.method() }
+    }
+}
+
+/// Parses the name of one of `values`. The help shows each one's doc comment.
+fn one_of<T>(values: &'static [T]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + EnumMessage + Into<&'static str> + Send + Sync,
+{
+    let described = |&value: &T| {
+        let possible = PossibleValue::new(value.into());
+        value.get_documentation().into_iter().fold(possible, PossibleValue::help)
+    };
+    PossibleValuesParser::new(values.iter().map(described)).map(|name| {
+        let is_named = |&value: &T| name.eq_ignore_ascii_case(value.into());
+        values.iter().copied().find(is_named).expect("the parser admits only these names")
+    })
 }

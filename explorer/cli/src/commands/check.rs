@@ -3,28 +3,36 @@
 
 use super::tally::Tally;
 use super::tasks::{Task, read, search};
-use crate::args::{CheckArgs, Engine, Order, SimulateArgs};
-use crate::checkpoint::{self, Checkpoint};
-use crate::exit::Exit;
-use crate::gate::Gate;
-use crate::input::{self, BadInput, Item};
-use crate::job::Method;
-use crate::model::Protocol;
-use crate::shard::Part;
-use crate::watch;
+use crate::args::{CheckArgs, SimulateArgs};
+use raftcheck_runner::BadInput;
+use raftcheck_runner::checkpoint::{self, Checkpoint};
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::input::{self, BuiltInSpecs, Item};
+use raftcheck_runner::method::{Engine, Method, Order};
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::shard::Part;
+use raftcheck_runner::watch;
 
-pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
+pub fn run(
+    protocol: &Protocol,
+    built_in: BuiltInSpecs,
+    args: &CheckArgs,
+) -> Result<Exit, BadInput> {
     let (common, out) = (&args.common, &args.common.outlet.out);
-    let method =
-        Method { engine: args.engine, order: args.order, reduce: !args.no_reduce, ..common.into() };
-    let mut tally = Tally::new(protocol, &common.outlet, Gate::open(&args.gate)?)?;
+    let method = Method {
+        engine: args.engine,
+        order: args.order,
+        reduce: !args.no_reduce,
+        ..common.method()
+    };
+    let mut tally = Tally::new(protocol, &common.outlet, args.gate.open()?)?;
     let mut resumed =
         args.resume.as_deref().map(|path| Checkpoint::open(protocol, path)).transpose()?;
     let items = match &resumed {
         Some(saved) if args.specs.is_empty() => {
             vec![Ok(Item::Spec(input::Source::of(&saved.name, &saved.spec)))]
         }
-        _ => input::find(&args.specs, out),
+        _ => input::find(&args.specs, out, built_in),
     };
     let mut tasks = read(protocol, items, common, &method, &mut tally)?;
     resumed.iter().try_for_each(|saved| check_fit(saved, &tasks, args))?;
@@ -65,11 +73,16 @@ pub fn run(protocol: &Protocol, args: &CheckArgs) -> Result<Exit, BadInput> {
     tally.finish()
 }
 
-pub fn simulate(protocol: &Protocol, args: &SimulateArgs) -> Result<Exit, BadInput> {
+pub fn simulate(
+    protocol: &Protocol,
+    built_in: BuiltInSpecs,
+    args: &SimulateArgs,
+) -> Result<Exit, BadInput> {
     let (common, out) = (&args.common, &args.common.outlet.out);
-    let method = Method { engine: Engine::Simulation, seed: args.seed, ..common.into() };
+    let method = Method { engine: Engine::Simulation, seed: args.seed, ..common.method() };
     let mut tally = Tally::new(protocol, &common.outlet, None)?;
-    let tasks = read(protocol, input::find(&args.specs, out), common, &method, &mut tally)?;
+    let tasks =
+        read(protocol, input::find(&args.specs, out, built_in), common, &method, &mut tally)?;
     let alone = match tasks.len() {
         0 => return tally.finish_unchecked(),
         count => count == 1,

@@ -5,8 +5,9 @@ use clap_complete::Shell;
 use raftcheck_raft::spec::Spec;
 
 use crate::args::Cli;
-use crate::exit::Exit;
-use crate::{files, terminal};
+use crate::terminal;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::files;
 
 pub fn schema(of_adapter: bool) -> Exit {
     let schema = if of_adapter {

@@ -1,11 +1,12 @@
 //! `raftcheck export`: a trace in another form.
 
 use crate::args::ExportArgs;
-use crate::exit::Exit;
-use crate::input::BadInput;
-use crate::model::Protocol;
-use crate::trace::Trace;
-use crate::{export, files, terminal};
+use crate::terminal;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::trace::Trace;
+use raftcheck_runner::{export, files};
 
 pub fn run(protocol: &Protocol, args: &ExportArgs) -> Result<Exit, BadInput> {
     let text = export::export(protocol, &Trace::read(&args.trace)?, args.format)

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use crate::args::FaultsArgs;
-use crate::catalogue::{Exhibit, exhibits};
-use crate::exit::Exit;
-use crate::gate::Baseline;
-use crate::input::BadInput;
 use crate::terminal;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::catalogue::{Exhibit, exhibits};
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::gate::Baseline;
+use raftcheck_runner::input::BuiltInSpecs;
 
 const INTRODUCTION: &str = "\
 <!-- `raftcheck faults --page reports/baseline.json` writes this. -->
@@ -18,10 +19,10 @@ holds once the fault is off. A source is the report of a real bug, or else the t
 [Testing the checker](trust.md) covers the mistakes that nobody has listed.
 ";
 
-pub fn run(args: &FaultsArgs) -> Result<Exit, BadInput> {
+pub fn run(built_in: BuiltInSpecs, args: &FaultsArgs) -> Result<Exit, BadInput> {
     let baseline = args.page.as_deref().map(Baseline::read).transpose()?;
     baseline.iter().for_each(|_| terminal::say(INTRODUCTION.trim_end()));
-    for exhibit in exhibits() {
+    for exhibit in exhibits(built_in) {
         let Exhibit { name, breaks, mistake, .. } = &exhibit;
         terminal::say(&match &baseline {
             Some(baseline) => section(&exhibit, baseline),

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::args::InitArgs;
-use crate::exit::Exit;
-use crate::input::BadInput;
-use crate::{files, terminal};
+use crate::terminal;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::files;
 
 const STARTER: &str = include_str!("../../templates/starter.toml");
 const MANIFEST: &str = include_str!("../../templates/manifest.toml");
@@ -19,14 +20,14 @@ const VARIANT: [(&str, &str); 6] = [
     (".gitignore", "/target\n/reports/latest\n"),
 ];
 
-pub fn run(args: &InitArgs) -> Result<Exit, BadInput> {
+pub fn run(source: &str, args: &InitArgs) -> Result<Exit, BadInput> {
     let root = args
         .path
         .clone()
         .unwrap_or_else(|| if args.variant { "raft-variant" } else { "raft.toml" }.into());
     let (files, next): (Vec<(PathBuf, String)>, String) = if args.variant {
-        let manifest =
-            MANIFEST.replace("\"RAFTCHECK\"", &dependency(args.git.as_deref())?.to_string());
+        let manifest = MANIFEST
+            .replace("\"RAFTCHECK\"", &dependency(source, args.git.as_deref())?.to_string());
         let files = VARIANT
             .iter()
             .map(|(name, text)| {
@@ -46,13 +47,12 @@ pub fn run(args: &InitArgs) -> Result<Exit, BadInput> {
         return Err(BadInput::new(taken.display(), "it already exists, so nothing was written"));
     }
     files.iter().try_for_each(|(path, text)| files::write(path, text))?;
-    terminal::say(&terminal::inert(&format!("Wrote {}. {next}", root.display())));
+    terminal::say(&raftcheck_runner::escape::inert(&format!("Wrote {}. {next}", root.display())));
     Ok(Exit::Ok)
 }
 
 /// Where the new crate finds raftcheck.
-fn dependency(git: Option<&str>) -> Result<toml::Value, BadInput> {
-    let source = env!("CARGO_MANIFEST_DIR");
+fn dependency(source: &str, git: Option<&str>) -> Result<toml::Value, BadInput> {
     let (key, value) = match git {
         Some(url) => ("git", url),
         None if Path::new(source).join("Cargo.toml").exists() => ("path", source),

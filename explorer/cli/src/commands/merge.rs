@@ -7,15 +7,15 @@ use serde::Deserialize;
 
 use super::tally::Tally;
 use crate::args::MergeArgs;
-use crate::exit::Exit;
-use crate::files;
-use crate::gate::Gate;
-use crate::input::BadInput;
-use crate::model::Protocol;
-use crate::output::{MAX_RESULTS, RESULTS};
-use crate::report::Report;
-use crate::shard::Part;
-use crate::trace::Trace;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::files;
+use raftcheck_runner::gate::Gate;
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::output::{MAX_RESULTS, RESULTS};
+use raftcheck_runner::report::Report;
+use raftcheck_runner::shard::Part;
+use raftcheck_runner::trace::Trace;
 
 #[derive(Deserialize)]
 struct Results {
@@ -48,7 +48,7 @@ pub fn run(protocol: &Protocol, args: &MergeArgs) -> Result<Exit, BadInput> {
         refused.extend(bad_input);
     }
 
-    let mut tally = Tally::new(protocol, &args.outlet, Gate::open(&args.gate)?)?;
+    let mut tally = Tally::new(protocol, &args.outlet, args.gate.open()?)?;
     let (suite, of) = parts.first().map_or((&[][..], 0), |part| (&part.suite, part.shard.of));
     let missing = (1..=of).filter(|&number| parts.iter().all(|part| part.shard.number != number));
     tally

@@ -1,7 +1,8 @@
-//! One file for each command. `explore` has a module of its own.
+//! One file for each command.
 
 pub mod check;
 pub mod editors;
+pub mod explore;
 pub mod export;
 pub mod faults;
 pub mod init;

@@ -1,11 +1,11 @@
 //! `raftcheck replay`: run a trace on the plain handlers of this protocol.
 
 use crate::args::ReplayArgs;
-use crate::exit::Exit;
-use crate::input::BadInput;
-use crate::model::{Model, Protocol};
 use crate::terminal;
-use crate::trace::Trace;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::model::{Model, Protocol};
+use raftcheck_runner::trace::Trace;
 
 pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let saved = Trace::read(&args.trace)?;
@@ -13,7 +13,7 @@ pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let model = model_of(protocol, &name, &saved)?;
     let replayed = model.replay(&saved.moves());
     trust(&name, &*model)?;
-    terminal::say(&terminal::replay(&saved, &replayed));
+    terminal::say(&raftcheck_runner::text::replay(&saved, &replayed));
     Ok(if replayed.violation.is_some() { Exit::Failed } else { Exit::Ok })
 }
 

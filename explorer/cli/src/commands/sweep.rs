@@ -6,20 +6,26 @@ use bytesize::ByteSize;
 
 use super::tally::Tally;
 use crate::args::SweepArgs;
-use crate::exit::Exit;
-use crate::input::{self, BadInput, Overrides, Source};
-use crate::job::{Job, Method};
-use crate::model::Protocol;
-use crate::report::{Report, Verdict};
-use crate::terminal::{self, count};
-use crate::watch;
+use crate::terminal;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::escape::count;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source};
+use raftcheck_runner::job::Job;
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::report::{Report, Verdict};
+use raftcheck_runner::watch;
 
 const STEP_TIME: Duration = Duration::from_secs(60);
 
-pub fn run(protocol: &Protocol, args: &SweepArgs) -> Result<Exit, BadInput> {
+pub fn run(
+    protocol: &Protocol,
+    built_in: BuiltInSpecs,
+    args: &SweepArgs,
+) -> Result<Exit, BadInput> {
     let (common, key, source) =
-        (&args.common, input::spelling(&args.key), Source::named(&args.spec)?);
-    let mut method = Method::from(common);
+        (&args.common, input::spelling(&args.key), Source::named(&args.spec, built_in)?);
+    let mut method = common.method();
     method.limits.timeout.get_or_insert(STEP_TIME);
     let job = |value: u64| {
         let overrides = Overrides::new(
@@ -48,7 +54,10 @@ pub fn run(protocol: &Protocol, args: &SweepArgs) -> Result<Exit, BadInput> {
                 break;
             }
             Err(error) => {
-                tell(&terminal::inert(&format!("It goes no higher: {}.", error.cause)));
+                tell(&raftcheck_runner::escape::inert(&format!(
+                    "It goes no higher: {}.",
+                    error.cause
+                )));
                 break;
             }
         };
@@ -96,7 +105,7 @@ fn row(width: usize, value: u64, report: &Report, earlier: Option<u64>) -> Strin
         .violation
         .iter()
         .flat_map(|found| &found.trace)
-        .map(|path| format!(", in {}", terminal::inert(path)));
+        .map(|path| format!(", in {}", raftcheck_runner::escape::inert(path)));
     format!(
         "{value:>width$}  {:>15}  {:>7}  {:>8.2}  {:>10}  {}{}",
         format!("{over}{}", count(report.states)),

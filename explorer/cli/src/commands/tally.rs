@@ -2,14 +2,14 @@
 //! reports at the end.
 
 use crate::args::Outlet;
-use crate::exit::Exit;
-use crate::gate::Gate;
-use crate::input::BadInput;
-use crate::model::Protocol;
-use crate::output::Output;
-use crate::report::Report;
-use crate::shard::Part;
 use crate::terminal;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::gate::Gate;
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::output::{Output, Results};
+use raftcheck_runner::report::Report;
+use raftcheck_runner::shard::Part;
 
 pub struct Tally<'a> {
     pub exit: Exit,
@@ -51,7 +51,7 @@ impl<'a> Tally<'a> {
     /// A spec that is checked `alone` is shown in more detail.
     pub fn take(&mut self, report: Result<Report, BadInput>, alone: bool) {
         match report {
-            Ok(report) => self.add(report, |report| terminal::verdict(report, alone)),
+            Ok(report) => self.add(report, |report| raftcheck_runner::text::verdict(report, alone)),
             Err(error) => self.refuse(error),
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Tally<'a> {
         let (tell, given) =
             (if json { terminal::warn } else { terminal::say }, reports.len() + refused.len());
         if given > 1 && !json {
-            tell(&terminal::summary(&reports, given));
+            tell(&raftcheck_runner::text::summary(&reports, given));
         }
         let suite = part.iter().flat_map(|part| &part.suite);
         let elsewhere: Vec<String> = suite
@@ -92,7 +92,7 @@ impl<'a> Tally<'a> {
             .map(|gate| gate.close(&reports, refused.len(), &elsewhere, failures))
             .transpose()?;
         if let Some(judgement) = &judgement {
-            tell(&terminal::gate(judgement));
+            tell(&raftcheck_runner::text::gate(judgement));
             exit = exit.max(if judgement.passed { Exit::Ok } else { Exit::Failed });
         }
         match output.write_reports(&reports, &refused, judgement.as_ref(), part.as_ref()) {
@@ -100,7 +100,11 @@ impl<'a> Tally<'a> {
             Err(error) if reports.iter().any(Report::ran_out_of_disk) => {
                 _ = terminal::complain(&error);
             }
-            written => written?,
+            written => {
+                let results =
+                    Results { reports: &reports, refused: &refused, gate: judgement.as_ref() };
+                crate::github::publish(&results, &written?)?;
+            }
         }
         Ok(exit)
     }

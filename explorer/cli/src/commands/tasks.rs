@@ -7,15 +7,17 @@ use raftcheck_engine::checkpoint::Saving;
 use raftcheck_raft::spec::Terms;
 
 use super::tally::Tally;
-use crate::args::{Common, Engine};
-use crate::checkpoint;
-use crate::exit::Exit;
-use crate::gate::Gate;
-use crate::input::{self, BadInput, Item, Overrides};
-use crate::job::{Job, Method};
-use crate::model::Protocol;
-use crate::report::{Reason, Report};
+use crate::args::Common;
 use crate::terminal::{self, Meter};
+use raftcheck_runner::BadInput;
+use raftcheck_runner::checkpoint;
+use raftcheck_runner::exit::Exit;
+use raftcheck_runner::gate::Gate;
+use raftcheck_runner::input::{self, Item, Overrides};
+use raftcheck_runner::job::Job;
+use raftcheck_runner::method::{Engine, Method};
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::report::{Reason, Report};
 
 pub enum Task {
     Search(Job),

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use raftcheck_engine::Progress;
 
 use super::{count, inert, warn};
-use crate::watch::Sample;
+use raftcheck_runner::watch::Sample;
 
 /// One line that is redrawn on a terminal, or a new line now and then in a log.
 pub struct Meter {

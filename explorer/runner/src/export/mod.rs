@@ -1,0 +1,79 @@
+//! A trace in other forms. The explorer and the command line share all of them.
+
+mod diagram;
+mod itf;
+mod mermaid;
+mod page;
+mod svg;
+
+use raftcheck_raft::spec::{Expect, Spec};
+use serde::Deserialize;
+use serde_json::json;
+
+pub use diagram::{Operation, operations};
+pub use page::Page;
+
+use crate::model::Protocol;
+use crate::trace::Trace;
+
+#[derive(
+    Clone, Copy, Debug, Deserialize, strum::EnumMessage, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    /// One page that steps through the run offline
+    Html,
+    /// The sequence diagram
+    Svg,
+    /// The sequence diagram, for Markdown
+    Mermaid,
+    /// The Informal Trace Format of TLA+ tools
+    Itf,
+    /// A spec whose script is this run
+    Spec,
+}
+
+pub fn export(protocol: &Protocol, trace: &Trace, format: Format) -> Result<String, String> {
+    Ok(match format {
+        Format::Html => html(protocol, trace),
+        Format::Svg => svg::svg(trace, &trace.cluster()),
+        Format::Mermaid => mermaid::mermaid(trace, &trace.cluster()),
+        Format::Itf => crate::files::json(&itf::itf(trace, &trace.cluster())),
+        Format::Spec => scenario(protocol, trace)?,
+    })
+}
+
+/// The explorer's page. `boot` tells it what to show first.
+pub fn shell(boot: &serde_json::Value) -> String {
+    raftcheck_page::shell(boot, crate::files::FORMAT)
+}
+
+pub fn html(protocol: &Protocol, trace: &Trace) -> String {
+    shell(&json!({ "page": Page::of(protocol, trace.clone()) }))
+}
+
+fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
+    let model = protocol.build(trace.spec.clone()).map_err(|invalid| invalid.to_string())?;
+    if let Some((_, how)) = trace.parts_from(&model.replay(&trace.moves())) {
+        return Err(format!("this protocol does not take that run. {how}"));
+    }
+    // What the whole spec reaches, the runs that open this way may not.
+    let expect = Expect {
+        violates: trace.spec.expect.violates.filter(|_| trace.violation.is_some()),
+        ..Expect::default()
+    };
+    let mut spec = Spec {
+        script: model.script(&trace.moves()),
+        expect,
+        goals: [].into(),
+        ..trace.spec.clone()
+    };
+    if trace.spec.expect.violates.is_some() {
+        spec.properties = Some(trace.spec.checked_properties());
+    }
+    if !model.is_within_bounds(&trace.moves()) {
+        spec.bounds.candidates = None;
+    }
+    toml::to_string_pretty(&spec).map_err(|error| error.to_string())
+}

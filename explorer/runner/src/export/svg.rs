@@ -1,0 +1,109 @@
+//! The sequence diagram as SVG. The explorer shows this very picture, and finds each step's parts by
+//! their `data-step`. It sets the names above the lanes by the widths in `data-columns`.
+
+use maud::{Markup, PreEscaped, html};
+use raftcheck_properties::{Cluster, What};
+use raftcheck_system::ServerId;
+
+use super::diagram::{Arrow, Operation, Reign, arrows, operations, reigns};
+use crate::trace::{Trace, TraceStep};
+
+const GUTTER: usize = 28;
+const LANE: usize = 104;
+/// Room for the last lane's labels.
+const MARGIN: usize = 44;
+const HEAD: usize = 28;
+const ROW: usize = 32;
+
+fn x(actor: ServerId) -> usize {
+    GUTTER + LANE / 2 + actor.index() * LANE
+}
+
+fn y(step: usize) -> usize {
+    HEAD + step * ROW
+}
+
+pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
+    let (end, actors) = (trace.steps.len() + 1, ServerId::all(cluster.names.len()));
+    let (width, height) = (GUTTER + cluster.names.len() * LANE + MARGIN, y(end));
+    let picture = html! {
+        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img"
+            data-columns={ (GUTTER) " " (LANE) " " (MARGIN) } {
+            title { "Sequence diagram" }
+            style { (PreEscaped(raftcheck_page::DIAGRAM_STYLE)) }
+            defs { marker #tip viewBox="0 0 8 8" refX="12" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
+            rect.paper width=(width) height=(height) {}
+            @for (number, step) in (1..).zip(&trace.steps) {
+                g.row data-step=(number) {
+                    title { (step.says) }
+                    rect y=(y(number) - ROW / 2) width=(width) height=(ROW) {}
+                    text.number x=(GUTTER - 6) y=(y(number) + 4) { (number) }
+                }
+            }
+            @for actor in actors {
+                line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(height) {}
+                text.name x=(x(actor)) y=(HEAD - 9) { (cluster.name(actor)) }
+            }
+            @for reign in reigns(trace) { (draw_reign(&reign, end)) }
+            @for operation in operations(trace, cluster) { (draw_operation(&operation, end)) }
+            @for arrow in arrows(trace, cluster) { (draw_arrow(&arrow)) }
+            @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, cluster)) }
+        }
+    };
+    picture.into_string()
+}
+
+fn draw_reign(&Reign { server, term, elected, ended }: &Reign, end: usize) -> Markup {
+    let colour = raftcheck_system::numbering::number(term) % 8;
+    html! {
+        g.reign data-step=(elected) {
+            rect.{ "term-" (colour) } x=(x(server) - 6) y=(y(elected)) width="12" height=(y(ended.unwrap_or(end)) - y(elected)) rx="3" {}
+            text.note x=(x(server) - 9) y=(y(elected) + 14) { "leads " (term) }
+        }
+    }
+}
+
+fn draw_operation(Operation { client, called, answer, .. }: &Operation, end: usize) -> Markup {
+    let last = answer.as_ref().map_or(end, |(answered, _)| *answered);
+    html! { rect.operation.open[answer.is_none()] data-step=(called) x=(x(*client) - 6) y=(y(*called)) width="12" height=(y(last) - y(*called)) rx="3" {} }
+}
+
+fn draw_arrow(Arrow { from, to, sent, delivered, label }: &Arrow) -> Markup {
+    let (tail, tip) = ((x(*from), y(*sent)), x(*to));
+    html! {
+        @if let Some(delivered) = *delivered {
+            line.arrow data-step=(delivered) x1=(tail.0) y1=(tail.1) x2=(tip) y2=(y(delivered)) {}
+        } @else {
+            line.arrow.lost data-step=(sent) x1=(tail.0) y1=(tail.1) x2=((tail.0 + 3 * tip) / 4) y2=(tail.1 + ROW / 2) { title { (label) } }
+        }
+    }
+}
+
+fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
+    let (x, y) = (x(step.server), y(number));
+    let label = match step.cause.what {
+        What::Invoke { request } => cluster.command(request.command),
+        What::Answer { outcome, .. } => format!("gets {}", cluster.outcome(outcome)),
+        What::Restart => "crash".to_owned(),
+        What::ChangeMembership => "new config".to_owned(),
+        What::InstallSnapshot { last } => format!("snapshot {last}"),
+        What::ConfirmRequest { .. } => "still leader?".to_owned(),
+        What::AppendAccepted { last } => format!("ack {last}"),
+        _ => cluster
+            .label(&step.cause)
+            .replace(" of indexes", "")
+            .replace(" of index", "")
+            .replace(" at index", "")
+            .replace("election timeout", "timeout"),
+    };
+    html! {
+        g.event data-step=(number) {
+            @if matches!(step.cause.what, What::Restart | What::Wipe) {
+                path.crash d={ "M" (x - 6) " " (y - 6) "l12 12m0 -12l-12 12" } {}
+            } @else {
+                circle cx=(x) cy=(y) r="4" {}
+            }
+            text.label x=(x + 9) y=(y - 6) { (label) }
+        }
+    }
+}

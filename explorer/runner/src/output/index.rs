@@ -1,0 +1,57 @@
+//! A page that lists the results and links to each trace's own page. It needs no server.
+
+use std::path::Path;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{Results, complaint};
+use crate::escape::count;
+use crate::files::FORMAT;
+use crate::report::Report;
+use raftcheck_page::STYLE;
+
+pub fn index(results: &Results) -> String {
+    let (failed, fine): (Vec<&Report>, Vec<&Report>) =
+        results.reports.iter().partition(|report| !report.ok);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" data-format=(FORMAT) {
+            head { meta charset="utf-8"; title { "raftcheck results" } link rel="icon" href="data:,"; style { (PreEscaped(STYLE)) } }
+            body { main.sheet {
+                h1 { (results.headline()) }
+                @for failure in results.other_failures() { p.problem { (failure) } }
+                @for change in results.gate.iter().flat_map(|gate| &gate.changes) { p.dim { (change) } }
+                table.listing {
+                    thead { tr { th { "Verdict" } th { "Spec" } th.number { "States" } th { "Runs" } } }
+                    tbody { @for report in failed.iter().chain(&fine) { (row(report)) } }
+                }
+            } }
+        }
+    };
+    page.into_string()
+}
+
+fn row(report: &Report) -> Markup {
+    let counterexample =
+        report.violation.iter().map(|found| ("Counterexample".to_owned(), &found.trace));
+    let runs = counterexample
+        .chain(report.goals.iter().map(|sought| (sought.goal.to_string(), &sought.trace)));
+    html! {
+        tr {
+            td { span.chip.(if report.ok { "good" } else { "bad" }) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
+            td {
+                strong { (report.resolved_spec.title.as_ref().unwrap_or(&report.spec)) }
+                div.dim { (report.spec) ": " (report.bounds) }
+                @if !report.ok { div.problem { (complaint(report)) } }
+            }
+            td.number { (count(report.states)) }
+            td { @for (name, path) in runs { @if let Some(path) = path { div { a href=(link(path)) { (name) } } } } }
+        }
+    }
+}
+
+/// The address, from this folder, of the page of the trace at `path`.
+fn link(path: &str) -> String {
+    let page = Path::new(path).with_extension("html");
+    format!("./{}", urlencoding::encode(&page.file_name().unwrap_or_default().to_string_lossy()))
+}

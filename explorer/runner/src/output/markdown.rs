@@ -1,0 +1,48 @@
+//! The Markdown summary of a check, for a pull request.
+
+use itertools::Itertools;
+
+use super::{Results, complaint};
+use crate::escape::{count, markdown as text};
+use crate::files::FORMAT;
+use crate::report::Report;
+
+fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines = lines.map(|line| format!("- {}\n", text(&line))).join("");
+    if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
+}
+
+pub fn summary(results: &Results) -> String {
+    let failed = || results.reports.iter().filter(|report| !report.ok);
+    let failures = failed()
+        .map(|report| format!("{}: {}", report.spec, complaint(report)))
+        .chain(results.other_failures());
+    let row = |report: &Report| {
+        format!(
+            "| {} | {} | {} | {:.1} |\n",
+            text(&report.spec),
+            text(&report.in_a_word()),
+            count(report.states),
+            report.seconds
+        )
+    };
+    [
+        format!("<!-- raftcheck summary, format {FORMAT} -->\n## {}\n", results.headline()),
+        bullets("Failures", failures),
+        failed().filter_map(story).join(""),
+        bullets("Changes", results.gate.iter().flat_map(|gate| gate.changes.clone())),
+        "\n<details><summary>Every verdict</summary>\n\n| spec | verdict | states | seconds |\n|---|---|--:|--:|\n".to_owned(),
+        results.reports.iter().map(row).join(""),
+        "\n</details>\n".to_owned(),
+    ]
+    .concat()
+}
+
+fn story(report: &Report) -> Option<String> {
+    // Indented, since nothing in an indented block can end it.
+    let lines = crate::text::plain(&crate::text::story(report.trace.as_ref()?))
+        .lines()
+        .map(|line| format!("    {line}\n"))
+        .join("");
+    Some(format!("\n### {}\n\nFor {}.\n\n{lines}", text(&report.spec), text(&report.bounds)))
+}

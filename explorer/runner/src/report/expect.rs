@@ -1,0 +1,54 @@
+//! Whether a result is what its spec expects.
+
+use raftcheck_properties::and_list;
+
+use super::Report;
+use crate::exit::Exit;
+
+impl Report {
+    pub(super) fn compare_with_expectations(&mut self) {
+        let expect = &self.resolved_spec.expect;
+        let expected = expect.violates.map(|property| property.to_string());
+        let broken = self.violation.as_ref().map(|found| found.property.clone());
+        if let Some(expected) =
+            expected.as_ref().filter(|_| !self.was_stopped() && broken != expected)
+        {
+            self.unmet.push(format!("The spec expects {expected} to be violated, and it was not."));
+        }
+        let missed: Vec<_> = expect.reaches.difference(&self.coverage.milestones).collect();
+        if !missed.is_empty() && self.violation.is_none() && !self.was_stopped() {
+            let words = format!("The spec requires {}, which no run reached.", and_list(missed));
+            // How far walks get in a given time depends on the machine.
+            let is_timed = self.simulation.is_some() && self.resolved_spec.bounds.walks.is_none();
+            if is_timed { &mut self.notes } else { &mut self.unmet }.push(words);
+        }
+        let forbidden: Vec<_> = expect.avoids.intersection(&self.coverage.milestones).collect();
+        if !forbidden.is_empty() {
+            self.unmet.push(format!(
+                "The spec forbids {}, which a run reached. Make it a goal to see that run.",
+                and_list(forbidden)
+            ));
+        }
+        for goal in self.goals.iter().filter(|goal| goal.reached == Some(false)) {
+            self.unmet.push(format!("No run reaches the goal: {}.", goal.goal));
+        }
+        self.ok = !self.is_unfinished() && broken == expected && self.unmet.is_empty();
+    }
+
+    /// Whether the search, or that for a goal, was stopped.
+    pub fn is_unfinished(&self) -> bool {
+        self.was_stopped() || self.goals.iter().any(|goal| goal.reached.is_none())
+    }
+
+    pub fn exit(&self) -> Exit {
+        let met_violation =
+            self.incomplete.as_ref().is_some_and(|incomplete| incomplete.met_violation);
+        if self.ok {
+            Exit::Ok
+        } else if self.is_unfinished() && self.unmet.is_empty() && !met_violation {
+            Exit::Incomplete
+        } else {
+            Exit::Failed
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Reports and traces in words, with colours for a terminal.
+
+mod grid;
+mod story;
+mod timeline;
+mod verdict;
+
+use anstyle::{AnsiColor, Style};
+
+pub use story::{replay, story};
+pub use verdict::{gate, reduction_name, summary, verdict, why_incomplete};
+
+use crate::escape::{count, inert};
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// What the terminal would show, without its colours.
+pub fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}

@@ -1,0 +1,184 @@
+//! A run as a file. It carries its whole spec, so it replays anywhere, and what each step looked
+//! like, so it can be read without being replayed.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+use raftcheck_engine::trace::Run;
+use raftcheck_properties::{Cause, Change, Cluster, GOAL, Property, View};
+use raftcheck_raft::spec::Spec;
+use raftcheck_raft::{Goal, Observed, Raft};
+use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
+use serde::{Deserialize, Serialize};
+
+use crate::BadInput;
+use crate::files::{self, FORMAT};
+use crate::identity::Identity;
+
+pub const ENDING: &str = ".trace.json";
+
+const MAX_TRACE: ByteSize = ByteSize::mib(64);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trace {
+    pub format: u32,
+    pub protocol: Identity,
+    pub spec: Spec,
+    pub violation: Option<Violation>,
+    /// What the run reaches, if it was sought for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
+    /// Each actor before the first step: the servers, then any clients, worker and service.
+    pub start: Vec<View>,
+    pub steps: Vec<TraceStep>,
+    /// The step, from 1, from which on the run can repeat for ever in ever higher terms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loops_from: Option<usize>,
+}
+
+/// An input for one actor, in the protocol's own terms. It is all that a replay needs of a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    pub server: ServerId,
+    pub input: serde_json::Value,
+}
+
+impl Move {
+    pub(crate) fn of<S: Observed>(action: &ActionOf<S>) -> Self {
+        Self {
+            server: action.actor,
+            input: serde_json::to_value(&action.input).expect("an input is plain data"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TraceStep {
+    pub says: String,
+    pub server: ServerId,
+    pub input: serde_json::Value,
+    pub cause: Cause,
+    /// The actor after the step.
+    pub view: View,
+    /// Each message that it sent, with its recipient.
+    pub sent: Vec<(ServerId, Cause)>,
+}
+
+/// What `action` did to `world`.
+pub(crate) fn change<S: Observed>(
+    system: &S,
+    world: &World<S>,
+    action: &ActionOf<S>,
+    step: &Transition<S>,
+) -> Change {
+    let [before, after] = [world, &step.world].map(|world| &*world.actors[action.actor.index()]);
+    system.change(&Step {
+        actor: action.actor,
+        input: &action.input,
+        before,
+        after,
+        sent: &step.sent,
+    })
+}
+
+impl Trace {
+    pub(crate) fn of<S: Observed>(protocol: &Identity, system: &S, run: &Run<S>) -> Self {
+        let raft = system.raft();
+        let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
+            let (change, Move { server, input }) =
+                (change(system, run.world_after(done), action, step), Move::of::<S>(action));
+            TraceStep {
+                says: raft.judge.cluster.tell(&change),
+                server,
+                input,
+                cause: change.cause,
+                view: change.after,
+                sent: change.sent,
+            }
+        });
+        let violation = run.violation(system).filter(|found| found.property != GOAL);
+        let may_loop = violation
+            .as_ref()
+            .is_some_and(|found| found.property == Property::SplitVotesEnd.to_string());
+        Self {
+            loops_from: may_loop
+                .then(|| run.before_loop(system))
+                .flatten()
+                .map(|before| before + 1),
+            format: FORMAT,
+            protocol: protocol.clone(),
+            spec: raft.spec.clone(),
+            violation,
+            goal: None,
+            start: run.start.actors.iter().map(|state| system.view(state)).collect(),
+            steps: steps.collect(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, BadInput> {
+        let trace: Self = files::read_json(path, "trace", MAX_TRACE)?;
+        trace.validate().map_err(|cause| BadInput::new(path.display(), cause))?;
+        Ok(trace)
+    }
+
+    /// Whether it can be shown as it is.
+    pub fn validate(&self) -> Result<(), String> {
+        self.spec.validate().map_err(|invalid| format!("its spec is not valid: {invalid}"))?;
+        let actors = self.cluster().names.len();
+        let fits = |view: &View| {
+            [&view.log, view.durable_log()]
+                .iter()
+                .all(|log| log.compacted().count() + log.entries.len() < 128)
+        };
+        let is_damaged = |step: &TraceStep| {
+            let mut named =
+                step.sent.iter().map(|(to, _)| *to).chain(step.cause.from).chain([step.server]);
+            named.any(|actor| actor.index() >= actors) || !fits(&step.view)
+        };
+        match self.steps.iter().position(is_damaged) {
+            Some(place) => Err(format!("it is damaged: step {} does not fit its spec", place + 1)),
+            None if self.start.len() != actors || !self.start.iter().all(fits) => {
+                Err("it is damaged: its start does not fit its spec".to_owned())
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn cluster(&self) -> Cluster {
+        Raft::new(self.spec.clone()).judge.cluster
+    }
+
+    pub fn moves(&self) -> Vec<Move> {
+        self.steps
+            .iter()
+            .map(|step| Move { server: step.server, input: step.input.clone() })
+            .collect()
+    }
+
+    /// Each actor after `steps` steps.
+    pub fn views_after(&self, steps: usize) -> Vec<&View> {
+        let mut views: Vec<&View> = self.start.iter().collect();
+        for step in &self.steps[..steps] {
+            views[step.server.index()] = &step.view;
+        }
+        views
+    }
+
+    /// The first step, from 1, at which a replay of this trace went another way, and how.
+    pub fn parts_from(&self, replayed: &Self) -> Option<(usize, String)> {
+        let same = self
+            .steps
+            .iter()
+            .zip(&replayed.steps)
+            .take_while(|(a, b)| (&a.view, &a.sent) == (&b.view, &b.sent))
+            .count();
+        let how = match replayed.steps.get(same) {
+            Some(_) => "now goes differently",
+            None if replayed.violation.is_some() => "is no longer reached",
+            None => "can no longer happen",
+        };
+        self.steps
+            .get(same)
+            .map(|step| (same + 1, format!("Step {} {how}. It was: {}", same + 1, step.says)))
+    }
+}

@@ -1,0 +1,50 @@
+//! The page as one file, for the server and for offline traces alike.
+//!
+//! The modules go in an import map as `data:` addresses, so there is no bundler and nothing to fetch.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use include_dir::{Dir, include_dir};
+use maud::{DOCTYPE, PreEscaped, html};
+use serde_json::{Map, Value, json};
+
+static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/modules");
+
+pub const STYLE: &str = include_str!("../style.css");
+
+/// The style of a sequence diagram, which goes inside the SVG.
+pub const DIAGRAM_STYLE: &str = include_str!("../diagram.css");
+
+const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:; \
+                      connect-src 'self'; base-uri 'none'; form-action 'none'";
+
+/// `boot` tells the page what to show first.
+pub fn shell(boot: &Value, format: u32) -> String {
+    let modules = MODULES.files().map(|file| {
+        let name = format!("raftcheck/{}", file.path().display());
+        (
+            name,
+            format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(file.contents()))
+                .into(),
+        )
+    });
+    // With no `<`, no text inside can end the element.
+    let data = |value: &Value| PreEscaped(value.to_string().replace('<', "\\u003c"));
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" data-format=(format) {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { "raftcheck" }
+                link rel="icon" href="data:,";
+                style { (PreEscaped(STYLE)) }
+                script type="importmap" { (data(&json!({ "imports": modules.collect::<Map<String, Value>>() }))) }
+                script #boot type="application/json" { (data(boot)) }
+                script type="module" { (PreEscaped("import 'raftcheck/main.js';")) }
+            }
+            body { noscript { "This page needs JavaScript." } }
+        }
+    };
+    page.into_string()
+}

@@ -1,0 +1,135 @@
+//! The Python template, and adapters that misbehave.
+
+use crate::Desk;
+
+const ADAPTER: &str = include_str!("../../adapters/python/adapter.py");
+const TOY: &str = include_str!("../../adapters/python/toy.py");
+const CHECK: &str = "check a.toml --allow-adapter";
+const FIXED: &str = "check a.toml --allow-adapter --set adapter.options.fixed=true";
+
+/// With `old` in the adapter or the toy replaced by `new`.
+fn toy(old: &str, new: &str) -> Desk {
+    assert!(ADAPTER.contains(old) || TOY.contains(old));
+    let desk = Desk::with(
+        "cluster.servers = 3\nbounds = { terms = 1, entries = 1 }\nadapter = { command = ['python3', 'adapter.py'], timeout = 3 }",
+    );
+    desk.write("adapter.py", format!("open('ran', 'w')\n{}", ADAPTER.replace(old, new)));
+    desk.write("toy.py", TOY.replace(old, new));
+    desk
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
+    let desk = toy("", "");
+    desk.run(CHECK).exits(1).says("has forgotten its vote").says("were both elected");
+    desk.run("replay reports/latest/a.trace.json --allow-adapter").exits(1).says("Reproduced");
+    desk.run(FIXED).exits(0).says("assumes that the adapter's key is complete");
+    desk.run(&format!("{FIXED} --set properties=[progress]")).exits(0);
+    desk.run(&format!("{FIXED} --set bounds.writes=1 --set expect.reaches=[write-answered]"))
+        .exits(0);
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_start_that_fills_the_pipe_gives_the_same_result() {
+    let desk = toy("", "");
+    let padded = format!("--set adapter.options.padding={}", "x".repeat(5_000));
+    desk.run(&format!("{CHECK} {padded}")).exits(1).says("were both elected");
+    desk.run(&format!("{FIXED} {padded}")).exits(0).says("and all agreed");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn nothing_runs_a_command_unasked() {
+    let desk = toy("", "");
+    desk.run(CHECK).exits(1);
+    std::fs::remove_file(desk.path().join("ran")).unwrap();
+    let trace = "reports/latest/a.trace.json";
+    for command in ["check", "simulate", "explore"]
+        .map(|command| format!("{command} a.toml"))
+        .into_iter()
+        .chain([
+            "sweep a.toml bounds.terms".to_owned(),
+            format!("check {trace} --out other"),
+            format!("replay {trace}"),
+        ])
+    {
+        desk.run(&command).complains("--allow-adapter");
+    }
+    desk.run(&format!("export {trace}")).exits(0);
+    assert!(!desk.path().join("ran").exists());
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_key_that_leaves_out_state_never_holds() {
+    // On five servers, a candidate with one vote more looks the same, and so nobody is ever elected.
+    let desk = toy("sorted(server.votes), ", "");
+    desk.run(&format!(
+        "{FIXED} --set cluster.servers=5 --set bounds.entries=0 --set bounds.candidates=1"
+    ))
+    .complains("leaves out real state");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_server_that_is_not_deterministic_never_holds() {
+    // Whether it asks for votes depends on how often its process has timed out.
+    let moody = "Toy.mood = getattr(Toy, 'mood', 0) + 1; server.time_out(); Toy.mood % 2 or server.outbox.clear()";
+    let desk = toy("server.time_out()", moody);
+    desk.run(FIXED).complains("not deterministic");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_panic_is_a_violation_with_a_trace() {
+    let desk = toy("self.commit = index", "assert False, 'no commits here'");
+    desk.run(FIXED)
+        .exits(1)
+        .says("violated: no-panic")
+        .says("no commits here")
+        .says("stores index 1");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn an_adapter_that_fails_is_an_error_that_names_the_input_and_leaves_nothing() {
+    let hang = "import subprocess; child = subprocess.Popen(['sleep', '60']); print(child.pid, file=open('pids', 'a'), flush=True); child.wait()";
+    for (deed, cause) in [
+        (hang, "gave no reply within 3 s"),
+        ("sys.exit(7)", "ended without a reply (exit status: 7)"),
+        ("print('hello')", "sent a line that is no reply"),
+        ("server.vote = 9", "there is no server 9"),
+    ] {
+        let desk = toy("server.propose(cue[\"data\"])", deed);
+        desk.write("pids", "");
+        desk.run(FIXED).complains(cause).complains("input: {\"kind\":\"propose\"");
+        for pid in desk.read("pids").lines() {
+            let state = std::process::Command::new("ps")
+                .args(["-o", "stat=", "-p", pid])
+                .output()
+                .unwrap()
+                .stdout;
+            assert!(state.is_empty() || state.starts_with(b"Z"), "{pid} still runs");
+        }
+    }
+    toy("", "")
+        .run(&format!("{CHECK} --set adapter.command=[./missing]"))
+        .complains("cannot start ./missing");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_setting_that_an_adapter_would_not_obey_is_refused() {
+    for flags in [
+        "--fault vote-not-durable",
+        "--set protocol.pre-vote=true",
+        "--set bounds.tell-commit=false",
+    ] {
+        toy("", "").run(&format!("{CHECK} {flags}")).complains("only the model obeys");
+    }
+    toy("", "")
+        .run(&format!("{CHECK} --set bounds.terms=unbounded"))
+        .complains("an adapter rules out");
+}
