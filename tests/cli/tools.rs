@@ -93,8 +93,7 @@ fn editors_and_shells_get_their_help() {
 #[test]
 fn the_docs_name_every_key_property_and_milestone() {
     let schema: Value = serde_json::from_str(&Desk::with("").run("schema").stdout).unwrap();
-    let docs =
-        [include_str!("../../docs/specs.md"), include_str!("../../../../docs/model.md")].concat();
+    let docs = [include_str!("../../docs/specs.md"), include_str!("../../docs/model.md")].concat();
     let tables = schema["$defs"].as_object().unwrap().values().chain([&schema]);
     let keys = tables
         .filter_map(|table| table["properties"].as_object())
