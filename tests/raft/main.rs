@@ -37,5 +37,6 @@ fn verdict(spec: &Spec, options: &Options) -> Option<String> {
         Ending::Exhausted => None,
         Ending::Found(trace) => Some(trace.violation.unwrap().property),
         Ending::Incomplete(why) => panic!("incomplete: {why:?}"),
+        Ending::Undecided(why) => panic!("undecided: {why}"),
     }
 }

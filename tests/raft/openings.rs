@@ -16,7 +16,7 @@ fn from_arbitrary_runs_over_several_terms() {
     for seed in 0..12usize {
         let (mut opening, mut draw) = (Run::new(&raft), seed);
         for _ in 0..25 {
-            let actions = opening.world().actions(&raft, Some(2));
+            let actions = opening.world().actions(&raft);
             draw = draw
                 .wrapping_mul(6_364_136_223_846_793_005)
                 .wrapping_add(1_442_695_040_888_963_407);

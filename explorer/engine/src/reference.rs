@@ -112,9 +112,7 @@ impl<S: System> Model for Reference<S> {
     }
 
     fn actions(&self, state: &Self::State, actions: &mut Vec<Self::Action>) {
-        actions.extend(
-            state.iter().flat_map(|world| world.actions(&self.system, self.system.term_bound())),
-        );
+        actions.extend(state.iter().flat_map(|world| world.actions(&self.system)));
     }
 
     fn next_state(&self, state: &Self::State, action: Self::Action) -> Option<Self::State> {

@@ -36,7 +36,7 @@ impl Job {
         let skips_invariants = !spec.invariants.is_empty()
             && !spec.checked_properties().contains(&Property::Invariants);
         notes.extend(skips_invariants.then(|| {
-            "Its [invariants] were not checked, since the properties leave out `invariants`."
+            "Its [invariants] were not checked, since expect.violates names the one property to check."
                 .to_owned()
         }));
         let has_goals = !spec.goals.is_empty() || !spec.expect.goals.is_empty();
@@ -50,6 +50,7 @@ impl Job {
                 self.model.search(&self.opening, method.engine, &self.options(&method), control);
             let is_as_expected = match searched.ending {
                 Ending::Found(_) => spec.expect.violates.is_some(),
+                Ending::Undecided(_) => false,
                 ref ending => {
                     !matches!(ending, Ending::Incomplete(engine::Incomplete { stop: Some(_), .. }))
                 }

@@ -10,6 +10,7 @@ use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
     self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, Stop,
 };
+use raftcheck_properties::UNDECIDED;
 use raftcheck_raft::spec::{Adapter, Invalid, Spec};
 use raftcheck_raft::variant::{Variant, Wrapped};
 use raftcheck_raft::{Observed, Raft};
@@ -133,6 +134,8 @@ pub enum Ending {
     /// A violation, or the goal that was sought.
     Found(Box<Trace>),
     Incomplete(Incomplete),
+    /// A property could not be judged in some state, for this reason.
+    Undecided(String),
 }
 
 struct Built<S> {
@@ -236,6 +239,9 @@ impl<S: Observed> Model for Built<S> {
                     holds_to_term: None,
                 }),
                 engine::Verdict::Holds => Ending::Exhausted,
+                engine::Verdict::Violated(found) if found.violation.property == UNDECIDED => {
+                    Ending::Undecided(found.violation.detail)
+                }
                 engine::Verdict::Violated(found) => {
                     Ending::Found(Box::new(Trace::of(&self.identity, &**system, &found.run)))
                 }

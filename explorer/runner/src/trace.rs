@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, Change, Cluster, GOAL, Property, View};
+use raftcheck_properties::{Cause, Change, Cluster, GOAL, Property, UNDECIDED, View};
 use raftcheck_raft::spec::Spec;
 use raftcheck_raft::{Goal, Observed, Raft};
 use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
@@ -96,7 +96,8 @@ impl Trace {
                 sent: change.sent,
             }
         });
-        let violation = run.violation(system).filter(|found| found.property != GOAL);
+        let violation =
+            run.violation(system).filter(|found| ![GOAL, UNDECIDED].contains(&&*found.property));
         let may_loop = violation
             .as_ref()
             .is_some_and(|found| found.property == Property::SplitVotesEnd.to_string());

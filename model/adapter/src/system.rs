@@ -227,8 +227,7 @@ impl Observed for Adapted {
 
 impl System for Adapted {
     type Monitor = Monitor;
-    /// With whether the step has gone past a bound, as a leader's own no-op may.
-    type Event = (Vec<Event>, bool);
+    type Event = Vec<Event>;
     type Facts = WithState<Self::State>;
 
     fn actors(&self) -> usize {
@@ -258,20 +257,18 @@ impl System for Adapted {
     fn report(&self, step: &Step<'_, Self>) -> Report<Self::Event> {
         let Report { event, marks } = self.raft.judge.report(&self.change(step));
         let shown = step.after.own().map(|replica| &replica.face.shown);
-        let is_over = shown.is_some_and(|shown| {
-            cues::room_in_log(&self.raft, shown) < 0 || Some(shown.term) > self.term_bound()
+        let is_over = shown.is_some_and(|shown| cues::room_in_log(&self.raft, shown) < 0);
+        let outgrew = is_over.then(|| Event {
+            server: step.actor,
+            term: self.term(step.after),
+            deed: raftcheck_properties::Deed::OutgrewLog,
         });
-        Report {
-            event: (is_over || event.is_some()).then(|| (event.unwrap_or_default(), is_over)),
-            marks,
-        }
+        let events: Vec<Event> = event.into_iter().flatten().chain(outgrew).collect();
+        Report { event: (!events.is_empty()).then_some(events), marks }
     }
 
-    fn observe(&self, monitor: &Monitor, (events, is_over): &Self::Event) -> Judgement<Monitor> {
-        match self.raft.judge.observe(monitor, events) {
-            Judgement::Allowed(monitor) if *is_over => Judgement::OverBudget(monitor),
-            judgement => judgement,
-        }
+    fn observe(&self, monitor: &Monitor, events: &Self::Event) -> Judgement<Monitor> {
+        self.raft.judge.observe(monitor, events)
     }
 
     fn facts(&self, state: &Self::State) -> Self::Facts {

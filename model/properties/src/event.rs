@@ -55,6 +55,8 @@ pub enum Deed {
     /// It counted the vote or the copy of servers that are no voters in its own configuration.
     CountedOutsiders(ServerSet),
     Wiped,
+    /// Its log has passed the bound on entries by an entry that nobody proposed, such as a no-op.
+    OutgrewLog,
 
     /// It took a step, and no forced shrink has made it a survivor.
     RanInOldCluster,

@@ -1,32 +1,27 @@
-//! Judging a run: first the assumptions, then the properties, then the budgets, so that a budget
-//! never hides a violation.
+//! Judging a run. A step that an assumption rules out cannot happen. A step that passes a budget ends
+//! the run, and is still held to Raft's safety properties, so that a budget never hides a bug. All
+//! else, such as a spec's own invariants and goals, is judged inside the bounds only.
 
 use std::collections::BTreeSet;
 
 use raftcheck_system::{Judgement, Marks, Report, Term, Violation};
 
 use crate::Property::*;
+use crate::budgets::{self, Budgets};
 use crate::commits::Commit;
 use crate::liveness::{split_votes, stability};
 use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Commits, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone,
-    Monitor, Outcome, Payload, Property, View, assumptions, common_prefix, indexed,
+    Change, Cluster, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone, Monitor,
+    Outcome, Payload, Property, ServerSet, View, assumptions, common_prefix, indexed,
 };
 
 /// The "property" that a run breaks by reaching a goal.
 pub const GOAL: &str = "goal";
 
-/// Limits on the whole cluster, which no one actor can keep.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Budgets {
-    /// In one term.
-    pub candidates: Option<u8>,
-    pub wipes: u8,
-    pub writes: u8,
-    pub reads: u8,
-}
+/// The "property" that a run breaks by reaching a state that a property cannot judge.
+pub const UNDECIDED: &str = "undecided";
 
 #[derive(Clone, Debug)]
 pub struct Judge {
@@ -75,21 +70,33 @@ impl Judge {
             return Judgement::Vetoed;
         }
         let mut next = monitor.clone();
+        let passed = || events.iter().find_map(|event| self.budgets.passed_by(monitor, event));
+        next.overrun = monitor.overrun.or_else(passed);
         for event in events {
-            if let Err(violation) =
-                self.properties.iter().try_for_each(|&property| self.judge(property, &next, event))
-            {
-                return Judgement::Violated(violation);
+            let judged = self
+                .properties_under(&next)
+                .try_for_each(|property| self.judge(property, &next, event));
+            if let Err(violation) = judged {
+                return Judgement::Violated(budgets::noting(next.overrun, violation));
             }
             self.record(&mut next, event);
         }
-        if self.is_over_budget(&next) {
+        if !next.is_within_bounds() {
             return Judgement::OverBudget(next);
         }
         if !self.goal.is_empty() && usize::from(next.reached) == self.goal.len() {
             return Judgement::Violated(goal_reached());
         }
         Judgement::Allowed(next)
+    }
+
+    /// The properties that are judged after the history in `monitor`.
+    fn properties_under(&self, monitor: &Monitor) -> impl Iterator<Item = Property> {
+        let is_within_bounds = monitor.is_within_bounds();
+        self.properties
+            .iter()
+            .copied()
+            .filter(move |property| is_within_bounds || property.is_safety())
     }
 
     pub fn facts(&self, view: View) -> Facts {
@@ -111,14 +118,15 @@ impl Judge {
         invariants.chain(&self.sought)
     }
 
-    pub fn invariant(&self, commits: &Commits, facts: &[&Facts]) -> Result<(), Violation> {
+    pub fn invariant(&self, history: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
+        let commits = &history.committed;
         let (cluster, facts) = (&self.cluster, &facts[..self.cluster.servers]);
         let logs: Vec<Vec<Entry>> =
             facts.iter().map(|facts| commits.see_through(&facts.log)).collect();
         let value = |place: usize, expression: &Expression| {
             expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
         };
-        self.properties.iter().try_for_each(|property| match property {
+        let judged = self.properties_under(history).try_for_each(|property| match property {
             LogMatching => log_matching::check(cluster, &logs),
             CommittedOnQuorum => committed_on_quorum::check(cluster, commits, facts, &logs),
             OneChangeAtATime => one_change_at_a_time::check(cluster, commits, &logs),
@@ -126,8 +134,11 @@ impl Judge {
                 invariants::check(invariant, value(place, invariant))
             }),
             _ => Ok(()),
-        })?;
-        let is_reached = |sought| value(self.expressions().count() - 1, sought) == Ok(true);
+        });
+        judged.map_err(|violation| budgets::noting(history.overrun, violation))?;
+        let is_reached = |sought| {
+            history.is_within_bounds() && value(self.expressions().count() - 1, sought) == Ok(true)
+        };
         if self.sought.as_ref().is_some_and(is_reached) { Err(goal_reached()) } else { Ok(()) }
     }
 
@@ -174,7 +185,8 @@ impl Judge {
         }
         match *deed {
             Deed::Stood if self.budgets.candidates.is_some() => {
-                *monitor.candidates.entry(term).or_default() += 1
+                let stood = monitor.candidates.entry(term).or_default();
+                *stood = *stood | ServerSet::of(server);
             }
             Deed::Leads { ref log, wipes }
                 if self.checks(&[ElectionSafety, LeaderCompleteness]) =>
@@ -239,20 +251,17 @@ impl Judge {
         ];
         self.checks(&always)
             || self.checks(&[OneClusterDecides, CommittedReads, AtMostOnce])
-            || self.cluster.snapshots && self.checks(&[LogMatching])
-    }
-
-    fn is_over_budget(&self, monitor: &Monitor) -> bool {
-        let reads = monitor.invoked.iter().filter(|request| request.command.is_read()).count();
-        monitor.candidates.values().any(|&stood| Some(stood) > self.budgets.candidates)
-            || monitor.wipes > self.budgets.wipes
-            || reads > self.budgets.reads.into()
-            || monitor.invoked.len() - reads > self.budgets.writes.into()
+            || self.cluster.snapshots && self.checks(&[LogMatching, Progress])
     }
 
     pub fn checks(&self, any: &[Property]) -> bool {
         any.iter().any(|property| self.properties.contains(property))
     }
+}
+
+/// Ends a search as `incomplete`, for this reason.
+pub fn undecided(why: String) -> Violation {
+    Violation { property: UNDECIDED.to_owned(), detail: why, blame: Vec::new() }
 }
 
 fn goal_reached() -> Violation {

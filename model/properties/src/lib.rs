@@ -5,6 +5,7 @@
 //! here. It does run the protocol's state machine, to know what a log should lead to.
 
 mod assumptions;
+mod budgets;
 mod cause;
 mod change;
 mod cluster;
@@ -22,6 +23,7 @@ mod safety;
 mod story;
 mod view;
 
+pub use budgets::Budgets;
 pub use cause::{Cause, StepKind, What};
 pub use change::Change;
 pub use cluster::{Cluster, Shrink};
@@ -30,7 +32,7 @@ pub use coverage::Coverage;
 pub use data::*;
 pub use event::{Deed, Event};
 pub use expression::Expression;
-pub use judge::{Budgets, GOAL, Judge};
+pub use judge::{GOAL, Judge, UNDECIDED, undecided};
 pub use milestone::Milestone;
 pub use monitor::{Facts, Monitor};
 pub use property::Property;

@@ -1,7 +1,7 @@
 //! Things worth knowing that a search has seen. Each tests one step and keeps no history, so it costs
 //! no states.
 
-use raftcheck_system::Marks;
+use raftcheck_system::{Marks, Term};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -166,7 +166,11 @@ impl Milestone {
             LeaderElected => change.is_elected(),
             SplitVote => what == What::VoteRequest && cause.term == Some(before.term) && before.role == Role::Candidate,
             OutdatedCandidateRefused => what == What::VoteRequest && cause.term == Some(after.term) && after.voted_for.is_none(),
-            LeaderChange => change.is_elected() && after.log.last_index() > Index::ZERO,
+            LeaderChange => {
+                let compacted = after.log.snapshot.iter().map(|snapshot| snapshot.term);
+                let mut terms = compacted.chain(after.log.entries.iter().map(|entry| entry.term));
+                change.is_elected() && terms.any(|term| Term::ZERO < term && term < after.term)
+            }
             Commit => leads && after.commit > before.commit,
             OldEntryCommitted => leads && change.newly_committed().any(|(_, entry)| entry.term < after.term),
             FollowerCommit => !leads && after.commit > before.commit,
@@ -189,7 +193,10 @@ impl Milestone {
                 after.log.entries.iter().any(|entry| entry.term < after.term && change_of(entry) == change_of(last))
             }),
             ChangeUndone => !change.restarts() && change.dropped().any(|(_, entry)| entry.config().is_some()),
-            RemovedLeaderStepsDown => leads && !after.leads() && what != What::StepDown,
+            RemovedLeaderStepsDown => {
+                let is_removed = !after.config.all_voters().contains(*server);
+                leads && !after.leads() && what != What::StepDown && is_removed
+            }
             LearnerPromoted => {
                 let promotes = |config: Config| !(config.all_voters() & (before.config.learners - before.config.all_voters())).is_empty();
                 leads && change.stored().any(|(_, entry)| entry.config().is_some_and(promotes))

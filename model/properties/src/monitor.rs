@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raftcheck_system::{ServerId, Term, rename_fields};
 
+use crate::budgets::Overrun;
 use crate::expression::Seen;
 use crate::liveness::split_votes::Ballots;
 use crate::liveness::stability::Tenure;
 use crate::safety::minority::Earlier;
-use crate::{Commits, Entry, History, LeaseId, Ledger, Request, RequestId};
+use crate::{Commits, Entry, History, LeaseId, Ledger, Request, RequestId, ServerSet};
 
 /// Only what a checked property reads is kept, since every difference here is another state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,8 +17,10 @@ pub struct Monitor {
     /// Each leader of each open term, with the log that it started from.
     pub(crate) leaders: BTreeMap<Leader, Vec<Entry>>,
     pub committed: Commits,
-    /// How many servers have stood in each open term.
-    pub(crate) candidates: BTreeMap<Term, u8>,
+    /// The servers that have stood in each open term.
+    pub(crate) candidates: BTreeMap<Term, ServerSet>,
+    /// The first bound that the run has passed. No search goes on from there.
+    pub(crate) overrun: Option<Overrun>,
     pub(crate) wipes: u8,
     /// Whether an operator has forced a shrink.
     pub(crate) forced: bool,
@@ -59,7 +62,11 @@ impl Monitor {
 
     /// All that the properties of a state are given.
     pub fn history(&self) -> Self {
-        Self { committed: self.committed.closed(), ..Self::default() }
+        Self { committed: self.committed.closed(), overrun: self.overrun, ..Self::default() }
+    }
+
+    pub fn is_within_bounds(&self) -> bool {
+        self.overrun.is_none()
     }
 }
 

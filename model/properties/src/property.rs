@@ -70,6 +70,11 @@ impl Property {
         }
     }
 
+    /// Whether Raft promises it at any size, so that breaking it is a bug even past a spec's bounds.
+    pub fn is_safety(self) -> bool {
+        self != Self::Invariants && self.timing().is_none()
+    }
+
     /// What it assumes of time, if anything. Such a property is checked only on request.
     pub fn timing(self) -> Option<&'static str> {
         Some(match self {

@@ -15,6 +15,8 @@ mod world;
 pub use contract::{Blame, Judgement, Marks, Report, Step, System, TimerKind, Value, Violation};
 pub use rename::{Rename, Renaming};
 pub use server_id::{MAX_ACTORS, ServerId};
-pub use step::{Effect, Input, InputOf, PANIC, Sent, handle, sends, start, timers};
+pub use step::{
+    Effect, Input, InputOf, PANIC, Sent, handle, passes_term_bound, sends, start, timers,
+};
 pub use term::Term;
 pub use world::{Action, ActionOf, Status, Transition, World};

@@ -77,18 +77,19 @@ pub fn handle<S: System>(
     numbering::unless_failing(|| unwind::catch(call)).unwrap_or_else(Effect::Panicked)
 }
 
-/// The timers that may fire in a plain run, with terms up to `bound`.
-pub fn timers<S: System>(
-    system: &S,
-    actor: ServerId,
-    state: &S::State,
-    bound: Option<u16>,
-) -> Vec<S::Timer> {
-    let (mut timers, term) = (system.timers(actor, state), numbering::number(system.term(state)));
-    if term < bound.unwrap_or(u16::MAX) {
-        timers.extend(system.term_timers(actor, state, numbering::term(term + 1)));
+/// The timers that may fire in a plain run. Those that offer the next term are listed whatever the
+/// bound on terms, since one may leave the actor's term as it is, as a pre-vote does.
+pub fn timers<S: System>(system: &S, actor: ServerId, state: &S::State) -> Vec<S::Timer> {
+    let mut timers = system.timers(actor, state);
+    if let Some(next) = numbering::number(system.term(state)).checked_add(1) {
+        timers.extend(system.term_timers(actor, state, numbering::term(next)));
     }
     timers
+}
+
+/// Whether a step that ends in the state `after` passes the `bound` on terms, and so is not taken.
+pub fn passes_term_bound<S: System>(system: &S, after: &S::State, bound: Option<u16>) -> bool {
+    bound.is_some_and(|bound| numbering::number(system.term(after)) > bound)
 }
 
 /// What a handler has sent, which is all that it may do.

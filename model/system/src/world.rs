@@ -9,7 +9,7 @@ use stateright::actor::Actor;
 
 use crate::{
     Blame, Effect, Input, Judgement, Marks, PANIC, Rename, Renaming, Sent, ServerId, Step, System,
-    Violation, handle, start, timers,
+    Violation, handle, passes_term_bound, start, timers,
 };
 
 /// An input for one actor.
@@ -63,34 +63,46 @@ impl<S: System> World<S> {
         world
     }
 
-    /// Every delivery, then every timer that enters no term above `bound`.
-    pub fn actions(&self, system: &S, bound: Option<u16>) -> Vec<ActionOf<S>> {
+    /// Every delivery, then every timer.
+    pub fn actions(&self, system: &S) -> Vec<ActionOf<S>> {
         let timers = ServerId::all(self.actors.len()).flat_map(|actor| {
-            let timers = timers(system, actor, &self.actors[actor.index()], bound).into_iter();
+            let timers = timers(system, actor, &self.actors[actor.index()]).into_iter();
             timers.map(move |timer| Action { actor, input: Input::Timer(timer) })
         });
         self.network.iter().cloned().chain(timers).collect()
     }
 
     /// Whether `action` is among [`Self::actions`].
-    pub fn offers(&self, system: &S, action: &ActionOf<S>, bound: Option<u16>) -> bool {
+    pub fn offers(&self, system: &S, action: &ActionOf<S>) -> bool {
         match &action.input {
             Input::Deliver { .. } => self.network.contains(action),
             Input::Timer(timer) => {
                 action.actor.index() < self.actors.len()
-                    && timers(system, action.actor, &self.actors[action.actor.index()], bound)
+                    && timers(system, action.actor, &self.actors[action.actor.index()])
                         .contains(timer)
             }
         }
     }
 
-    /// Takes an action that the world offers. Gives `None` if it is idle or vetoed.
+    /// Takes an action that the world offers. Gives `None` if it is idle, is vetoed, or passes the
+    /// system's bound on terms.
     pub fn take(&self, system: &S, action: &ActionOf<S>) -> Option<Transition<S>> {
+        self.take_up_to(system, action, system.term_bound())
+    }
+
+    /// As [`Self::take`], under another `bound` on terms.
+    pub fn take_up_to(
+        &self,
+        system: &S,
+        action: &ActionOf<S>,
+        bound: Option<u16>,
+    ) -> Option<Transition<S>> {
         let Action { actor, input } = action;
         let before = &*self.actors[actor.index()];
         let (after, sent) = match handle(system, *actor, before, input.clone()) {
             Effect::Idle => return None,
             Effect::Panicked(detail) => return Some(self.panicked(*actor, detail)),
+            Effect::Acted { state, .. } if passes_term_bound(system, &state, bound) => return None,
             Effect::Acted { state, sent } => (state, sent),
         };
         let report =
@@ -107,9 +119,8 @@ impl<S: System> World<S> {
             };
         let mut world = Self { monitor, ..self.clone() };
         let changed = after != *before;
-        if changed {
-            world.actors[actor.index()] = Arc::new(after);
-        }
+        // An equal state replaces the old one too, since it may carry more than `Eq` compares.
+        world.actors[actor.index()] = Arc::new(after);
         world.send(*actor, &sent);
         let unjudged = changed || !Arc::ptr_eq(&world.monitor, &self.monitor);
         if unjudged

@@ -90,7 +90,7 @@ pub fn search(job: &Job, method: Method, out: &Path) -> Result<Report, BadInput>
             let cause = format!("cannot resume from it: {}", control.failure().unwrap_or_default());
             return Err(BadInput::new(resumed.unwrap_or_default().display(), cause));
         }
-        Some(stopped) if stopped.reason != Reason::FallbackTerms => {
+        Some(stopped) if !matches!(stopped.reason, Reason::FallbackTerms | Reason::Undecided) => {
             let last: Option<PathBuf> =
                 saving.map(|Saving { path, .. }| path).filter(|path| path.exists()).or(resumed);
             stopped.resume = last.as_deref().map(|path| checkpoint::command(job, path, out));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use raftcheck_system::{
     Action, ActionOf, Effect, Input, Judgement, Marks, ServerId, Step, System, TimerKind, World,
-    handle, numbering,
+    handle, numbering, passes_term_bound,
 };
 
 use super::archive::{Archive, Findings};
@@ -27,7 +27,7 @@ struct Seat<S: System> {
 
 impl<S: System> Seat<S> {
     fn new(system: &S, id: ServerId, state: S::State) -> Arc<Self> {
-        let timers = raftcheck_system::timers(system, id, &state, system.term_bound());
+        let timers = raftcheck_system::timers(system, id, &state);
         let timers =
             timers.into_iter().map(|timer| (timer.clone(), system.timer_kind(&timer))).collect();
         Arc::new(Self { facts: system.facts(&state), state, timers })
@@ -131,6 +131,11 @@ impl<S: System> Place<S> {
         let (after, sent) = match handle(system, *actor, &seat.state, input.clone()) {
             Effect::Idle => return Taken::Nothing,
             Effect::Panicked(_) => return Taken::Violation,
+            Effect::Acted { state, .. }
+                if passes_term_bound(system, &state, system.term_bound()) =>
+            {
+                return Taken::Nothing;
+            }
             Effect::Acted { state, sent } => (state, sent),
         };
         let report = system.report(&Step {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use raftcheck_system::{
     Effect, Input, Marks, Rename, Renaming, Sent, ServerId, Step, System, handle, numbering,
+    passes_term_bound,
 };
 
 use smallvec::SmallVec;
@@ -76,6 +77,12 @@ impl<S: System> Topic<S> for Steps {
             (effect, report)
         };
         match store.ask(|| store.describe_step(*id, before, input), call, |_| false) {
+            // Its message stays, since it may do something else in a later state.
+            (Effect::Acted { state, .. }, _)
+                if passes_term_bound(system, &state, store.rules.term_bound) =>
+            {
+                Response::Idle { is_expected: true }
+            }
             (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
                 next: (state != *before).then(|| {
                     let guess = guess.and_then(|guess| guess.next);
@@ -204,11 +211,11 @@ impl<S: System> Topic<S> for Timers {
     fn ask(store: &Store<'_, S>, local: &Self::Subject, open: Id, _: Option<&Vec<Id>>) -> Vec<Id> {
         let (Store { system, rules, .. }, Local { id, state }) = (store, local);
         let (term, open) = (store.term_of(local), open as u16);
-        let up_to =
-            |bound: Option<u16>| (true, bound.is_some_and(|bound| term < bound).then(|| term + 1));
         let (stays, enters) = match rules.close_terms {
-            false => up_to(rules.term_bound),
-            true if open & ALL_OPEN != 0 => up_to(Some(rules.first_terms)),
+            false => (true, Some(term + 1)),
+            true if open & ALL_OPEN != 0 => (true, (term < rules.first_terms).then_some(term + 1)),
+            // No term follows the last, so its timeouts are tried here. One may panic.
+            true if Some(term) == rules.term_bound => (true, Some(term + 1)),
             true => (term == open, (term < open).then_some(open)),
         };
         let enters = enters.map(numbering::term);

@@ -12,16 +12,23 @@ use super::Run;
 
 impl<S: System> Run<S> {
     /// Takes `action`. If it enters a term that the actor is not ready for, first takes the fewest steps
-    /// of that actor that make it ready and change nothing that a later term sees.
+    /// of that actor that make it ready and change nothing that a later term sees. They pass a budget only
+    /// if there is no other way.
     pub(super) fn take_catching_up(&mut self, system: &S, action: &ActionOf<S>) -> bool {
         if self.take(system, action) {
             return true;
         }
-        let Some(steps) = self.way_to(system, action) else { return false };
+        let way = |may_pass_budget| self.way_to(system, action, may_pass_budget);
+        let Some(steps) = way(false).or_else(|| way(true)) else { return false };
         steps.iter().chain([action]).all(|step| self.take(system, step))
     }
 
-    fn way_to(&self, system: &S, goal: &ActionOf<S>) -> Option<Vec<ActionOf<S>>> {
+    fn way_to(
+        &self,
+        system: &S,
+        goal: &ActionOf<S>,
+        may_pass_budget: bool,
+    ) -> Option<Vec<ActionOf<S>>> {
         let term = match &goal.input {
             Input::Timer(timer) => numbering::numbers_in(timer).into_iter().max()?,
             Input::Deliver { .. } if !self.world().network.contains(goal) => return None,
@@ -33,24 +40,22 @@ impl<S: System> Run<S> {
         let mut seen = HashSet::from([state(self.world())]);
         let mut queue = VecDeque::from([(self.world().clone(), Vec::new())]);
         while let Some((world, steps)) = queue.pop_front() {
-            for action in world
-                .actions(system, Some(last_term))
-                .into_iter()
-                .filter(|action| action.actor == goal.actor)
+            for action in
+                world.actions(system).into_iter().filter(|action| action.actor == goal.actor)
             {
-                let Some(next) = world.take(system, &action) else { continue };
+                let Some(next) = world.take_up_to(system, &action, Some(last_term)) else {
+                    continue;
+                };
                 let reached = state(&next.world);
                 if matches!(next.status, Status::Violated(_))
-                    || numbering::number(system.term(&reached)) > last_term
+                    || next.status == Status::OverBudget && !may_pass_budget
                     || system.close(&reached) != closed
                     || !seen.insert(reached)
                 {
                     continue;
                 }
                 let steps = [&steps[..], &[action]].concat();
-                if next.world.offers(system, goal, self.term_bound)
-                    && next.world.take(system, goal).is_some()
-                {
+                if next.world.offers(system, goal) && next.world.take(system, goal).is_some() {
                     return Some(steps);
                 }
                 queue.push_back((next.world, steps));

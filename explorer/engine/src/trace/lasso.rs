@@ -32,8 +32,8 @@ impl<S: System> Run<S> {
         let lap = self.steps[start..].iter().try_fold(end, |world, (action, _)| {
             let action = raise.of(action);
             world
-                .offers(system, &action, None)
-                .then(|| world.take(system, &action))?
+                .offers(system, &action)
+                .then(|| world.take_up_to(system, &action, None))?
                 .map(|step| step.world)
         });
         lap.is_some_and(|lap| {

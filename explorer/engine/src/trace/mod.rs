@@ -24,7 +24,6 @@ pub struct Run<S: System> {
     pub steps: Vec<(ActionOf<S>, Transition<S>)>,
     /// How many of the steps are an opening, from whose end a search starts and which is never shrunk.
     pub opening: usize,
-    term_bound: Option<u16>,
 }
 
 impl<S: System> Clone for Run<S> {
@@ -35,12 +34,7 @@ impl<S: System> Clone for Run<S> {
 
 impl<S: System> Run<S> {
     pub fn new(system: &S) -> Self {
-        Self {
-            start: World::initial(system),
-            steps: Vec::new(),
-            opening: 0,
-            term_bound: system.term_bound(),
-        }
+        Self { start: World::initial(system), steps: Vec::new(), opening: 0 }
     }
 
     /// Takes `actions` until one cannot happen or breaks a property.
@@ -101,10 +95,7 @@ impl<S: System> Run<S> {
     /// Takes `action`, and tells whether it could happen and did anything.
     pub fn take(&mut self, system: &S, action: &ActionOf<S>) -> bool {
         let world = self.world();
-        let step = world
-            .offers(system, action, self.term_bound)
-            .then(|| world.take(system, action))
-            .flatten();
+        let step = world.offers(system, action).then(|| world.take(system, action)).flatten();
         step.map(|step| self.steps.push((action.clone(), step))).is_some()
     }
 

@@ -40,7 +40,8 @@ pub fn shrink<S: System>(system: &S, mut best: Counterexample<S>) -> Counterexam
     }
 }
 
-/// Replaces `best` if those of `actions` that can still happen break its property sooner.
+/// Replaces `best` if those of `actions` that can still happen break its property sooner. A run
+/// within the budgets is never given up for one that passes them.
 fn improve<S: System>(system: &S, best: &mut Counterexample<S>, actions: Vec<ActionOf<S>>) {
     let mut run = best.run.reopened();
     for action in &actions {
@@ -50,6 +51,7 @@ fn improve<S: System>(system: &S, best: &mut Counterexample<S>, actions: Vec<Act
         }
     }
     if run.steps.len() < best.run.steps.len()
+        && (best.run.is_over_budget() || !run.is_over_budget())
         && let Some(shorter) = run.into_counterexample(system)
         && shorter.violation.property == best.violation.property
     {

@@ -26,10 +26,7 @@ pub fn naive<S: System>(system: &S, limit: usize) -> Option<Naive<S>> {
     while !level.is_empty() && violation.is_none() {
         let (mut next, depth) = (Vec::new(), counts.depth as usize);
         for world in &level {
-            for step in world
-                .actions(system, system.term_bound())
-                .iter()
-                .filter_map(|action| world.take(system, action))
+            for step in world.actions(system).iter().filter_map(|action| world.take(system, action))
             {
                 match step.status {
                     Status::Violated(_) => violation = Some(depth + 1),

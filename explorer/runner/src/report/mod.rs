@@ -142,6 +142,8 @@ pub enum Reason {
     /// The checkpoint to resume from does not fit.
     Checkpoint,
     FallbackTerms,
+    /// The search for a recovery gave up, so `progress` could not be judged in some state.
+    Undecided,
     /// It is a simulation that ran its course.
     Simulation,
     /// It is a trace that was replayed.
@@ -219,6 +221,14 @@ impl Report {
         match searched.ending {
             Ending::Exhausted => report.verdict = Verdict::Holds,
             Ending::Found(trace) => report.set_violated(*trace),
+            Ending::Undecided(why) => {
+                report.incomplete = Some(Incomplete {
+                    reason: Reason::Undecided,
+                    after_seconds: report.seconds,
+                    failure: Some(why),
+                    ..Incomplete::default()
+                });
+            }
             Ending::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
                 // Unless the spec asks for a number of walks, time is how a simulation is meant to end.
                 let is_timed = report.resolved_spec.bounds.walks.is_none();

@@ -48,11 +48,7 @@ pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S
         };
         Some((Choice { says, step: Move::of::<S>(&action), breaks }, action))
     };
-    let actions = if run.violation(system).is_some() {
-        Vec::new()
-    } else {
-        world.actions(system, system.term_bound())
-    };
+    let actions = if run.violation(system).is_some() { Vec::new() } else { world.actions(system) };
     actions.into_iter().sorted_by_key(|action| action.actor).filter_map(choice).collect()
 }
 
@@ -80,7 +76,7 @@ pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
             return Err(invalid("this goes past one of the spec's [bounds]".to_owned()));
         }
     }
-    let timers = run.world().actions(system, system.term_bound()).into_iter();
+    let timers = run.world().actions(system).into_iter();
     let cuts =
         timers.filter(|action| system.cause(&action.input).what == What::Partition).collect_vec();
     Ok(run.followed_by(system, &cuts))

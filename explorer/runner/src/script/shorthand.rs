@@ -118,7 +118,7 @@ impl<S: Observed> Player<'_, S> {
                 step.world != *world && wanted(&change(system, world, action, &step))
             })
         };
-        let action = world.actions(system, system.term_bound()).into_iter().rfind(is_wanted);
+        let action = world.actions(system).into_iter().rfind(is_wanted);
         !self.run.is_over() && action.is_some_and(|action| self.run.take(system, &action))
     }
 

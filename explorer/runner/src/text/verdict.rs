@@ -110,6 +110,7 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         Reason::Checkpoint => "by its checkpoint",
         Reason::Replay => return "This is one run replayed, and not a search.".to_owned(),
         Reason::FallbackTerms => "at bounds.fallback-terms",
+        Reason::Undecided => "at a state that it could not judge",
         Reason::Simulation => {
             return "These were random walks. A run that they missed may still break a property."
                 .to_owned();

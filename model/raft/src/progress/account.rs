@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use raftcheck_properties::{Property, StepKind, What};
+use raftcheck_properties::{Property, StepKind, What, undecided};
 use raftcheck_system::{Action, Effect, ServerId, Step, Violation, handle};
 
 use super::graph::{Graph, Id, Locals};
@@ -16,6 +16,12 @@ type Exchange = (ServerId, Option<ServerId>, u8);
 impl<S: Observed> Graph<S> {
     pub fn account(&mut self, locals: Locals, stuck: Stuck) -> Violation {
         let task = &Task::of(self, &locals).expect("only survivors can be stuck");
+        if stuck == Stuck::AsFarAsSearched {
+            let survivors = self.system.raft().judge.cluster.list(task.survivors.iter());
+            return undecided(format!(
+                "the search for a recovery by {survivors} gave up after {MAX_STATES} states"
+            ));
+        }
         let (mut reasons, mut scene) = (IndexMap::new(), Scene::new(locals));
         for candidate in task.survivors.iter() {
             let mut given = Vec::new();
@@ -42,15 +48,12 @@ impl<S: Observed> Graph<S> {
         }
         let under =
             task.incumbent.map(|leader| format!(" under their leader {}", cluster.name(leader)));
-        let doubt = (stuck == Stuck::AsFarAsSearched)
-            .then(|| format!(" The search for a recovery gave up after {MAX_STATES} states, so a long one may exist."));
         let detail = format!(
-            "If {} survive{} from here, a new entry cannot be committed everywhere{}, however calm the network. {}{}",
+            "If {} survive{} from here, a new entry cannot be committed everywhere{}, however calm the network. {}",
             cluster.list(task.survivors.iter()),
             if task.survivors.len() == 1 { "s" } else { "" },
             under.unwrap_or_default(),
             reasons.join(" "),
-            doubt.unwrap_or_default()
         );
         Property::Progress.broken(detail, task.survivors.iter().map(|id| (id, None)))
     }

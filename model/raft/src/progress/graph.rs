@@ -164,7 +164,7 @@ impl<S: Observed> Graph<S> {
     pub fn timers(&mut self, id: ServerId, local: Id) -> Range<u32> {
         self.timer_lists[local as usize].clone().unwrap_or_else(|| {
             let first = self.timers.len() as u32;
-            for timer in raftcheck_system::timers(&self.system, id, self.state(local), None) {
+            for timer in raftcheck_system::timers(&self.system, id, self.state(local)) {
                 let input = Input::Timer(timer);
                 let what = self.system.cause(&input).what;
                 let action = self.intern(Action { actor: id, input });

@@ -58,9 +58,8 @@ pub fn invariant<S: Observed>(
     facts: &[&WithState<S::State>],
 ) -> Result<(), Violation> {
     let raft = system.raft();
-    raft.judge
-        .invariant(&history.committed, &facts.iter().map(|(facts, _)| facts).collect_vec())?;
-    if !raft.judge.checks(&[Property::Progress]) {
+    raft.judge.invariant(history, &facts.iter().map(|(facts, _)| facts).collect_vec())?;
+    if !raft.judge.checks(&[Property::Progress]) || !history.is_within_bounds() {
         return Ok(());
     }
     let own = raft.recoveries.0.get_or_default();

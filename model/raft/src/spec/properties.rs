@@ -16,9 +16,12 @@ impl Spec {
         };
         let by_default =
             |&property: &Property| self.missing_for(property).is_none() && is_claimed(property);
-        let mut checked = match (self.expect.violates, &self.properties) {
+        let mut checked: BTreeSet<Property> = match (self.expect.violates, &self.properties) {
             (Some(only), _) => [only].into(),
-            (None, Some(listed)) => listed.clone(),
+            (None, Some(listed)) => {
+                let own = (!self.invariants.is_empty()).then_some(Property::Invariants);
+                listed.iter().copied().chain(own).collect()
+            }
             (None, None) => Property::VARIANTS.iter().copied().filter(by_default).collect(),
         };
         checked.insert(Property::NoPanic);
