@@ -2,7 +2,7 @@
 
 type Spec = Record<string, any>;
 
-interface Move {
+interface SavedAction {
   server: number;
   input: unknown;
 }
@@ -14,7 +14,7 @@ interface Trace {
     detail: string;
     blame: { server: number; index: number | null }[];
   } | null;
-  steps: (Move & { says: string })[];
+  steps: (SavedAction & { says: string })[];
   loops_from?: number;
 }
 
@@ -48,7 +48,7 @@ interface Page {
   svg: string;
 }
 
-interface Choice extends Move {
+interface Choice extends SavedAction {
   says: string;
   breaks: string | null;
 }
@@ -75,7 +75,7 @@ interface Run {
   id: number;
   name: string;
   spec: Spec;
-  opening: Move[];
+  opening: SavedAction[];
   samples: [seconds: number, states: number, queue: number][];
   outcome: string | null;
   remarks: string[];

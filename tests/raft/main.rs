@@ -12,7 +12,7 @@ mod simulation;
 mod twins;
 
 use raftcheck::input::{Overrides, Source, load};
-use raftcheck::model::{Ending, Protocol};
+use raftcheck::model::{Protocol, SearchEnd};
 use raftcheck_engine::Options;
 use raftcheck_raft::Raft;
 use raftcheck_raft::spec::Spec;
@@ -34,9 +34,9 @@ fn verdict(spec: &Spec, options: &Options) -> Option<String> {
         .search(&model.opening().unwrap(), Default::default(), options, &Default::default())
         .ending
     {
-        Ending::Exhausted => None,
-        Ending::Found(trace) => Some(trace.violation.unwrap().property),
-        Ending::Incomplete(why) => panic!("incomplete: {why:?}"),
-        Ending::Undecided(why) => panic!("undecided: {why}"),
+        SearchEnd::Exhausted => None,
+        SearchEnd::Found(trace) => Some(trace.violation.unwrap().property),
+        SearchEnd::Incomplete(why) => panic!("incomplete: {why:?}"),
+        SearchEnd::Undecided(why) => panic!("undecided: {why}"),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use raftcheck::input::{Overrides, Source, load};
-use raftcheck::model::{Adapters, Ending, Protocol};
+use raftcheck::model::{Adapters, Protocol, SearchEnd};
 use raftcheck::properties::View;
 use raftcheck::raft::spec::Spec;
 use raftcheck::raft::{Observed, Raft};
@@ -51,9 +51,9 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
             )
             .ending
         {
-            Ending::Exhausted => None,
-            Ending::Found(trace) => Some(trace.violation.unwrap().property),
-            Ending::Incomplete(_) => panic!("{:?}", model.failure()),
+            SearchEnd::Exhausted => None,
+            SearchEnd::Found(trace) => Some(trace.violation.unwrap().property),
+            SearchEnd::Incomplete(_) => panic!("{:?}", model.failure()),
         };
         assert_eq!(
             broken,

@@ -9,16 +9,16 @@ use raftcheck_properties::Property;
 use raftcheck_raft::Goal;
 
 use crate::method::{Engine, Method, Order};
-use crate::model::{Ending, Model};
+use crate::model::{Model, SearchEnd};
 use crate::report::{Circumstances, Report, Sought};
-use crate::trace::Move;
+use crate::trace::SavedAction;
 use crate::watch::{self, Sample};
 
 pub struct Job {
     pub name: String,
     pub model: Box<dyn Model>,
     /// The steps after which the search starts.
-    pub opening: Vec<Move>,
+    pub opening: Vec<SavedAction>,
 }
 
 /// How long a simulation lasts if nothing else ends it.
@@ -49,11 +49,12 @@ impl Job {
             let searched =
                 self.model.search(&self.opening, method.engine, &self.options(&method), control);
             let is_as_expected = match searched.ending {
-                Ending::Found(_) => spec.expect.violates.is_some(),
-                Ending::Undecided(_) => false,
-                ref ending => {
-                    !matches!(ending, Ending::Incomplete(engine::Incomplete { stop: Some(_), .. }))
-                }
+                SearchEnd::Found(_) => spec.expect.violates.is_some(),
+                SearchEnd::Undecided(_) => false,
+                ref ending => !matches!(
+                    ending,
+                    SearchEnd::Incomplete(engine::Incomplete { stop: Some(_), .. })
+                ),
             };
             let goals = spec
                 .expect

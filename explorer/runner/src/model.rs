@@ -20,7 +20,7 @@ use serde::Deserialize;
 pub use crate::identity::Identity;
 use crate::method::Engine;
 use crate::script::{self, Choice};
-use crate::trace::{Move, Trace};
+use crate::trace::{SavedAction, Trace};
 
 /// Raft or a variant: what turns a spec into a model.
 #[derive(Clone)]
@@ -93,20 +93,20 @@ pub trait Model: Send + Sync {
     fn edited(&self, edit: &dyn Fn(&mut Raft)) -> Box<dyn Model>;
 
     /// The steps of the spec's script, and then those by which its partition falls.
-    fn opening(&self) -> Result<Vec<Move>, Invalid>;
+    fn opening(&self) -> Result<Vec<SavedAction>, Invalid>;
     /// Takes `moves` until one cannot happen or breaks a property.
-    fn replay(&self, moves: &[Move]) -> Trace;
+    fn replay(&self, moves: &[SavedAction]) -> Trace;
     /// How many of the `moves` come before one with an input that this protocol does not have.
-    fn knows(&self, moves: &[Move]) -> usize;
+    fn knows(&self, moves: &[SavedAction]) -> usize;
     /// What can happen after `moves`.
-    fn choices(&self, moves: &[Move]) -> Vec<Choice>;
+    fn choices(&self, moves: &[SavedAction]) -> Vec<Choice>;
     /// The `moves` as lines of a script.
-    fn script(&self, moves: &[Move]) -> Vec<String>;
+    fn script(&self, moves: &[SavedAction]) -> Vec<String>;
     /// Whether a search can start after `moves`, which it cannot past a budget.
-    fn is_within_bounds(&self, moves: &[Move]) -> bool;
+    fn is_within_bounds(&self, moves: &[SavedAction]) -> bool;
     fn search(
         &self,
-        opening: &[Move],
+        opening: &[SavedAction],
         engine: Engine,
         options: &Options,
         control: &Arc<Control>,
@@ -115,7 +115,7 @@ pub trait Model: Send + Sync {
 
 /// The engine's outcome, with a trace in place of its run.
 pub struct Searched {
-    pub ending: Ending,
+    pub ending: SearchEnd,
     pub counts: Counts,
     pub walks: u64,
     pub reductions: BTreeSet<Reduction>,
@@ -129,7 +129,7 @@ pub struct Searched {
     pub assumption: Option<String>,
 }
 
-pub enum Ending {
+pub enum SearchEnd {
     Exhausted,
     /// A violation, or the goal that was sought.
     Found(Box<Trace>),
@@ -149,14 +149,14 @@ impl<S: Observed> Built<S> {
     }
 
     /// The moves, up to the first that this protocol has no input for.
-    fn actions(moves: &[Move]) -> Vec<ActionOf<S>> {
-        let action = |step: &Move| {
+    fn actions(moves: &[SavedAction]) -> Vec<ActionOf<S>> {
+        let action = |step: &SavedAction| {
             Some(Action { actor: step.server, input: Deserialize::deserialize(&step.input).ok()? })
         };
         moves.iter().map_while(action).collect()
     }
 
-    fn run(&self, moves: &[Move]) -> Run<S> {
+    fn run(&self, moves: &[SavedAction]) -> Run<S> {
         Run::replay(&*self.system, &Self::actions(moves))
     }
 }
@@ -180,39 +180,39 @@ impl<S: Observed> Model for Built<S> {
         Self::boxed(self.identity.clone(), system)
     }
 
-    fn opening(&self) -> Result<Vec<Move>, Invalid> {
+    fn opening(&self) -> Result<Vec<SavedAction>, Invalid> {
         let played = script::play(&*self.system);
         self.failure()
             .map_or(Ok(()), |cause| Err(Invalid { key: "adapter.command".to_owned(), cause }))?;
-        Ok(played?.actions().map(Move::of::<S>).collect())
+        Ok(played?.actions().map(SavedAction::of::<S>).collect())
     }
 
-    fn replay(&self, moves: &[Move]) -> Trace {
+    fn replay(&self, moves: &[SavedAction]) -> Trace {
         Trace::of(&self.identity, &*self.system, &self.run(moves))
     }
 
-    fn knows(&self, moves: &[Move]) -> usize {
+    fn knows(&self, moves: &[SavedAction]) -> usize {
         Self::actions(moves).len()
     }
 
-    fn choices(&self, moves: &[Move]) -> Vec<Choice> {
+    fn choices(&self, moves: &[SavedAction]) -> Vec<Choice> {
         script::choices(&*self.system, &self.run(moves))
             .into_iter()
             .map(|(choice, _)| choice)
             .collect()
     }
 
-    fn script(&self, moves: &[Move]) -> Vec<String> {
+    fn script(&self, moves: &[SavedAction]) -> Vec<String> {
         script::write(&*self.system, &Self::actions(moves))
     }
 
-    fn is_within_bounds(&self, moves: &[Move]) -> bool {
+    fn is_within_bounds(&self, moves: &[SavedAction]) -> bool {
         !self.run(moves).is_over_budget()
     }
 
     fn search(
         &self,
-        opening: &[Move],
+        opening: &[SavedAction],
         engine: Engine,
         options: &Options,
         control: &Arc<Control>,
@@ -234,18 +234,18 @@ impl<S: Observed> Model for Built<S> {
             assumption: assumption.filter(|_| !is_untested),
             collision_chance: outcome.collision_chance(),
             ending: match outcome.verdict {
-                _ if is_untested => Ending::Incomplete(Incomplete {
+                _ if is_untested => SearchEnd::Incomplete(Incomplete {
                     stop: control.stopped().or(Some(Stop::Signal)),
                     holds_to_term: None,
                 }),
-                engine::Verdict::Holds => Ending::Exhausted,
+                engine::Verdict::Holds => SearchEnd::Exhausted,
                 engine::Verdict::Violated(found) if found.violation.property == UNDECIDED => {
-                    Ending::Undecided(found.violation.detail)
+                    SearchEnd::Undecided(found.violation.detail)
                 }
                 engine::Verdict::Violated(found) => {
-                    Ending::Found(Box::new(Trace::of(&self.identity, &**system, &found.run)))
+                    SearchEnd::Found(Box::new(Trace::of(&self.identity, &**system, &found.run)))
                 }
-                engine::Verdict::Incomplete(incomplete) => Ending::Incomplete(incomplete),
+                engine::Verdict::Incomplete(incomplete) => SearchEnd::Incomplete(incomplete),
             },
             counts: outcome.counts,
             walks: outcome.walks,

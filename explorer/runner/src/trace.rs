@@ -38,12 +38,12 @@ pub struct Trace {
 
 /// An input for one actor, in the protocol's own terms. It is all that a replay needs of a step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Move {
+pub struct SavedAction {
     pub server: ServerId,
     pub input: serde_json::Value,
 }
 
-impl Move {
+impl SavedAction {
     pub(crate) fn of<S: Observed>(action: &ActionOf<S>) -> Self {
         Self {
             server: action.actor,
@@ -85,8 +85,8 @@ impl Trace {
     pub(crate) fn of<S: Observed>(protocol: &Identity, system: &S, run: &Run<S>) -> Self {
         let raft = system.raft();
         let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
-            let (change, Move { server, input }) =
-                (change(system, run.world_after(done), action, step), Move::of::<S>(action));
+            let (change, SavedAction { server, input }) =
+                (change(system, run.world_after(done), action, step), SavedAction::of::<S>(action));
             TraceStep {
                 says: raft.judge.cluster.tell(&change),
                 server,
@@ -149,10 +149,10 @@ impl Trace {
         Raft::new(self.spec.clone()).judge.cluster
     }
 
-    pub fn moves(&self) -> Vec<Move> {
+    pub fn moves(&self) -> Vec<SavedAction> {
         self.steps
             .iter()
-            .map(|step| Move { server: step.server, input: step.input.clone() })
+            .map(|step| SavedAction { server: step.server, input: step.input.clone() })
             .collect()
     }
 

@@ -21,7 +21,7 @@ use raftcheck_runner::export::{self, Format, Page};
 use raftcheck_runner::input::{self, Overrides};
 use raftcheck_runner::job::Job;
 use raftcheck_runner::model::Model;
-use raftcheck_runner::trace::{Move, Trace};
+use raftcheck_runner::trace::{SavedAction, Trace};
 
 const MAX_MOVES: usize = 5_000;
 
@@ -86,7 +86,7 @@ struct Numbered {
 #[derive(Deserialize)]
 struct Place {
     spec: Spec,
-    moves: Option<Vec<Move>>,
+    moves: Option<Vec<SavedAction>>,
     #[serde(default)]
     name: String,
     goal: Option<Milestone>,
@@ -126,8 +126,8 @@ impl Explorer {
     fn reach(
         &self,
         spec: Spec,
-        moves: Option<Vec<Move>>,
-    ) -> Result<(Box<dyn Model>, Vec<Move>), String> {
+        moves: Option<Vec<SavedAction>>,
+    ) -> Result<(Box<dyn Model>, Vec<SavedAction>), String> {
         let model = self.protocol.build(spec).map_err(|invalid| invalid.to_string())?;
         let moves =
             moves.map_or_else(|| model.opening().map_err(|invalid| invalid.to_string()), Ok)?;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use raftcheck_runner::job::Job;
 use raftcheck_runner::method::Method;
 use raftcheck_runner::report::{Report, Sought};
-use raftcheck_runner::trace::{Move, Trace};
+use raftcheck_runner::trace::{SavedAction, Trace};
 use raftcheck_runner::watch::{self, Sample};
 
 /// How many are remembered.
@@ -36,7 +36,7 @@ pub struct RunState {
     pub id: u32,
     pub name: String,
     spec: Spec,
-    opening: Vec<Move>,
+    opening: Vec<SavedAction>,
     /// Seconds, states and queue.
     samples: Vec<(f64, u64, u64)>,
     /// `None` while it runs.

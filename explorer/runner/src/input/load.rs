@@ -10,7 +10,7 @@ use super::Source;
 use super::explain::explain;
 use crate::BadInput;
 use crate::model::{Model, Protocol};
-use crate::trace::Move;
+use crate::trace::SavedAction;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
 const VERBATIM: [&str; 13] = [
@@ -124,7 +124,7 @@ pub fn prepare(
     protocol: &Protocol,
     source: &Source,
     overrides: &Overrides,
-) -> Result<(Box<dyn Model>, Vec<Move>), BadInput> {
+) -> Result<(Box<dyn Model>, Vec<SavedAction>), BadInput> {
     let model = protocol
         .build(load(source, overrides)?)
         .map_err(|invalid| refuse(source, overrides, invalid))?;

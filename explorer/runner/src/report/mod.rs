@@ -12,7 +12,7 @@ use raftcheck_system::Violation;
 use serde::{Deserialize, Serialize};
 
 use crate::method::{Engine, Method, Order};
-use crate::model::{Ending, Identity, Model, Searched};
+use crate::model::{Identity, Model, SearchEnd, Searched};
 use crate::trace::Trace;
 use crate::watch::Usage;
 
@@ -100,12 +100,12 @@ pub struct Sought {
 }
 
 impl Sought {
-    pub(crate) fn new(goal: Goal, ending: Ending) -> Self {
+    pub(crate) fn new(goal: Goal, ending: SearchEnd) -> Self {
         let (reached, run) = match ending {
-            Ending::Found(run) if run.violation.is_none() => {
+            SearchEnd::Found(run) if run.violation.is_none() => {
                 (Some(true), Some(Trace { goal: Some(goal.clone()), ..*run }))
             }
-            Ending::Exhausted => (Some(false), None),
+            SearchEnd::Exhausted => (Some(false), None),
             _ => (None, None),
         };
         Self { goal, reached, trace: None, run }
@@ -219,9 +219,9 @@ impl Report {
             ..Self::blank(name, model)
         };
         match searched.ending {
-            Ending::Exhausted => report.verdict = Verdict::Holds,
-            Ending::Found(trace) => report.set_violated(*trace),
-            Ending::Undecided(why) => {
+            SearchEnd::Exhausted => report.verdict = Verdict::Holds,
+            SearchEnd::Found(trace) => report.set_violated(*trace),
+            SearchEnd::Undecided(why) => {
                 report.incomplete = Some(Incomplete {
                     reason: Reason::Undecided,
                     after_seconds: report.seconds,
@@ -229,7 +229,7 @@ impl Report {
                     ..Incomplete::default()
                 });
             }
-            Ending::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
+            SearchEnd::Incomplete(engine::Incomplete { stop, holds_to_term }) => {
                 // Unless the spec asks for a number of walks, time is how a simulation is meant to end.
                 let is_timed = report.resolved_spec.bounds.walks.is_none();
                 let reason = match stop {

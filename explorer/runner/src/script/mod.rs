@@ -15,7 +15,7 @@ use raftcheck_raft::spec::Invalid;
 use raftcheck_system::{ActionOf, Status};
 use serde::Serialize;
 
-use crate::trace::{Move, change};
+use crate::trace::{SavedAction, change};
 
 /// A step that can be taken.
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +23,7 @@ pub struct Choice {
     /// No two choices say the same.
     pub says: String,
     #[serde(flatten)]
-    pub step: Move,
+    pub step: SavedAction,
     /// The property that it would break.
     pub breaks: Option<String>,
 }
@@ -46,7 +46,7 @@ pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S
         } else {
             None
         };
-        Some((Choice { says, step: Move::of::<S>(&action), breaks }, action))
+        Some((Choice { says, step: SavedAction::of::<S>(&action), breaks }, action))
     };
     let actions = if run.violation(system).is_some() { Vec::new() } else { world.actions(system) };
     actions.into_iter().sorted_by_key(|action| action.actor).filter_map(choice).collect()

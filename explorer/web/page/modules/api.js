@@ -38,7 +38,7 @@ export async function attempt(action) {
 
 /**
  * Starts a search, and gives its address.
- * @param {{ name: string, spec: Spec, moves?: Move[], goal?: string }} search
+ * @param {{ name: string, spec: Spec, moves?: SavedAction[], goal?: string }} search
  * @returns {Promise<Address>}
  */
 export async function start(search) {

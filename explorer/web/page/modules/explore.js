@@ -19,7 +19,7 @@ const EXPORTS = [
 /**
  * @param {Trace} trace
  * @param {number} steps
- * @returns {Move[]}
+ * @returns {SavedAction[]}
  */
 export function movesOf(trace, steps) {
   return trace.steps.slice(0, steps).map(({ server, input }) => ({ server, input }));
@@ -28,7 +28,7 @@ export function movesOf(trace, steps) {
 /**
  * @param {string} name
  * @param {Page} page
- * @param {(step: number, move: Move) => Promise<void>} onTake
+ * @param {(step: number, move: SavedAction) => Promise<void>} onTake
  */
 export function nextView(name, { trace, stale }, onTake) {
   if (stale) return { root: panel("What can happen next", h("p", {}, stale)), show() {} };

@@ -89,7 +89,7 @@ function branchView(name, branches, place, online) {
   /**
    * Follows this run if the move is its next, grows it at its end, and branches otherwise.
    * @param {number} step
-   * @param {Move} move
+   * @param {SavedAction} move
    */
   async function take(step, move) {
     const moves = [...movesOf(trace, step), move];
