@@ -122,7 +122,7 @@ fn a_checkpoint_that_does_not_fit_is_refused_and_left_alone() {
     for (old, new, cause) in [
         ("\"digest\":\"", "\"digest\":\"0", "another build of the protocol"),
         ("\"faults\":[]", "\"faults\":[\"vote-not-durable\"]", "no longer give the answers"),
-        ("format 3", "format 4", "it has format 4"),
+        ("format 4", "format 5", "it has format 5"),
     ] {
         let place = whole.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
         let body =

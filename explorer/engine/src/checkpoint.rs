@@ -1,5 +1,8 @@
 //! The file that a search is saved in: a line that names the format, a line of the caller's own, the
 //! search, and a checksum of all that.
+//!
+//! Every format from 3 on has that outline, so [`label`] reads any of them. Only the search's part
+//! changes with the format, and a search resumes only from the current one.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
@@ -12,7 +15,9 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 const KIND: &str = "raftcheck checkpoint, format ";
-const FORMAT: u32 = 3;
+/// Raise it with any change to what is saved, or to the graph that a saved search was exploring.
+const FORMAT: u32 = 4;
+const FIRST_LABELLED_FORMAT: u32 = 3;
 const BUFFER: usize = 1 << 20;
 
 /// Where and how often a breadth-first search is saved. It is also saved when it is stopped.
@@ -65,7 +70,7 @@ pub(crate) type Reader = BufReader<File>;
 
 /// The label of the checkpoint at `path`, once the whole file is known to be undamaged.
 pub fn label(path: &Path) -> io::Result<String> {
-    let (mut file, label) = open(path)?;
+    let Header { mut file, label, .. } = Header::read(path)?;
     let (length, mut sum, mut stored) = (file.get_ref().metadata()?.len(), Xxh3::new(), [0; 16]);
     file.rewind()?;
     io::copy(&mut (&mut file).take(length.saturating_sub(stored.len() as u64)), &mut sum)?;
@@ -76,22 +81,40 @@ pub fn label(path: &Path) -> io::Result<String> {
     }
 }
 
-/// With its label, which has been read.
-pub(crate) fn open(path: &Path) -> io::Result<(Reader, String)> {
-    let mut file = BufReader::with_capacity(BUFFER, File::open(path)?);
-    let mut line = |limit| {
-        let mut bytes = Vec::new();
-        (&mut file)
-            .take(limit)
-            .read_until(b'\n', &mut bytes)
-            .map(|_| String::from_utf8_lossy(&bytes).trim_end().to_owned())
-    };
-    match line(64)?.strip_prefix(KIND).and_then(|format| format.parse().ok()) {
-        Some(FORMAT) => line(1 << 24).map(|label| (file, label)),
-        Some(other) => Err(io::Error::other(format!(
-            "it has format {other}, and this raftcheck reads format {FORMAT}"
-        ))),
-        None => Err(io::Error::other("it is not a checkpoint, or it is damaged")),
+/// The checkpoint at `path`, at the start of the saved search.
+pub(crate) fn open(path: &Path) -> io::Result<Reader> {
+    match Header::read(path)? {
+        Header { format: FORMAT, file, .. } => Ok(file),
+        Header { format, .. } => Err(other_format(format)),
+    }
+}
+
+fn other_format(format: u32) -> io::Error {
+    io::Error::other(format!("it has format {format}, and this raftcheck resumes format {FORMAT}"))
+}
+
+/// The first two lines of a checkpoint, and the file just after them.
+struct Header {
+    format: u32,
+    label: String,
+    file: Reader,
+}
+
+impl Header {
+    fn read(path: &Path) -> io::Result<Self> {
+        let mut file = BufReader::with_capacity(BUFFER, File::open(path)?);
+        let mut line = |limit| {
+            let mut bytes = Vec::new();
+            (&mut file).take(limit).read_until(b'\n', &mut bytes)?;
+            io::Result::Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
+        };
+        match line(64)?.strip_prefix(KIND).and_then(|format| format.parse().ok()) {
+            Some(format @ FIRST_LABELLED_FORMAT..) => {
+                Ok(Self { format, label: line(1 << 24)?, file })
+            }
+            Some(format) => Err(other_format(format)),
+            None => Err(io::Error::other("it is not a checkpoint, or it is damaged")),
+        }
     }
 }
 

@@ -24,8 +24,12 @@ pub struct Progress {
     pub violated: bool,
     /// The search waits while its reductions are audited.
     pub auditing: bool,
+    /// The search waits while a checkpoint is written.
+    pub saving: bool,
     /// How many checkpoints have been written.
     pub checkpoints: u64,
+    /// How many of the `states` came from a checkpoint. It is 0 again if the search starts over.
+    pub resumed_states: u64,
 }
 
 /// Shared between a search and whoever watches it.
@@ -37,6 +41,8 @@ pub struct Control {
     checkpoints: AtomicU64,
     violated: AtomicBool,
     auditing: AtomicBool,
+    saving: AtomicBool,
+    resumed_states: AtomicU64,
     states: AtomicU64,
     queue: AtomicU64,
     depth: AtomicU64,
@@ -85,7 +91,9 @@ impl Control {
             depth: self.depth.load(Relaxed),
             violated: self.violated.load(Relaxed),
             auditing: self.auditing.load(Relaxed),
+            saving: self.saving.load(Relaxed),
             checkpoints: self.checkpoints.load(Relaxed),
+            resumed_states: self.resumed_states.load(Relaxed),
         }
     }
 
@@ -96,13 +104,37 @@ impl Control {
     }
 
     pub(crate) fn while_auditing<R>(&self, audit: impl FnOnce() -> R) -> R {
-        self.auditing.store(true, Relaxed);
-        let result = audit();
-        self.auditing.store(false, Relaxed);
-        result
+        while_set(&self.auditing, audit)
+    }
+
+    pub(crate) fn while_saving<R>(&self, save: impl FnOnce() -> R) -> R {
+        while_set(&self.saving, save)
+    }
+
+    pub(crate) fn set_resumed_states(&self, states: u64) {
+        self.resumed_states.store(states, Relaxed);
     }
 
     pub(crate) fn set_violated(&self, violated: bool) {
         self.violated.store(violated, Relaxed);
+    }
+}
+
+fn while_set<R>(flag: &AtomicBool, work: impl FnOnce() -> R) -> R {
+    flag.store(true, Relaxed);
+    let result = work();
+    flag.store(false, Relaxed);
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_says_saving_only_while_a_checkpoint_is_written() {
+        let control = Control::default();
+        assert!(control.while_saving(|| control.progress().saving));
+        assert!(!control.progress().saving);
     }
 }

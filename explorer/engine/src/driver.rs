@@ -136,8 +136,7 @@ impl<'a, S: System> Driver<'a, S> {
             return Verdict::Violated(at_once);
         }
         if let Some(path) = &self.options.resume {
-            match checkpoint::open(path)
-                .and_then(|(mut file, _)| Ok((get_json(&mut file)?, Some(file))))
+            match checkpoint::open(path).and_then(|mut file| Ok((get_json(&mut file)?, Some(file))))
             {
                 Ok(saved) => (self.course, self.resumed) = saved,
                 Err(error) => return self.refuse_checkpoint(&error),
@@ -271,10 +270,12 @@ impl<'a, S: System> Driver<'a, S> {
 
     fn save(&self, store: &Store<'_, S>, search: &mut dyn Search) {
         let Some(saving) = self.saving().filter(|_| self.counts.transitions > 0) else { return };
-        let written = saving.write(|out| {
-            put_json(out, &self.course)?;
-            store.save(out)?;
-            search.save(out)
+        let written = self.control.while_saving(|| {
+            saving.write(|out| {
+                put_json(out, &self.course)?;
+                store.save(out)?;
+                search.save(out)
+            })
         });
         match written {
             Ok(()) => self.control.note_checkpoint(),

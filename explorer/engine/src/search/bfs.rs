@@ -198,6 +198,8 @@ impl<const N: usize> Search for Bfs<'_, N> {
         }
         let hot = self.crew.visited.for_keys(tally.states, context.room, context.control);
         (self.crew.visited, self.wave.cold) = Cold::restore(from, hot, context.room)?;
+        context.control.publish(tally.states, tally.expanded, counts.depth);
+        context.control.set_resumed_states(tally.states);
         Ok(())
     }
 }

@@ -121,6 +121,7 @@ impl<'a, const N: usize> Crew<'a, N> {
     /// Forgets every state but the first. The caches stay warm.
     pub fn start_over(&mut self) {
         self.visited = self.context.visited();
+        self.context.control.set_resumed_states(0);
         for worker in &mut self.workers {
             worker.get_mut().inserter = Inserter::new();
             worker.get_mut().expander.lazy.forget_endings();

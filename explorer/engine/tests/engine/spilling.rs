@@ -1,10 +1,11 @@
 //! A search with no memory to spare, or one that is stopped and resumed, finds what a plain one does.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
-use raftcheck_engine::checkpoint::Saving;
+use raftcheck_engine::checkpoint::{self, Saving};
 use raftcheck_engine::{Control, Options, Outcome, Reduction, Room, Stop, Verdict, check};
 
 use crate::systems::ladder::Ladder;
@@ -88,5 +89,51 @@ fn a_search_resumes_only_if_the_invariant_answers_as_it_did() {
     for bad in [[1, 0, 0], [7, 7, 7], [40, 2, 1]] {
         let Verdict::Incomplete(why) = resume(Some(bad)).verdict else { panic!("{bad:?} went on") };
         assert_eq!(why.stop, Some(Stop::Checkpoint));
+    }
+}
+
+/// Stops a search of the ladder part of the way up, and gives the number of states that it saved.
+fn save_ladder(path: &Path) -> u64 {
+    let control = Arc::new(Control::default());
+    let saving =
+        Saving { path: path.to_owned(), label: "a label".to_owned(), every: Duration::MAX };
+    let stopping = Ladder { bad: None, control: Some(control.clone()) };
+    let outcome =
+        check(&stopping, &Options { saving: Some(saving), ..Options::default() }, &control);
+    assert_eq!((control.progress().checkpoints, control.progress().resumed_states), (1, 0));
+    outcome.counts.states
+}
+
+#[test]
+fn progress_tells_how_many_states_were_resumed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved");
+    let saved = save_ladder(&path);
+    let control = Control::default();
+    check(&Ladder::default(), &Options { resume: Some(path), ..Options::default() }, &control);
+    assert_eq!(control.progress().resumed_states, saved);
+    assert!(control.progress().states > saved);
+}
+
+#[test]
+fn a_checkpoint_of_another_format_gives_its_label_and_is_not_resumed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved");
+    let write = |format: u32| {
+        let text = format!("raftcheck checkpoint, format {format}\na label\nsome other layout");
+        let checksum = xxhash_rust::xxh3::xxh3_128(text.as_bytes()).to_le_bytes();
+        std::fs::write(&path, [text.as_bytes(), &checksum].concat()).unwrap();
+    };
+    write(2);
+    assert!(checkpoint::label(&path).unwrap_err().to_string().contains("format 2"));
+    for format in [3, 1_000] {
+        write(format);
+        assert_eq!(checkpoint::label(&path).unwrap(), "a label");
+        let control = Control::default();
+        let options = Options { resume: Some(path.clone()), ..Options::default() };
+        let outcome = check(&Ladder::default(), &options, &control);
+        let Verdict::Incomplete(why) = outcome.verdict else { panic!("format {format} went on") };
+        assert_eq!(why.stop, Some(Stop::Checkpoint));
+        assert!(control.failure().unwrap().starts_with(&format!("it has format {format}, and")));
     }
 }
