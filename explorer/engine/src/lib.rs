@@ -17,6 +17,7 @@ mod reference;
 mod search;
 mod simulate;
 mod store;
+mod sync;
 pub mod trace;
 
 pub use control::{Control, Progress, Stop};

@@ -16,6 +16,7 @@ mod expand;
 mod frontier;
 mod lazy;
 mod leeway;
+mod mapping;
 mod moves;
 mod path;
 mod prefetch;

@@ -1,12 +1,11 @@
 //! One mapping of the visited set: some of its tables, side by side.
-#![allow(unsafe_code)]
 
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
-use memmap2::MmapMut;
-
+use super::mapping::Mapping;
 use super::settled::Settled;
+use crate::sync::AtomicU64;
 
 pub const TABLE_BITS: u32 = 10;
 pub const SEGMENTS: usize = 32;
@@ -20,7 +19,7 @@ pub fn home(key: u64, slots: usize) -> usize {
 }
 
 pub struct Segment {
-    memory: MmapMut,
+    memory: Mapping,
     /// In each table.
     pub slots: usize,
     /// For each table, the keys that have left its slots.
@@ -29,24 +28,13 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(slots: usize) -> io::Result<Self> {
-        let memory = MmapMut::map_anon(TABLES_PER_SEGMENT * slots * size_of::<u64>())?;
-        // Only advice: without it the search is just slower. A page that is read before it is written
-        // faults twice, and the second time interrupts every other thread.
-        #[cfg(target_os = "linux")]
-        for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
-            let _ = memory.advise(advice);
-        }
+        let memory = Mapping::new(TABLES_PER_SEGMENT * slots)?;
         Ok(Self { memory, slots, settled: Default::default() })
     }
 
     #[inline(always)]
     pub fn table(&self, table: usize) -> &[AtomicU64] {
-        // SAFETY: the mapping is writable, page-aligned, zeroed, of this length and owned by `self`,
-        // and while it is shared it is reached only through these atomics.
-        let keys: &[AtomicU64] = unsafe {
-            std::slice::from_raw_parts(self.memory.as_ptr().cast(), TABLES_PER_SEGMENT * self.slots)
-        };
-        &keys[table * self.slots..][..self.slots]
+        &self.memory.shared()[table * self.slots..][..self.slots]
     }
 
     /// Each key in the slots of a table, with its place in the segment.
@@ -74,14 +62,14 @@ impl Segment {
     #[inline(always)]
     pub fn add(&mut self, table: usize, key: u64) {
         if let Err(free) = self.find(table, key) {
-            bytemuck::cast_slice_mut(&mut self.memory)[free.expect("the table has room")] = key;
+            self.memory.exclusive()[free.expect("the table has room")] = key;
         }
     }
 
     /// Moves every key out of the slots, and leaves this many.
     pub fn settle(&mut self, slots: usize) -> io::Result<()> {
-        let old = std::mem::replace(self, Self::new(slots)?);
-        let tables = bytemuck::cast_slice::<u8, u64>(&old.memory).chunks(old.slots);
+        let mut old = std::mem::replace(self, Self::new(slots)?);
+        let tables = old.memory.exclusive().chunks(old.slots);
         self.settled = old.settled;
         for (settled, table) in self.settled.iter_mut().zip(tables) {
             let keys = table.iter().copied().filter(|&key| key != FREE);
@@ -92,8 +80,8 @@ impl Segment {
 
     pub fn grow(&mut self, slots: usize) -> io::Result<()> {
         let mut grown = Self::new(slots)?;
-        let old = bytemuck::cast_slice::<u8, u64>(&self.memory).chunks(self.slots);
-        let new = bytemuck::cast_slice_mut::<u8, u64>(&mut grown.memory).chunks_mut(slots);
+        let old = self.memory.exclusive().chunks(self.slots);
+        let new = grown.memory.exclusive().chunks_mut(slots);
         for (old, new) in old.zip(new) {
             for &key in old.iter().filter(|&&key| key != FREE) {
                 let mut place = home(key, slots);

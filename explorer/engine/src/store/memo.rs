@@ -3,12 +3,11 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use append_only_vec::AppendOnlyVec;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use parking_lot::Mutex;
 
 use super::Id;
+use crate::sync::{AppendOnlyVec, Mutex};
 
 const SHARDS: usize = 256;
 
@@ -75,5 +74,25 @@ impl<K: Hash + Eq, V> Memo<K, V> {
 
     pub fn len(&self) -> Id {
         Id::try_from(self.entries.len()).expect("fewer than 2^32 distinct questions")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::sync::{interleave, on_threads};
+
+    #[test]
+    fn under_any_schedule_all_threads_get_one_answer_to_each_question() {
+        interleave(1_000, || {
+            let memo = Memo::default();
+            let answers =
+                on_threads(3, |thread| [7, 8].map(|key| *memo.get_or(key, || (key, thread))));
+            assert!(answers.iter().all_equal(), "{answers:?}");
+            assert_eq!(answers[0].map(|(key, _)| key), [7, 8]);
+            assert_eq!(memo.len(), 2);
+        });
     }
 }

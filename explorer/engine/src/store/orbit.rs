@@ -1,7 +1,5 @@
 //! All the renamings of one value: their digests, and how swaps lead from one to another.
 
-use std::sync::atomic::AtomicU32;
-
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -10,6 +8,7 @@ use raftcheck_system::{MAX_ACTORS, Renaming, ServerId, Value};
 use super::digest::size;
 use super::group::{Places, identity, inverse};
 use super::{Group, Id, Permutation, digest};
+use crate::sync::AtomicU32;
 
 pub const NO_ID: Id = Id::MAX;
 

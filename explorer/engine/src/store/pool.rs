@@ -4,17 +4,14 @@
 //! any other that is borrowed, since the search needs little more than their digests.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use append_only_vec::AppendOnlyVec;
-use dashmap::DashMap;
 use foldhash::fast::RandomState;
-use parking_lot::Mutex;
 use raftcheck_system::{MAX_ACTORS, ServerId, Value};
 
 use super::orbit::{Member, NO_ID, Orbit, assert_same};
 use super::{Group, Id, Permutation, digest};
+use crate::sync::{AppendOnlyVec, DashMap, Mutex, OnceLock};
 
 /// What the search needs to know of an interned value.
 #[derive(Clone, Copy, Debug)]
@@ -233,6 +230,7 @@ mod tests {
     use raftcheck_system::{Rename, Renaming};
 
     use super::*;
+    use crate::sync::{interleave, on_threads};
 
     fn group() -> Group {
         let class = |ids: &[u8]| ids.iter().copied().map(ServerId).collect();
@@ -266,6 +264,27 @@ mod tests {
             }
             assert_eq!((pool.orbits(), members.len() * made.len()), (1, all.len()));
         }
+    }
+
+    #[test]
+    fn under_any_schedule_each_value_gets_one_id() {
+        interleave(1_000, || {
+            let pool = Pool::new(&group());
+            // The first three are one orbit, and the others another.
+            let values = [2, 3, 0, 1, 4].map(ServerId);
+            let ids = on_threads(3, |thread| {
+                let mut ids = [0; 5];
+                for turn in 0..values.len() {
+                    let place = (turn + 2 * thread) % values.len();
+                    ids[place] = pool.intern(&values[place]);
+                    assert_eq!(*pool.get(ids[place]), values[place]);
+                }
+                ids
+            });
+            assert!(ids.iter().all_equal() && ids[0].iter().all_unique(), "{ids:?}");
+            assert!(pool.digests().all_unique());
+            assert_eq!(pool.orbits(), 2);
+        });
     }
 
     #[test]

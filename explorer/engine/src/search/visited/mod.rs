@@ -6,15 +6,14 @@
 //! Instead of growing, a large set can let its keys *settle* into a form that is smaller and slower.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-
-use parking_lot::{Mutex, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::prefetch::prefetch;
 use super::room::Room;
 use super::segment::{FREE, SEGMENTS, Segment, TABLE_BITS, TABLES_PER_SEGMENT, home};
 use super::settled::Settled;
 use super::state::Fingerprint;
+use crate::sync::{AtomicU64, Mutex, RwLock};
 use crate::{Control, Stop};
 
 pub const FINGERPRINT_BITS: u32 = 64 + TABLE_BITS;
@@ -141,7 +140,7 @@ impl Visited {
         let fits = slots as u64 * ROW_BYTES + settled * Settled::KEY_BYTES <= room.spare(control);
         let mut visited = fits.then(|| Self::with_slots(slots).ok())??;
         visited.tables.get_mut().settled = settled;
-        Some(Self { settles_from: self.settles_from, len: keys.into(), ..visited })
+        Some(Self { settles_from: self.settles_from, len: AtomicU64::new(keys), ..visited })
     }
 
     /// Gives a segment all the keys of each of its tables.

@@ -1,12 +1,14 @@
 //! The visited set against an ordered one.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::*;
 use crate::checkpoint::{self, Saving};
 use crate::search::cold::Cold;
 use crate::store::digest;
+use crate::sync::{interleave, on_threads};
 
 /// With no recent keys, so that the tables themselves answer.
 fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec<usize> {
@@ -82,7 +84,7 @@ fn settled_keys_go_to_disk_and_to_a_checkpoint_with_the_rest() {
         let saving = Saving { path, label: String::new(), every: Duration::MAX };
         saving.write(|out| cold.save(hot.segments(), out)).unwrap();
         for (empty, settled) in [(Visited::new(), 0), (settling_soon(), 610_000)] {
-            let (mut file, _) = checkpoint::open(&saving.path).unwrap();
+            let mut file = checkpoint::open(&saving.path).unwrap();
             let hot = empty.for_keys(610_000, &room, &Control::default());
             let (back, _) = Cold::restore(&mut file, hot, &room).unwrap();
             assert_eq!(back.tables.read().settled, settled);
@@ -104,4 +106,41 @@ fn one_crowded_table_loses_nothing() {
 fn the_bits_that_pick_a_table_tell_states_apart() {
     let sums = (0..1 << TABLE_BITS).map(|table| Fingerprint { low: 7, high: table << 54 });
     assert_eq!(insert(&Visited::new(), sums).len(), 1 << TABLE_BITS);
+}
+
+/// Three threads insert the same four keys, in two orders. All belong in one slot, and they overflow
+/// its table.
+fn race_to_overflow_a_table(visited: &Visited) {
+    let sums = |lows: Range<u64>| lows.map(|low| Fingerprint { low, high: 0 });
+    let full = FIRST_SLOTS as u64;
+    insert(visited, sums(1..full - 1));
+    let mut new = on_threads(3, |thread| {
+        let mut contested: Vec<_> = sums(full - 1..full + 3).collect();
+        contested.rotate_left(thread / 2);
+        let places = insert(visited, contested.clone());
+        places.into_iter().map(|place| contested[place].low).collect::<Vec<_>>()
+    })
+    .concat();
+    new.sort_unstable();
+    assert!(new.iter().copied().eq(full - 1..full + 3), "each is new to one thread: {new:?}");
+    assert_eq!(visited.len(), full + 2);
+    assert!(insert(visited, sums(1..full + 3)).is_empty(), "no key is lost");
+}
+
+#[test]
+fn under_any_schedule_each_key_is_new_once_as_the_tables_grow() {
+    interleave(200, || {
+        let visited = Visited::new();
+        race_to_overflow_a_table(&visited);
+        assert_eq!(visited.tables.read().slots(), 4 * FIRST_SLOTS, "it grows once");
+    });
+}
+
+#[test]
+fn under_any_schedule_each_key_is_new_once_as_keys_settle() {
+    interleave(50, || {
+        let visited = Visited { settles_from: FIRST_SLOTS, ..Visited::new() };
+        race_to_overflow_a_table(&visited);
+        assert!(visited.tables.read().settled > 0);
+    });
 }
