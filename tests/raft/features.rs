@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use raftcheck_engine::Reduction;
 use raftcheck_properties::{Config, ServerSet};
 use raftcheck_raft::Raft;
-use raftcheck_system::{ServerId, System};
+use raftcheck_system::{ServerId, TermStructure};
 
 use crate::agreement::assert_all_agree;
 use crate::raft;

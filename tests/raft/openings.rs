@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{Control, Reduction, check_from};
-use raftcheck_system::System;
+use raftcheck_system::TermStructure;
 
 use crate::raft;
 use crate::twins::{broken, options, renamings};

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use raftcheck_engine::trace::Run;
-use raftcheck_engine::{Control, Options, Outcome, Verdict, simulate};
+use raftcheck_engine::{Control, Options, SearchOutcome, Verdict, simulate};
 use raftcheck_raft::Raft;
 
 use crate::raft;
 use crate::twins::run;
 
-fn walk(raft: &Raft, seed: u64, threads: usize, walks: u64) -> Outcome<Raft> {
+fn walk(raft: &Raft, seed: u64, threads: usize, walks: u64) -> SearchOutcome<Raft> {
     let options = Options { seed, threads, walks: Some(walks), ..Options::default() };
     simulate(raft, &Run::new(raft), &options, &Control::default())
 }
@@ -39,7 +39,7 @@ fn ten_seeds_find_figure_8_on_five_servers() {
 #[test]
 fn a_seed_finds_the_same_on_any_number_of_threads() {
     let finding = |(seed, threads)| {
-        let Outcome { verdict: Verdict::Violated(found), counts, walks, .. } =
+        let SearchOutcome { verdict: Verdict::Violated(found), counts, walks, .. } =
             walk(&figure_8(), seed, threads, 50_000)
         else {
             panic!("missed")
@@ -63,6 +63,6 @@ fn walks_reach_what_a_search_does_and_never_say_holds() {
     ] {
         let (walked, searched) = (walk(&raft, 0, 2, 5_000), run(&raft, &Options::default()));
         assert!(matches!(walked.verdict, Verdict::Incomplete(_)));
-        assert_eq!(walked.counts.marks, searched.counts.marks);
+        assert_eq!(walked.counts.coverage, searched.counts.coverage);
     }
 }

@@ -141,7 +141,7 @@ fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
         let inputs: Vec<_> =
             own.chain(timers(&plain, id, &state, Some(2)).into_iter().map(Input::Timer)).collect();
         for (system, will_change) in &guessing {
-            system.foresee(&state, &mut inputs.iter(), *will_change);
+            system.prefetch(&state, &mut inputs.iter(), *will_change);
         }
         for input in inputs {
             let effect = handle(&plain, id, &state, input.clone());

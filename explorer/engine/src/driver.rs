@@ -13,7 +13,8 @@ use crate::search::{self, Context, FINGERPRINT_BITS, Halt, Search};
 use crate::store::Store;
 use crate::trace::{self, Counterexample, Run};
 use crate::{
-    Abandoned, Control, Counts, Incomplete, Options, Order, Outcome, Reduction, Room, Stop, Verdict,
+    Abandoned, Capacity, Control, Counts, Incomplete, Options, Order, Reduction, SearchOutcome,
+    Stop, Verdict,
 };
 
 /// The first audit comes early, so that a repeat is cheap. Later ones come as the search multiplies.
@@ -24,7 +25,7 @@ const AUDIT_GROWTH: u64 = 8;
 const SECOND_SEARCH: u64 = 400_000;
 
 /// Explores every state of `system` within its bounds.
-pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> Outcome<S> {
+pub fn check<S: System>(system: &S, options: &Options, control: &Control) -> SearchOutcome<S> {
     check_from(system, &Run::new(system), options, control)
 }
 
@@ -34,7 +35,7 @@ pub fn check_from<S: System>(
     opening: &Run<S>,
     options: &Options,
     control: &Control,
-) -> Outcome<S> {
+) -> SearchOutcome<S> {
     assert!(!opening.is_over_budget(), "a search cannot start past its budgets");
     control.set_violated(false);
     let mut reductions = options.reductions.clone();
@@ -56,9 +57,9 @@ pub fn check_from<S: System>(
     });
     let Driver { course: Course { reductions, abandoned, .. }, audit_time, counts, census, .. } =
         driver;
-    Outcome {
+    SearchOutcome {
         verdict,
-        counts: Counts { marks: counts.marks | opening.marks(), ..counts },
+        counts: Counts { coverage: counts.coverage | opening.coverage(), ..counts },
         reductions,
         abandoned,
         audit_time,
@@ -171,10 +172,12 @@ impl<'a, S: System> Driver<'a, S> {
     fn attempt(&mut self, term_bound: Option<u16>) -> Result<Verdict<S>, Abandoned> {
         let store = Store::new(self.system, self.opening, term_bound, &self.course.reductions);
         let mut audits = Audits::new(&store, self.control);
-        let Options { order, census, room, .. } = self.options;
-        let room =
-            &Room { scratch: room.scratch.clone().filter(|_| *order == Order::Bfs), ..*room };
-        let context = Context { oracle: &store, control: self.control, room, census: *census };
+        let Options { order, census, capacity, .. } = self.options;
+        let capacity = &Capacity {
+            scratch: capacity.scratch.clone().filter(|_| *order == Order::Bfs),
+            ..*capacity
+        };
+        let context = Context { oracle: &store, control: self.control, capacity, census: *census };
         'round: loop {
             let mut search = match self.begin(&store, context) {
                 Ok(search) => search,

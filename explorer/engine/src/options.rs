@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::checkpoint::Saving;
-use crate::{Reduction, Room};
+use crate::{Capacity, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -20,14 +20,14 @@ pub struct Options {
     pub reductions: BTreeSet<Reduction>,
     /// If terms are unbounded and cannot be closed, the highest bound to try instead.
     pub fallback_terms: u16,
-    /// Whether to fill in [`Outcome::census`].
+    /// Whether to fill in [`SearchOutcome::census`].
     pub census: bool,
     /// Which walks a simulation takes.
     pub seed: u64,
     /// How many, or `None` to go on until it is stopped.
     pub walks: Option<u64>,
     /// Only a breadth-first search spills, is saved and can be resumed.
-    pub room: Room,
+    pub capacity: Capacity,
     pub saving: Option<Saving>,
     /// A checkpoint of the same system and opening, which [`crate::checkpoint::label`] has accepted.
     pub resume: Option<PathBuf>,
@@ -43,7 +43,7 @@ impl Default for Options {
             census: false,
             seed: 0,
             walks: None,
-            room: Room::default(),
+            capacity: Capacity::default(),
             saving: None,
             resume: None,
         }

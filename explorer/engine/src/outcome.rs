@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use raftcheck_system::{Marks, System};
+use raftcheck_system::{CoverageBits, System};
 use serde::{Deserialize, Serialize};
 
 use crate::Stop;
@@ -62,10 +62,10 @@ pub struct Counts {
     /// The most steps from the start to any of them, by the way that the search came.
     pub depth: u64,
     /// The marks of every step taken.
-    pub marks: Marks,
+    pub coverage: CoverageBits,
 }
 
-pub struct Outcome<S: System> {
+pub struct SearchOutcome<S: System> {
     pub verdict: Verdict<S>,
     /// Of the last search, if there were several.
     pub counts: Counts,
@@ -81,7 +81,7 @@ pub struct Outcome<S: System> {
     pub census: Vec<Vec<S::State>>,
 }
 
-impl<S: System> Outcome<S> {
+impl<S: System> SearchOutcome<S> {
     /// The birthday bound on the chance that two states shared a fingerprint, which would hide one.
     pub fn collision_chance(&self) -> f64 {
         collision_chance(self.counts.states, self.fingerprint_bits)

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use raftcheck_system::{ActionOf, Marks, Status, System, World};
+use raftcheck_system::{ActionOf, CoverageBits, StepStatus, System, World};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
 use crate::trace::{self, Run};
-use crate::{Control, Counts, Incomplete, Options, Order, Outcome, Verdict};
+use crate::{Control, Counts, Incomplete, Options, Order, SearchOutcome, Verdict};
 
 const SAFE: &str = "safe";
 
@@ -23,13 +23,14 @@ pub fn check_with_stateright<S: System>(
     opening: &Run<S>,
     options: &Options,
     control: &Arc<Control>,
-) -> Outcome<S> {
+) -> SearchOutcome<S> {
     assert!(system.term_bound().is_some(), "stateright needs a bound on terms");
     let model = Reference {
         system: system.clone(),
         opening: opening.clone().into_opening(),
         control: control.clone(),
-        marks: [opening.marks() as u64, (opening.marks() >> 64) as u64].map(AtomicU64::new),
+        coverage: [opening.coverage() as u64, (opening.coverage() >> 64) as u64]
+            .map(AtomicU64::new),
         cut_short: AtomicBool::new(false),
     };
     let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
@@ -37,7 +38,7 @@ pub fn check_with_stateright<S: System>(
         Order::Bfs => finish(builder.spawn_bfs()),
         Order::Dfs => finish(builder.spawn_dfs()),
     };
-    Outcome {
+    SearchOutcome {
         verdict,
         counts,
         reductions: BTreeSet::new(),
@@ -51,17 +52,17 @@ pub fn check_with_stateright<S: System>(
 
 fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Counts) {
     // stateright counts the first state as a visit and as a level.
-    let counts = |checker: &dyn Fn() -> [usize; 3], marks| {
+    let counts = |checker: &dyn Fn() -> [usize; 3], coverage| {
         let [states, visits, levels] = checker().map(|count| count as u64);
         Counts {
             states,
             transitions: visits.saturating_sub(1),
             depth: levels.saturating_sub(1),
-            marks,
+            coverage,
         }
     };
     let workers = checker.handles();
-    let Reference { system, opening, control, marks, cut_short } = checker.model();
+    let Reference { system, opening, control, coverage, cut_short } = checker.model();
     let system: &S = system;
     let sizes = || [checker.unique_state_count(), checker.state_count(), checker.max_depth()];
     while !workers.iter().all(|worker| worker.is_finished()) {
@@ -86,7 +87,10 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         verdict,
         counts(
             &sizes,
-            marks.iter().rev().fold(0, |high, half| high << 64 | Marks::from(half.load(Relaxed))),
+            coverage
+                .iter()
+                .rev()
+                .fold(0, |high, half| high << 64 | CoverageBits::from(half.load(Relaxed))),
         ),
     )
 }
@@ -96,7 +100,7 @@ struct Reference<S: System> {
     opening: Run<S>,
     control: Arc<Control>,
     /// The low half and the high half.
-    marks: [AtomicU64; 2],
+    coverage: [AtomicU64; 2],
     /// Whether a state was left unexpanded. stateright's `is_done` is true even then.
     cut_short: AtomicBool,
 }
@@ -119,11 +123,11 @@ impl<S: System> Model for Reference<S> {
         let world = state.as_ref()?;
         let step = world.take(&self.system, &action)?;
         match step.status {
-            Status::Violated(_) => Some(None),
-            Status::OverBudget => None,
-            Status::Fine => {
+            StepStatus::Violated(_) => Some(None),
+            StepStatus::OverBudget => None,
+            StepStatus::Fine => {
                 for (known, half) in
-                    self.marks.iter().zip([step.marks as u64, (step.marks >> 64) as u64])
+                    self.coverage.iter().zip([step.coverage as u64, (step.coverage >> 64) as u64])
                 {
                     if half & !known.load(Relaxed) != 0 {
                         known.fetch_or(half, Relaxed);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
-use raftcheck_engine::{self as engine, Control, Options, Room};
+use raftcheck_engine::{self as engine, Capacity, Control, Options};
 use raftcheck_properties::Property;
 use raftcheck_raft::Goal;
 
@@ -116,7 +116,7 @@ impl Job {
             fallback_terms: self.model.raft().spec.bounds.fallback_terms.into(),
             census: false,
             seed: method.seed,
-            room: Room { memory: method.limits.memory, scratch: method.scratch.clone() },
+            capacity: Capacity { memory: method.limits.memory, scratch: method.scratch.clone() },
             saving: method.saving.clone(),
             resume: method.resume.clone(),
             walks: self.model.raft().spec.bounds.walks,

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use raftcheck_engine::{Control, Progress, Room, Stop};
+use raftcheck_engine::{Capacity, Control, Progress, Stop};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 const TICK: Duration = Duration::from_millis(5);
@@ -100,7 +100,7 @@ pub fn watch<R: Send>(
 fn reason_to_stop(sample: &Sample, limits: Limits) -> Option<Stop> {
     if was_signalled() {
         Some(Stop::Signal)
-    } else if sample.memory > (Room { memory: limits.memory, scratch: None }).limit() {
+    } else if sample.memory > (Capacity { memory: limits.memory, scratch: None }).limit() {
         Some(Stop::Memory)
     } else {
         // A violation that was found in time is worth the time that it takes to explain.

@@ -11,8 +11,8 @@ use raftcheck_raft::spec::{Invalid, Reads, Spec};
 use raftcheck_raft::variant::Either;
 use raftcheck_raft::{Node, Observed, Packet, Raft, Tick, hints};
 use raftcheck_system::{
-    Input, InputOf, Judgement, Report, ServerId, Step, System, Term, TimerKind, Violation,
-    numbering, sends,
+    Hints, Input, InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term,
+    TermStructure, TimerKind, Violation, numbering, sends,
 };
 use stateright::actor::{Actor, Id, Out};
 
@@ -225,7 +225,7 @@ impl Observed for Adapted {
     }
 }
 
-impl System for Adapted {
+impl Semantics for Adapted {
     type Monitor = Monitor;
     type Event = Vec<Event>;
     type Facts = WithState<Self::State>;
@@ -245,17 +245,12 @@ impl System for Adapted {
         }
     }
 
-    fn term_timers(&self, _: ServerId, state: &Self::State, _: Term) -> Vec<Self::Timer> {
-        let waits = state.own().is_some_and(|replica| replica.face.shown.role != Role::Leader);
-        waits.then_some(Either::Own(Cue::ElectionTimeout)).into_iter().collect()
-    }
-
     fn initial_monitor(&self) -> Monitor {
         Monitor::default()
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<Self::Event> {
-        let Report { event, marks } = self.raft.judge.report(&self.change(step));
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Self::Event> {
+        let StepReport { event, coverage } = self.raft.judge.report(&self.change(step));
         let shown = step.after.own().map(|replica| &replica.face.shown);
         let is_over = shown.is_some_and(|shown| cues::room_in_log(&self.raft, shown) < 0);
         let outgrew = is_over.then(|| Event {
@@ -264,7 +259,7 @@ impl System for Adapted {
             deed: raftcheck_properties::Deed::OutgrewLog,
         });
         let events: Vec<Event> = event.into_iter().flatten().chain(outgrew).collect();
-        Report { event: (!events.is_empty()).then_some(events), marks }
+        StepReport { event: (!events.is_empty()).then_some(events), coverage }
     }
 
     fn observe(&self, monitor: &Monitor, events: &Self::Event) -> Judgement<Monitor> {
@@ -283,10 +278,41 @@ impl System for Adapted {
         progress::invariant(self, history, facts)
     }
 
+    fn name_of(&self, id: ServerId) -> String {
+        self.raft.name_of(id)
+    }
+
+    fn describe_state(&self, id: ServerId, state: &Self::State) -> String {
+        self.raft.judge.cluster.describe(id, &self.view(state))
+    }
+
+    fn describe_input(&self, input: &InputOf<Self>) -> String {
+        self.raft.judge.cluster.describe_cause(&self.cause(input))
+    }
+}
+
+impl Symmetry for Adapted {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         if self.renames { self.raft.symmetry() } else { Vec::new() }
     }
+}
 
+impl TermStructure for Adapted {
+    fn term_timers(&self, _: ServerId, state: &Self::State, _: Term) -> Vec<Self::Timer> {
+        let waits = state.own().is_some_and(|replica| replica.face.shown.role != Role::Leader);
+        waits.then_some(Either::Own(Cue::ElectionTimeout)).into_iter().collect()
+    }
+
+    fn term_bound(&self) -> Option<u16> {
+        self.raft.term_bound()
+    }
+
+    fn term(&self, state: &Self::State) -> Term {
+        numbering::term(state.own().map_or(0, |replica| replica.face.shown.term))
+    }
+}
+
+impl Hints for Adapted {
     fn expects(&self, state: &Self::State, message: &Self::Msg) -> bool {
         match (state.own(), message) {
             (None, _)
@@ -307,7 +333,7 @@ impl System for Adapted {
         }
     }
 
-    fn foresee(
+    fn prefetch(
         &self,
         state: &Self::State,
         inputs: &mut dyn Iterator<Item = &InputOf<Self>>,
@@ -325,7 +351,7 @@ impl System for Adapted {
         }
     }
 
-    fn prominence(&self, state: &Self::State) -> u8 {
+    fn sort_priority(&self, state: &Self::State) -> u8 {
         state.own().map_or(0, |replica| (replica.face.shown.role as u8).saturating_sub(1))
     }
 
@@ -337,7 +363,7 @@ impl System for Adapted {
         hints::timer_kind(self.cause(&Input::Timer(timer.clone())).what)
     }
 
-    fn sketches(&self, states: &[&Self::State]) -> Vec<u64> {
+    fn abstractions(&self, states: &[&Self::State]) -> Vec<u64> {
         let outline = |replica: &Replica| {
             let shown = &replica.face.shown;
             (
@@ -349,25 +375,5 @@ impl System for Adapted {
         logs.sort_unstable();
         let clients: Vec<_> = states.iter().filter(|state| state.own().is_none()).collect();
         vec![hints::hash(&logs), hints::hash((logs, clients))]
-    }
-
-    fn term_bound(&self) -> Option<u16> {
-        self.raft.term_bound()
-    }
-
-    fn term(&self, state: &Self::State) -> Term {
-        numbering::term(state.own().map_or(0, |replica| replica.face.shown.term))
-    }
-
-    fn name_of(&self, id: ServerId) -> String {
-        self.raft.name_of(id)
-    }
-
-    fn describe_state(&self, id: ServerId, state: &Self::State) -> String {
-        self.raft.judge.cluster.describe(id, &self.view(state))
-    }
-
-    fn describe_input(&self, input: &InputOf<Self>) -> String {
-        self.raft.judge.cluster.describe_cause(&self.cause(input))
     }
 }

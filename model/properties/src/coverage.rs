@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raftcheck_system::Marks;
+use raftcheck_system::CoverageBits;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -15,21 +15,25 @@ pub struct Coverage {
 }
 
 impl Milestone {
-    pub fn mark(self) -> Marks {
-        const { assert!(StepKind::VARIANTS.len() + Milestone::VARIANTS.len() <= Marks::BITS as usize) };
+    pub fn mark(self) -> CoverageBits {
+        const {
+            assert!(
+                StepKind::VARIANTS.len() + Milestone::VARIANTS.len() <= CoverageBits::BITS as usize
+            )
+        };
         1 << (StepKind::VARIANTS.len() + self as usize)
     }
 }
 
 impl Change {
     /// The kind of this step and the milestones that it reaches.
-    pub fn marks(&self, cluster: &Cluster) -> Marks {
+    pub fn marks(&self, cluster: &Cluster) -> CoverageBits {
         1 << StepKind::from(self.cause.what) as usize | Milestone::reached_by(self, cluster)
     }
 }
 
-impl From<Marks> for Coverage {
-    fn from(marks: Marks) -> Self {
+impl From<CoverageBits> for Coverage {
+    fn from(marks: CoverageBits) -> Self {
         Self {
             steps: StepKind::VARIANTS
                 .iter()

@@ -1,6 +1,6 @@
 //! What a step means to the properties.
 
-use raftcheck_system::{Marks, Rename, Renaming, ServerId, Term, rename_fields};
+use raftcheck_system::{CoverageBits, Rename, Renaming, ServerId, Term, rename_fields};
 
 use crate::liveness::stability;
 use crate::safety::minority;
@@ -79,7 +79,7 @@ pub enum Deed {
     Tenure(stability::Act),
 
     /// It reached these milestones of a goal.
-    Reached(Marks),
+    Reached(CoverageBits),
 }
 
 impl Rename for Deed {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use raftcheck_system::{Judgement, Marks, Report, Term, Violation};
+use raftcheck_system::{CoverageBits, Judgement, StepReport, Term, Violation};
 
 use crate::Property::*;
 use crate::budgets::{self, Budgets};
@@ -38,16 +38,17 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn report(&self, change: &Change) -> Report<Vec<Event>> {
+    pub fn report(&self, change: &Change) -> StepReport<Vec<Event>> {
         let marks = change.marks(&self.cluster);
-        let sought: Marks = self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
+        let sought: CoverageBits =
+            self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
         let reached = (marks & sought != 0).then_some(Deed::Reached(marks & sought));
         let deeds =
             change.deeds(&self.cluster).into_iter().chain(self.rare_deeds(change)).chain(reached);
         let events: Vec<Event> = deeds
             .map(|deed| Event { server: change.server, term: change.after.term, deed })
             .collect();
-        Report { event: (!events.is_empty()).then_some(events), marks }
+        StepReport { event: (!events.is_empty()).then_some(events), coverage: marks }
     }
 
     /// Those that only one property reads. Most steps have one, and a step with an event costs more.

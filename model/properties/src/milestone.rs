@@ -1,7 +1,7 @@
 //! Things worth knowing that a search has seen. Each tests one step and keeps no history, so it costs
 //! no states.
 
-use raftcheck_system::{Marks, Term};
+use raftcheck_system::{CoverageBits, Term};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -131,7 +131,7 @@ impl Milestone {
     }
 
     /// Those that a step reaches.
-    pub fn reached_by(change: &Change, cluster: &Cluster) -> Marks {
+    pub fn reached_by(change: &Change, cluster: &Cluster) -> CoverageBits {
         use Milestone::*;
         let Change { server, cause, before, after, .. } = change;
         let (what, leads) = (cause.what, change.acts_as_leader());

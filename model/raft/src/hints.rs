@@ -36,7 +36,7 @@ pub fn expects(raft: &Raft, node: &Node, packet: &Packet) -> bool {
     }
 }
 
-pub fn prominence(node: &Node) -> u8 {
+pub fn sort_priority(node: &Node) -> u8 {
     match node.server().map(|server| &server.role) {
         Some(Role::Leader(_)) => 2,
         Some(Role::Candidate { .. }) => 1,
@@ -58,7 +58,7 @@ pub fn timer_kind(what: What) -> TimerKind {
 
 /// How the logs have forked, with and without the number of servers on each branch. Then how far the
 /// membership has come, and how far the clients' work.
-pub fn sketches(nodes: &[&Node]) -> Vec<u64> {
+pub fn abstractions(nodes: &[&Node]) -> Vec<u64> {
     let servers = || nodes.iter().filter_map(|node| node.server());
     let terms = servers()
         .flat_map(|server| &server.log.entries)

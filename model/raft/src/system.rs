@@ -2,7 +2,8 @@
 
 use raftcheck_properties::{Budgets, Event, Judge, Monitor};
 use raftcheck_system::{
-    InputOf, Judgement, Report, ServerId, Step, System, Term, TimerKind, Violation,
+    Hints, InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term,
+    TermStructure, TimerKind, Violation,
 };
 
 use crate::observe::tick_kind;
@@ -60,7 +61,7 @@ impl Raft {
     }
 }
 
-impl System for Raft {
+impl Semantics for Raft {
     type Monitor = Monitor;
     type Event = Vec<Event>;
     type Facts = WithState<Node>;
@@ -92,18 +93,11 @@ impl System for Raft {
         }
     }
 
-    fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Tick> {
-        let server = node
-            .server()
-            .filter(|server| self.is_linked(id, server, id) && self.may_time_out(id, server));
-        server.map(|_| Tick::Server(Timer::Election(new))).into_iter().collect()
-    }
-
     fn initial_monitor(&self) -> Monitor {
         Monitor::default()
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<Vec<Event>> {
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
         self.judge.report(&self.change(step))
     }
 
@@ -123,6 +117,20 @@ impl System for Raft {
         progress::invariant(self, history, facts)
     }
 
+    fn name_of(&self, id: ServerId) -> String {
+        self.judge.cluster.name(id).to_owned()
+    }
+
+    fn describe_state(&self, id: ServerId, node: &Node) -> String {
+        self.judge.cluster.describe(id, &self.view(node))
+    }
+
+    fn describe_input(&self, input: &InputOf<Self>) -> String {
+        self.judge.cluster.describe_cause(&self.cause(input))
+    }
+}
+
+impl Symmetry for Raft {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         self.plan.classes(|server| {
             self.judge
@@ -131,25 +139,14 @@ impl System for Raft {
                 .then_some(server)
         })
     }
+}
 
-    fn expects(&self, node: &Node, packet: &Packet) -> bool {
-        hints::expects(self, node, packet)
-    }
-
-    fn prominence(&self, node: &Node) -> u8 {
-        hints::prominence(node)
-    }
-
-    fn is_lazy(&self, node: &Node) -> bool {
-        hints::is_lazy(node)
-    }
-
-    fn timer_kind(&self, tick: &Tick) -> TimerKind {
-        hints::timer_kind(tick_kind(*tick))
-    }
-
-    fn sketches(&self, nodes: &[&Node]) -> Vec<u64> {
-        hints::sketches(nodes)
+impl TermStructure for Raft {
+    fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Tick> {
+        let server = node
+            .server()
+            .filter(|server| self.is_linked(id, server, id) && self.may_time_out(id, server));
+        server.map(|_| Tick::Server(Timer::Election(new))).into_iter().collect()
     }
 
     fn term_bound(&self) -> Option<u16> {
@@ -188,16 +185,26 @@ impl System for Raft {
     fn close_monitor(&self, monitor: &Monitor) -> Monitor {
         monitor.closed()
     }
+}
 
-    fn name_of(&self, id: ServerId) -> String {
-        self.judge.cluster.name(id).to_owned()
+impl Hints for Raft {
+    fn expects(&self, node: &Node, packet: &Packet) -> bool {
+        hints::expects(self, node, packet)
     }
 
-    fn describe_state(&self, id: ServerId, node: &Node) -> String {
-        self.judge.cluster.describe(id, &self.view(node))
+    fn sort_priority(&self, node: &Node) -> u8 {
+        hints::sort_priority(node)
     }
 
-    fn describe_input(&self, input: &InputOf<Self>) -> String {
-        self.judge.cluster.describe_cause(&self.cause(input))
+    fn is_lazy(&self, node: &Node) -> bool {
+        hints::is_lazy(node)
+    }
+
+    fn timer_kind(&self, tick: &Tick) -> TimerKind {
+        hints::timer_kind(tick_kind(*tick))
+    }
+
+    fn abstractions(&self, nodes: &[&Node]) -> Vec<u64> {
+        hints::abstractions(nodes)
     }
 }

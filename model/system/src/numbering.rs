@@ -9,17 +9,17 @@ use crate::Term;
 
 /// What a piece of code did with terms.
 #[derive(Default)]
-pub struct Usage {
-    /// Each comparison that it made, at least once.
+pub struct TermUsage {
+    /// The comparisons that the code made, each listed at least once.
     pub compared: Vec<Comparison>,
-    /// Each number that it read from a term or made into one.
+    /// Each number that the code read from a term or made into one.
     pub revealed: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Comparison {
     pub numbers: [u16; 2],
-    /// Whether it learned which is higher, and not only whether they are equal.
+    /// Whether the code learned which term is higher, and not only whether they are equal.
     pub ordered: bool,
 }
 
@@ -27,11 +27,11 @@ thread_local! {
     static WATCHING: Cell<bool> = const { Cell::new(false) };
     /// Comparisons listed lately, which need not be listed again.
     static RECENT: [Cell<u64>; 32] = const { [const { Cell::new(0) }; 32] };
-    static USAGE: RefCell<Usage> = RefCell::default();
+    static USAGE: RefCell<TermUsage> = RefCell::default();
 }
 
 /// Runs `code`, and replaces `usage` with what it did with terms.
-pub fn watch<R>(usage: &mut Usage, code: impl FnOnce() -> R) -> R {
+pub fn watch<R>(usage: &mut TermUsage, code: impl FnOnce() -> R) -> R {
     usage.compared.clear();
     usage.revealed.clear();
     forget_recent();
@@ -73,7 +73,7 @@ pub fn numbers_in(value: &impl Hash) -> Vec<u16> {
             0
         }
     }
-    let mut usage = Usage::default();
+    let mut usage = TermUsage::default();
     watch(&mut usage, || value.hash(&mut Nowhere));
     usage.revealed
 }
@@ -112,8 +112,9 @@ mod tests {
 
     #[test]
     fn every_route_to_the_number_is_seen() {
-        let (two, five) = (term(2), term(5));
-        let mut usage = Usage::default();
+        let two = term(2);
+        let five = term(5);
+        let mut usage = TermUsage::default();
         assert!(watch(&mut usage, || two < five && five != two));
         let comparisons = [([2, 5], true), ([5, 2], false)]
             .map(|(numbers, ordered)| Comparison { numbers, ordered });

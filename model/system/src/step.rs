@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Command, Out};
 
-use crate::{Rename, Renaming, ServerId, System, numbering, unwind};
+use crate::{Rename, Renaming, ServerId, Step, StepReport, System, numbering, unwind};
 
 /// The property that a panic in a handler violates. It is always checked.
 pub const PANIC: &str = "no-panic";
@@ -62,7 +62,8 @@ pub fn handle<S: System>(
     input: InputOf<S>,
 ) -> Effect<S::State, S::Msg> {
     let call = || {
-        let (mut state, mut out) = (Cow::Borrowed(before), Out::new());
+        let mut state = Cow::Borrowed(before);
+        let mut out = Out::new();
         match input {
             Input::Deliver { from, message } => {
                 system.on_msg(id.into(), &mut state, from.into(), message, &mut out);
@@ -77,6 +78,42 @@ pub fn handle<S: System>(
     numbering::unless_failing(|| unwind::catch(call)).unwrap_or_else(Effect::Panicked)
 }
 
+/// What comes of giving an input to an actor, before the step is [judged](crate::judge).
+pub enum Attempt<S: System> {
+    /// The handler changed nothing and sent nothing.
+    Idle,
+    /// The step would pass the bound on terms, so it is not taken.
+    PastTermBound,
+    Panicked(String),
+    Acted {
+        state: S::State,
+        sent: Sent<S::Msg>,
+        report: StepReport<S::Event>,
+    },
+}
+
+/// Calls the handler as [`handle`] does, holds the step to the `bound` on terms, and has the system
+/// report it.
+pub fn attempt<S: System>(
+    system: &S,
+    actor: ServerId,
+    before: &S::State,
+    input: &InputOf<S>,
+    bound: Option<u16>,
+) -> Attempt<S> {
+    match handle(system, actor, before, input.clone()) {
+        Effect::Idle => Attempt::Idle,
+        Effect::Panicked(detail) => Attempt::Panicked(detail),
+        Effect::Acted { state, .. } if passes_term_bound(system, &state, bound) => {
+            Attempt::PastTermBound
+        }
+        Effect::Acted { state, sent } => {
+            let report = system.report(&Step { actor, input, before, after: &state, sent: &sent });
+            Attempt::Acted { state, sent, report }
+        }
+    }
+}
+
 /// The timers that may fire in a plain run. Those that offer the next term are listed whatever the
 /// bound on terms, since one may leave the actor's term as it is, as a pre-vote does.
 pub fn timers<S: System>(system: &S, actor: ServerId, state: &S::State) -> Vec<S::Timer> {
@@ -89,14 +126,14 @@ pub fn timers<S: System>(system: &S, actor: ServerId, state: &S::State) -> Vec<S
 
 /// Whether a step that ends in the state `after` passes the `bound` on terms, and so is not taken.
 pub fn passes_term_bound<S: System>(system: &S, after: &S::State, bound: Option<u16>) -> bool {
-    bound.is_some_and(|bound| numbering::number(system.term(after)) > bound)
+    bound.is_some_and(|bound| system.term(after).0 > bound)
 }
 
-/// What a handler has sent, which is all that it may do.
+/// The messages that a handler has sent. Any other command panics, since a handler may only send.
 pub fn sends<A: Actor>(out: Out<A>) -> impl Iterator<Item = (ServerId, A::Msg)> {
     out.into_iter().map(|command| match command {
         Command::Send(to, message) => (to.into(), message),
-        _ => panic!("a handler may only send: list timers in `System::timers`"),
+        _ => panic!("a handler may only send: list timers in `Semantics::timers`"),
     })
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::numbering;
 
 /// A term has no arithmetic, so a protocol behaves alike under any renumbering that keeps the order.
-/// Only [`System::term_timers`](crate::System::term_timers) is handed a new one.
+/// Only [`term_timers`](crate::TermStructure::term_timers) is handed a new one.
 ///
 /// Every other route to the number (printing, hashing, serialising, [`numbering`]) is noticed
 /// during a search, which then does without closing terms.

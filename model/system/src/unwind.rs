@@ -26,7 +26,7 @@ pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, String> {
     let outer = CATCHING.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(code));
     CATCHING.set(outer);
-    // One that is passed on from elsewhere has called no hook, and has its place in its words.
+    // A panic that is resumed from elsewhere calls no hook, and has its place in its message.
     result.map_err(|panic| match (LAST.take(), panic.downcast::<String>()) {
         (none, Ok(words)) if none.is_empty() => *words,
         (words, _) => words,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use stateright::actor::Actor;
 
 use crate::{
-    Blame, Effect, Input, Judgement, Marks, PANIC, Rename, Renaming, Sent, ServerId, Step, System,
-    Violation, handle, passes_term_bound, start, timers,
+    Attempt, Blame, CoverageBits, Input, PANIC, Rename, Renaming, Sent, ServerId, StepStatus,
+    System, Violation, attempt, judge, start, timers,
 };
 
 /// An input for one actor.
@@ -40,15 +40,8 @@ pub struct World<S: System> {
 pub struct Transition<S: System> {
     pub world: World<S>,
     pub sent: Sent<S::Msg>,
-    pub marks: Marks,
-    pub status: Status,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Status {
-    Fine,
-    OverBudget,
-    Violated(Violation),
+    pub coverage: CoverageBits,
+    pub status: StepStatus,
 }
 
 impl<S: System> World<S> {
@@ -99,42 +92,32 @@ impl<S: System> World<S> {
     ) -> Option<Transition<S>> {
         let Action { actor, input } = action;
         let before = &*self.actors[actor.index()];
-        let (after, sent) = match handle(system, *actor, before, input.clone()) {
-            Effect::Idle => return None,
-            Effect::Panicked(detail) => return Some(self.panicked(*actor, detail)),
-            Effect::Acted { state, .. } if passes_term_bound(system, &state, bound) => return None,
-            Effect::Acted { state, sent } => (state, sent),
+        let (after, sent, report) = match attempt(system, *actor, before, input, bound) {
+            Attempt::Idle | Attempt::PastTermBound => return None,
+            Attempt::Panicked(detail) => return Some(self.panicked(*actor, detail)),
+            Attempt::Acted { state, sent, report } => (state, sent, report),
         };
-        let report =
-            system.report(&Step { actor: *actor, input, before, after: &after, sent: &sent });
-        let (monitor, mut status) =
-            match report.event.map(|event| system.observe(&self.monitor, &event)) {
-                None => (self.monitor.clone(), Status::Fine),
-                Some(Judgement::Vetoed) => return None,
-                Some(Judgement::Allowed(monitor)) => (Arc::new(monitor), Status::Fine),
-                Some(Judgement::OverBudget(monitor)) => (Arc::new(monitor), Status::OverBudget),
-                Some(Judgement::Violated(violation)) => {
-                    (self.monitor.clone(), Status::Violated(violation))
-                }
-            };
-        let mut world = Self { monitor, ..self.clone() };
-        let changed = after != *before;
+        let observed =
+            report.event.map(|event| system.observe(&self.monitor, &event).map(Arc::new));
+        // A run may go on past a violation, and then each step that changes anything shows it again.
+        let must_judge = after != *before || observed.is_some();
+        let mut world = self.clone();
         // An equal state replaces the old one too, since it may carry more than `Eq` compares.
         world.actors[actor.index()] = Arc::new(after);
+        let invariant = |monitor: &Arc<_>| world.invariant_under(system, monitor);
+        let (monitor, status) = judge(&self.monitor, observed, must_judge, invariant)?;
+        world.monitor = monitor;
         world.send(*actor, &sent);
-        let unjudged = changed || !Arc::ptr_eq(&world.monitor, &self.monitor);
-        if unjudged
-            && !matches!(status, Status::Violated(_))
-            && let Err(violation) = world.invariant(system)
-        {
-            status = Status::Violated(violation);
-        }
-        Some(Transition { world, sent, marks: report.marks, status })
+        Some(Transition { world, sent, coverage: report.coverage, status })
     }
 
     pub fn invariant(&self, system: &S) -> Result<(), Violation> {
+        self.invariant_under(system, &self.monitor)
+    }
+
+    fn invariant_under(&self, system: &S, monitor: &S::Monitor) -> Result<(), Violation> {
         let facts: Vec<S::Facts> = self.actors.iter().map(|state| system.facts(state)).collect();
-        system.invariant(&system.history(&self.monitor), &facts.iter().collect::<Vec<_>>())
+        system.invariant(&system.history(monitor), &facts.iter().collect::<Vec<_>>())
     }
 
     fn send(&mut self, from: ServerId, sent: &Sent<S::Msg>) {
@@ -156,13 +139,13 @@ impl<S: System> World<S> {
         Transition {
             world: self.clone(),
             sent: Vec::new(),
-            marks: 0,
-            status: Status::Violated(violation),
+            coverage: 0,
+            status: StepStatus::Violated(violation),
         }
     }
 }
 
-// Deriving these would ask the same of `S`.
+// Deriving these traits would require them of `S` too.
 
 impl<S: System> Clone for World<S> {
     fn clone(&self) -> Self {
@@ -179,7 +162,7 @@ impl<S: System> Clone for Transition<S> {
         Self {
             world: self.world.clone(),
             sent: self.sent.clone(),
-            marks: self.marks,
+            coverage: self.coverage,
             status: self.status.clone(),
         }
     }

@@ -149,7 +149,7 @@ fn acting<S: System>(store: &Store<'_, S>, name: Name, deliveries: &[(usize, Id)
     let (Local { id, state }, system) = (&*local, store.system);
     let inputs =
         deliveries.iter().map(|&(_, input)| store.inputs.get(store.inputs.renamed(input, &by)));
-    system.foresee(state, &mut inputs.clone(), false);
+    system.prefetch(state, &mut inputs.clone(), false);
     let acts = |input: &InputOf<S>| handle(system, *id, state, input.clone()) != Effect::Idle;
     inputs.positions(acts).map(|place| deliveries[place].0).collect()
 }

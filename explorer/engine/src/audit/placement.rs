@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering;
 
-use raftcheck_system::numbering::{Comparison, Usage};
+use raftcheck_system::numbering::{Comparison, TermUsage};
 
 /// The fixed value's nonzero terms are numbered `STRIDE`, `2 * STRIDE`, and so on, which leaves room
 /// for the placed value's terms between them.
@@ -51,8 +51,8 @@ impl Region {
     /// of each rank, from 0, and leaves in `usage` what it compared.
     pub fn cover<E>(
         mut self,
-        usage: &mut Usage,
-        run: &mut impl FnMut(&[u16], &mut Usage) -> Result<(), E>,
+        usage: &mut TermUsage,
+        run: &mut impl FnMut(&[u16], &mut TermUsage) -> Result<(), E>,
     ) -> Result<(), E> {
         let Some(numbers) = self.pick(true).or_else(|| self.pick(false)) else { return Ok(()) };
         let numbers = &numbers[..=self.terms];
@@ -143,11 +143,11 @@ mod tests {
             let all: BTreeSet<_> =
                 candidates.combinations(4).map(|numbers| decide(&program, &[&[0], &numbers[..]].concat())).collect();
             let mut met = BTreeSet::new();
-            let mut run = |numbers: &[u16], usage: &mut Usage| {
+            let mut run = |numbers: &[u16], usage: &mut TermUsage| {
                 met.insert(watch(usage, || decide(&program, numbers)));
                 if numbers.is_sorted_by(|a, b| a < b) { Ok(()) } else { Err(numbers.to_vec()) }
             };
-            prop_assert_eq!(Region::all(4, 3).cover(&mut Usage::default(), &mut run), Ok(()));
+            prop_assert_eq!(Region::all(4, 3).cover(&mut TermUsage::default(), &mut run), Ok(()));
             prop_assert_eq!(met, all);
         }
     }

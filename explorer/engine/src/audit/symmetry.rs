@@ -113,7 +113,7 @@ impl<S: System> Auditor<'_, S> {
         });
         let of_others = subjects.members(orbit).skip(1).map(|name| {
             let (subject, by) = (subjects.value(name), subjects.permutation(name));
-            T::foresee(store, &subject, entries, &by);
+            T::prefetch(store, &subject, entries, &by);
             let agrees =
                 |detail, expected: &_| T::ask(store, &subject, detail, Some(expected)) == *expected;
             failures(&by, &agrees)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::set::Slice;
 use itertools::Itertools;
-use raftcheck_system::numbering::{self, Usage};
+use raftcheck_system::numbering::{self, TermUsage};
 use raftcheck_system::{Effect, Input, InputOf, Renaming, ServerId, System, Term, handle};
 
 use super::placement::{Region, STRIDE, above, below};
@@ -77,7 +77,7 @@ impl<'a, S: System> Trial<'a, S> {
             ));
         }
         Region::all(1, self.terms).with(1, above(self.own)).cover(
-            &mut Usage::default(),
+            &mut TermUsage::default(),
             &mut |numbers, usage| {
                 let new = numbering::term(numbers[1]);
                 self.watched(usage, || {
@@ -103,7 +103,7 @@ impl<'a, S: System> Trial<'a, S> {
     pub fn against(
         &self,
         message: &Ranked<((ServerId, ServerId), S::Msg)>,
-        usage: &mut Usage,
+        usage: &mut TermUsage,
     ) -> Result<(), String> {
         let &Ranked { value: ((from, to), ref message), terms } = message;
         if to != self.id {
@@ -181,7 +181,7 @@ impl<'a, S: System> Trial<'a, S> {
     /// Runs `judge`, leaves in `usage` what it compared, and puts a breach in words.
     fn watched(
         &self,
-        usage: &mut Usage,
+        usage: &mut TermUsage,
         judge: impl FnOnce() -> Result<(), Breach<'a, S>>,
     ) -> Result<(), String> {
         match numbering::watch(usage, judge) {

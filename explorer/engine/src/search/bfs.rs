@@ -196,8 +196,8 @@ impl<const N: usize> Search for Bfs<'_, N> {
             }
             level[0] = packer.finish();
         }
-        let hot = self.crew.visited.for_keys(tally.states, context.room, context.control);
-        (self.crew.visited, self.wave.cold) = Cold::restore(from, hot, context.room)?;
+        let hot = self.crew.visited.for_keys(tally.states, context.capacity, context.control);
+        (self.crew.visited, self.wave.cold) = Cold::restore(from, hot, context.capacity)?;
         context.control.publish(tally.states, tally.expanded, counts.depth);
         context.control.set_resumed_states(tally.states);
         Ok(())

@@ -18,8 +18,8 @@ pub struct Part<const N: usize> {
 
 impl<const N: usize> Part<N> {
     /// The more prominent a value, the higher the bits that it decides. Its `owner` sorts first.
-    fn new(info: Info, prominence: u8, owner: usize) -> Self {
-        let unused_bits = 16 - 8 * u32::from(prominence.min(2));
+    fn new(info: Info, sort_priority: u8, owner: usize) -> Self {
+        let unused_bits = 16 - 8 * u32::from(sort_priority.min(2));
         let part = |actor: usize| {
             (info.parts[actor] >> 1 | u32::from(actor != owner) << 31) >> unused_bits
         };
@@ -110,8 +110,8 @@ impl<'a, const N: usize> Cache<'a, N> {
     #[inline(always)]
     pub fn local(&mut self, local: Id) -> &Part<N> {
         self.locals.get_or(local, |local| {
-            let (info, prominence, owner) = self.oracle.local(local);
-            Part::new(info, prominence, owner.index())
+            let (info, sort_priority, owner) = self.oracle.local(local);
+            Part::new(info, sort_priority, owner.index())
         })
     }
 

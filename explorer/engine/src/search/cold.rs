@@ -12,7 +12,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::prefetch::prefetch;
-use super::room::Room;
+use super::room::Capacity;
 use super::segment::{SEGMENTS, Segment, TABLES_PER_SEGMENT, home};
 use super::settled::Settled;
 use super::state::Fingerprint;
@@ -82,9 +82,14 @@ impl Cold {
     }
 
     /// Adds the keys in memory that it lacks.
-    pub fn absorb(&mut self, room: &Room, segments: &[Segment], stale: &Stale) -> io::Result<()> {
+    pub fn absorb(
+        &mut self,
+        capacity: &Capacity,
+        segments: &[Segment],
+        stale: &Stale,
+    ) -> io::Result<()> {
         while self.0.len() < SEGMENTS {
-            self.0.push(room.file()?);
+            self.0.push(capacity.file()?);
         }
         (&mut self.0, segments, &stale.0).into_par_iter().try_for_each(|(file, segment, stale)| {
             file.seek(SeekFrom::End(0))?;
@@ -117,7 +122,7 @@ impl Cold {
     pub fn restore(
         from: &mut Reader,
         mut hot: Option<Visited>,
-        room: &Room,
+        capacity: &Capacity,
     ) -> io::Result<(Visited, Self)> {
         let mut cold = Self::default();
         for place in 0..SEGMENTS {
@@ -130,7 +135,7 @@ impl Cold {
                     hot.load(place, &tables)?;
                 }
                 None => {
-                    let mut file = room.file()?;
+                    let mut file = capacity.file()?;
                     io::copy(&mut lists, &mut file)?;
                     cold.0.push(file);
                 }

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use bytemuck::Zeroable;
 use foldhash::fast::FixedState;
+use raftcheck_system::{Judgement, StepStatus};
 
 use super::cache::Cache;
 use super::canonical::{Sorter, renamed};
@@ -301,21 +302,28 @@ impl<'a, const N: usize> Expander<'a, N> {
 /// still has its parent's monitor. So a budget never hides a violation.
 #[inline(always)]
 fn judge<const N: usize>(cache: &mut Cache<'_, N>, state: &State<N>, step: &Move) -> Ruling {
-    let ruling = match step.event {
-        _ if step.panics => Ruling::Violated,
-        NO_EVENT => Ruling::Allowed(state.monitor),
-        event => cache.ruling(state.monitor, event),
-    };
-    match ruling {
-        Ruling::Allowed(monitor) | Ruling::OverBudget(monitor)
-            if step.changes_facts || monitor != state.monitor =>
-        {
-            let (history, mut facts) = (cache.history(monitor), state.locals);
-            for id in &mut facts {
-                *id = cache.facts(*id);
-            }
-            if cache.holds(history, &facts) { ruling } else { Ruling::Violated }
+    if step.panics {
+        return Ruling::Violated;
+    }
+    let observed =
+        (step.event != NO_EVENT).then(|| match cache.ruling(state.monitor, step.event) {
+            Ruling::Allowed(monitor) => Judgement::Allowed(monitor),
+            Ruling::Vetoed => Judgement::Vetoed,
+            Ruling::Violated => Judgement::Violated(()),
+            Ruling::OverBudget(monitor) => Judgement::OverBudget(monitor),
+        });
+    let invariant = |&monitor: &Id| {
+        let history = cache.history(monitor);
+        let mut facts = state.locals;
+        for id in &mut facts {
+            *id = cache.facts(*id);
         }
-        _ => ruling,
+        if cache.holds(history, &facts) { Ok(()) } else { Err(()) }
+    };
+    match raftcheck_system::judge(&state.monitor, observed, step.changes_facts, invariant) {
+        None => Ruling::Vetoed,
+        Some((monitor, StepStatus::Fine)) => Ruling::Allowed(monitor),
+        Some((monitor, StepStatus::OverBudget)) => Ruling::OverBudget(monitor),
+        Some((_, StepStatus::Violated(()))) => Ruling::Violated,
     }
 }

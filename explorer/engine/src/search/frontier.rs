@@ -123,7 +123,7 @@ impl<'a, const N: usize> Packer<'a, N> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Control, Room};
+    use crate::{Capacity, Control};
 
     #[test]
     fn small_and_large_ids_come_back_whole() {
@@ -135,8 +135,8 @@ mod tests {
         };
         let states: Vec<State<4>> = (64_000..80_000).map(state).collect();
         let (control, folder) = (Control::default(), tempfile::tempdir().unwrap());
-        let room = Room { memory: 500_000, scratch: Some(folder.path().to_owned()) };
-        let spool = Spool::new(&room, &control, false);
+        let capacity = Capacity { memory: 500_000, scratch: Some(folder.path().to_owned()) };
+        let spool = Spool::new(&capacity, &control, false);
         let mut packer = Packer::new(&spool);
         states.iter().for_each(|state| packer.push(state));
         let (blocks, mut unpacked, mut all) = (packer.finish(), Vec::new(), Vec::new());

@@ -40,7 +40,7 @@ use std::time::Instant;
 use raftcheck_system::MAX_ACTORS;
 
 pub use path::{Hop, Via};
-pub use room::Room;
+pub use room::Capacity;
 pub use visited::FINGERPRINT_BITS;
 
 use crate::checkpoint::{Reader, Writer};
@@ -83,7 +83,7 @@ pub trait Search {
 pub struct Context<'a> {
     pub oracle: &'a dyn Oracle,
     pub control: &'a Control,
-    pub room: &'a Room,
+    pub capacity: &'a Capacity,
     pub census: bool,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Context<'a> {
     }
 
     fn spool(self) -> spool::Spool<'a> {
-        spool::Spool::new(self.room, self.control, self.is_thrifty())
+        spool::Spool::new(self.capacity, self.control, self.is_thrifty())
     }
 }
 

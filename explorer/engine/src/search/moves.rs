@@ -6,7 +6,7 @@
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 use indexmap::IndexMap;
-use raftcheck_system::Marks;
+use raftcheck_system::CoverageBits;
 
 use super::state::State;
 use super::table::{MAX_REMEMBERED, Table, pair};
@@ -26,7 +26,7 @@ pub struct Move {
     pub panics: bool,
     pub changes_facts: bool,
     /// Its place in `Moves::marks`.
-    marks: u32,
+    coverage: u32,
 }
 
 pub const NO_EVENT: Id = Id::MAX;
@@ -94,7 +94,7 @@ pub struct Moves<'a, const N: usize> {
     fates: Table<Fate>,
     answers: Vec<Id>,
     /// Each distinct set of marks, and whether a step with it has been taken.
-    marks: IndexMap<Marks, bool, RandomState>,
+    coverage: IndexMap<CoverageBits, bool, RandomState>,
 }
 
 impl<'a, const N: usize> Moves<'a, N> {
@@ -110,7 +110,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             inboxes: Table::new(),
             fates: Table::new(),
             answers: Vec::new(),
-            marks: IndexMap::default(),
+            coverage: IndexMap::default(),
         }
     }
 
@@ -132,12 +132,15 @@ impl<'a, const N: usize> Moves<'a, N> {
 
     #[inline(always)]
     pub fn note_taken(&mut self, step: &Move) {
-        self.marks[step.marks as usize] = true;
+        self.coverage[step.coverage as usize] = true;
     }
 
     /// The marks of every step taken so far.
-    pub fn marks(&self) -> Marks {
-        self.marks.iter().filter(|(_, taken)| **taken).fold(0, |all, (marks, _)| all | marks)
+    pub fn coverage(&self) -> CoverageBits {
+        self.coverage
+            .iter()
+            .filter(|(_, taken)| **taken)
+            .fold(0, |all, (coverage, _)| all | coverage)
     }
 
     #[inline(always)]
@@ -228,7 +231,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             menu.echoes |= step.echo();
             menu.echo_count += 1;
             // An echo can always be taken.
-            self.marks[step.marks as usize] = true;
+            self.coverage[step.coverage as usize] = true;
         }
         menu.changes = narrow(self.lists.len()) - menu.first - menu.echo_count;
         menu
@@ -256,7 +259,7 @@ impl<'a, const N: usize> Moves<'a, N> {
             echo: NO_ECHO,
             panics: false,
             changes_facts: false,
-            marks: 0,
+            coverage: 0,
         };
         match self.oracle.respond(local, input) {
             Response::Idle { is_expected } => {
@@ -276,8 +279,8 @@ impl<'a, const N: usize> Moves<'a, N> {
                 step.send_count = act.sends.len() as u8;
                 step.changes_facts =
                     step.next != local && self.oracle.facts(step.next) != self.oracle.facts(local);
-                let known = self.marks.entry(act.marks);
-                step.marks = known.index() as u32;
+                let known = self.coverage.entry(act.coverage);
+                step.coverage = known.index() as u32;
                 known.or_insert(false);
                 if let [(to, answer)] = *act.sends
                     && (Some(to), step.next, act.event) == (sender, local, None)

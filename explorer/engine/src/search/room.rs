@@ -7,20 +7,20 @@ use std::path::PathBuf;
 use crate::{Control, Stop};
 
 #[derive(Clone, Debug)]
-pub struct Room {
+pub struct Capacity {
     /// For the whole process, in bytes.
     pub memory: u64,
     /// The folder for what does not fit. With none, the search stops instead.
     pub scratch: Option<PathBuf>,
 }
 
-impl Default for Room {
+impl Default for Capacity {
     fn default() -> Self {
         Self { memory: u64::MAX, scratch: None }
     }
 }
 
-impl Room {
+impl Capacity {
     fn share(&self, percent: u64) -> u64 {
         self.memory / 100 * percent
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::room::{Room, or_fail};
+use super::room::{Capacity, or_fail};
 use crate::Control;
 use crate::checkpoint::{get, put};
 
@@ -41,7 +41,7 @@ impl Block {
 }
 
 pub struct Spool<'a> {
-    room: &'a Room,
+    capacity: &'a Capacity,
     control: &'a Control,
     bytes: AtomicU64,
     /// Past this many bytes, blocks are compressed.
@@ -50,9 +50,9 @@ pub struct Spool<'a> {
 }
 
 impl<'a> Spool<'a> {
-    pub fn new(room: &'a Room, control: &'a Control, is_thrifty: bool) -> Self {
-        let uncompressed = (room.level() / 2).min(if is_thrifty { LITTLE } else { u64::MAX });
-        Self { room, control, bytes: AtomicU64::new(0), uncompressed, file: Mutex::new(None) }
+    pub fn new(capacity: &'a Capacity, control: &'a Control, is_thrifty: bool) -> Self {
+        let uncompressed = (capacity.level() / 2).min(if is_thrifty { LITTLE } else { u64::MAX });
+        Self { capacity, control, bytes: AtomicU64::new(0), uncompressed, file: Mutex::new(None) }
     }
 
     pub fn compresses(&self) -> bool {
@@ -72,7 +72,7 @@ impl<'a> Spool<'a> {
     fn compress(&self, packed: &[u16]) -> io::Result<Block> {
         let bytes =
             zstd::bulk::compress(bytemuck::cast_slice(packed), zstd::DEFAULT_COMPRESSION_LEVEL)?;
-        match self.bytes.fetch_add(bytes.len() as u64, Relaxed) < self.room.level() {
+        match self.bytes.fetch_add(bytes.len() as u64, Relaxed) < self.capacity.level() {
             true => Ok(Block::Compressed(bytes.into())),
             false => self.spill(&bytes),
         }
@@ -82,7 +82,7 @@ impl<'a> Spool<'a> {
         let mut slot = self.file.lock();
         let file = match &*slot {
             Some(file) => file.clone(),
-            None => slot.insert(Arc::new(Mutex::new(self.room.file()?))).clone(),
+            None => slot.insert(Arc::new(Mutex::new(self.capacity.file()?))).clone(),
         };
         let mut open = file.lock();
         let offset = open.seek(SeekFrom::End(0))?;

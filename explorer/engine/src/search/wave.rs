@@ -82,9 +82,10 @@ impl<'a> Wave<'a> {
     }
 
     pub fn round<const N: usize>(&mut self, crew: &mut Crew<'a, N>, until: Option<Instant>) {
-        let (context @ Context { control, room, .. }, known) = (crew.context, crew.visited.len());
-        let comfort = room.comfort().max(self.relieved_at + room.memory / 25);
-        let is_tight = || room.scratch.is_some() && control.last_memory() > comfort;
+        let (context @ Context { control, capacity, .. }, known) =
+            (crew.context, crew.visited.len());
+        let comfort = capacity.comfort().max(self.relieved_at + capacity.memory / 25);
+        let is_tight = || capacity.scratch.is_some() && control.last_memory() > comfort;
         let (blocks, expanded) =
             (Shares::new(std::mem::take(&mut self.level)), AtomicU64::new(self.tally.expanded));
         let unsure = (!self.cold.is_empty()).then(|| context.spool());
@@ -115,7 +116,7 @@ impl<'a> Wave<'a> {
         (self.level, self.tally.expanded, self.tally.has_begun) =
             (blocks.into_rest(), expanded.into_inner(), true);
         let (mut new, is_tight) = (crew.visited.len() - known, is_tight());
-        let must_spill = room.scratch.is_some() && (crew.visited.is_full() || is_tight);
+        let must_spill = capacity.scratch.is_some() && (crew.visited.is_full() || is_tight);
         if (unsure.is_some() && new > 0 || must_spill)
             && let Some(stale) = or_fail(control, self.cold.stale(crew.visited.segments()))
         {
@@ -158,12 +159,12 @@ impl<'a> Wave<'a> {
     /// Empties the visited set to disk. If the process `is_tight`, something else has grown, so the set
     /// comes back smaller and the threads' caches start afresh.
     fn spill<const N: usize>(&mut self, crew: &mut Crew<'a, N>, stale: &Stale, is_tight: bool) {
-        let (Context { control, room, .. }, slots) =
+        let (Context { control, capacity, .. }, slots) =
             (crew.context, crew.visited.segments()[0].slots);
-        or_fail(control, self.cold.absorb(room, crew.visited.segments(), stale));
+        or_fail(control, self.cold.absorb(capacity, crew.visited.segments(), stale));
         crew.visited = Visited::new();
         let slots =
-            if is_tight { (slots / 2).max((room.least() / ROW_BYTES) as usize) } else { slots };
+            if is_tight { (slots / 2).max((capacity.least() / ROW_BYTES) as usize) } else { slots };
         if is_tight {
             crew.forget_caches();
             self.relieved_at = control.measure_memory() + slots as u64 * ROW_BYTES;

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use parking_lot::Mutex;
-use raftcheck_system::Marks;
+use raftcheck_system::CoverageBits;
 
 use super::Context;
 use super::expand::{Expander, Successors};
@@ -19,7 +19,7 @@ pub struct Worker<'a, const N: usize> {
     context: Context<'a>,
     transitions: u64,
     /// Of steps that its present caches do not know of.
-    marks: Marks,
+    coverage: CoverageBits,
     /// Of the states with a violating step, the one of least fingerprint.
     pub culprit: Option<(Fingerprint, State<N>)>,
     census: HashSet<[Id; N]>,
@@ -49,7 +49,7 @@ impl<const N: usize> Worker<'_, N> {
             visited.insert_all(
                 &mut self.inserter,
                 sums,
-                (self.context.room, self.context.control),
+                (self.context.capacity, self.context.control),
                 |place| {
                     let parent = || {
                         parent += ends[parent..].iter().take_while(|&&end| end <= place).count();
@@ -63,7 +63,7 @@ impl<const N: usize> Worker<'_, N> {
 
     /// Goes on from what a saved search had counted and found.
     pub fn take_over(&mut self, counts: Counts, culprit: Option<State<N>>) {
-        (self.transitions, self.marks) = (counts.transitions, counts.marks);
+        (self.transitions, self.coverage) = (counts.transitions, counts.coverage);
         self.culprit = culprit.map(|culprit| (self.expander.fingerprint(&culprit), culprit));
     }
 
@@ -104,7 +104,7 @@ impl<'a, const N: usize> Crew<'a, N> {
                 expander: Expander::new(context.oracle),
                 context,
                 transitions: 0,
-                marks: 0,
+                coverage: 0,
                 culprit: None,
                 census: HashSet::new(),
                 successors: Successors::default(),
@@ -130,14 +130,14 @@ impl<'a, const N: usize> Crew<'a, N> {
         self.visited.insert_all(
             inserter,
             &[expander.fingerprint(&self.initial)],
-            (self.context.room, self.context.control),
+            (self.context.capacity, self.context.control),
             |_| {},
         );
     }
 
     pub fn forget_caches(&self) {
         self.each(|_, worker| {
-            worker.marks |= worker.expander.cache.moves.marks();
+            worker.coverage |= worker.expander.cache.moves.coverage();
             worker.expander = Expander::new(self.context.oracle);
         });
     }
@@ -152,7 +152,7 @@ impl<'a, const N: usize> Crew<'a, N> {
         for worker in &self.workers {
             let worker = worker.lock();
             counts.transitions += worker.transitions;
-            counts.marks |= worker.marks | worker.expander.cache.moves.marks();
+            counts.coverage |= worker.coverage | worker.expander.cache.moves.coverage();
         }
         counts
     }

@@ -1,4 +1,4 @@
-//! The states that walks go on from. It has a shelf for each of the system's sketches and one for the
+//! The states that walks go on from. It has a shelf for each of the system's abstractions and one for the
 //! marks of steps, and on each a fixed number of cells: the cheapest known place with one outline.
 
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use fastrand::Rng;
 use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use raftcheck_system::{Marks, System};
+use raftcheck_system::{CoverageBits, System};
 
 use super::walk::Place;
 use crate::store::digest;
@@ -31,7 +31,7 @@ pub struct Archive<S: System> {
     shelves: Vec<IndexMap<u64, Cell<S>, RandomState>>,
     /// How many walks met each outline. Outlines may share a counter.
     met: Vec<u16>,
-    /// A bit for each combination of sketches.
+    /// A bit for each combination of abstractions.
     seen: FixedBitSet,
     distinct: u64,
     rng: Rng,
@@ -51,10 +51,17 @@ impl<S: System> Default for Findings<S> {
 }
 
 impl<S: System> Findings<S> {
-    pub fn note(&mut self, system: &S, archive: &Archive<S>, place: &Place<S>, marks: Marks) {
-        let (sketches, cost, mut shared) = (place.sketches(system), place.cost(system), None);
-        self.combinations.push(digest(&sketches) as usize % BITS);
-        for outline in [digest(&marks) as u64].into_iter().chain(sketches).enumerate() {
+    pub fn note(
+        &mut self,
+        system: &S,
+        archive: &Archive<S>,
+        place: &Place<S>,
+        coverage: CoverageBits,
+    ) {
+        let (abstractions, cost, mut shared) =
+            (place.abstractions(system), place.cost(system), None);
+        self.combinations.push(digest(&abstractions) as usize % BITS);
+        for outline in [digest(&coverage) as u64].into_iter().chain(abstractions).enumerate() {
             self.outlines.entry(outline).or_insert_with(|| {
                 let cell = || Cell {
                     place: shared.get_or_insert_with(|| Arc::new(place.clone())).clone(),

@@ -16,24 +16,24 @@ use rayon::prelude::*;
 
 use crate::store::digest;
 use crate::trace::{self, Run};
-use crate::{Control, Counts, Incomplete, Options, Outcome, Verdict};
+use crate::{Control, Counts, Incomplete, Options, SearchOutcome, Verdict};
 use archive::Archive;
 use walk::Place;
 
 const ROUND: u64 = 64;
 
 /// Walks from the end of the `opening` until a violation, a stop, or `options.walks`. The states
-/// that it counts are only those that it could tell apart by their sketches.
+/// that it counts are only those that it could tell apart by their abstractions.
 pub fn simulate<S: System>(
     system: &S,
     opening: &Run<S>,
     options: &Options,
     control: &Control,
-) -> Outcome<S> {
+) -> SearchOutcome<S> {
     control.set_violated(false);
     let opening = opening.clone().into_opening();
     let (mut counts, mut walks) =
-        (Counts { states: 1, marks: opening.marks(), ..Counts::default() }, 0);
+        (Counts { states: 1, coverage: opening.coverage(), ..Counts::default() }, 0);
     let mut archive = Archive::new(Place::at(system, opening.world()));
     let mut found = opening.clone().into_counterexample(system);
     let (threads, last) = (options.thread_pool(), options.walks.unwrap_or(u64::MAX));
@@ -56,7 +56,7 @@ pub fn simulate<S: System>(
             walks += 1;
             counts.transitions += walk.steps;
             counts.depth = counts.depth.max(walk.depth);
-            counts.marks |= walk.marks;
+            counts.coverage |= walk.coverage;
             if let Some(actions) = walk.violation {
                 control.set_violated(true);
                 let run = opening.clone().followed_by(system, &actions).into_counterexample(system);
@@ -72,7 +72,7 @@ pub fn simulate<S: System>(
         stop: control.stopped().filter(|_| walks < last),
         holds_to_term: None,
     });
-    Outcome {
+    SearchOutcome {
         verdict: found.map_or(incomplete, Verdict::Violated),
         counts,
         walks,

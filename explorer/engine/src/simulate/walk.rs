@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use raftcheck_system::{
-    Action, ActionOf, Effect, Input, Judgement, Marks, ServerId, Step, System, TimerKind, World,
-    handle, numbering, passes_term_bound,
+    Action, ActionOf, Attempt, CoverageBits, Input, ServerId, StepStatus, System, TimerKind, World,
+    attempt, judge, numbering,
 };
 
 use super::archive::{Archive, Findings};
@@ -64,7 +64,7 @@ impl<S: System> Clone for Place<S> {
 
 enum Taken {
     Nothing,
-    Fine { marks: Marks, has_moved: bool, was_told: bool },
+    Fine { coverage: CoverageBits, has_moved: bool, was_told: bool },
     Violation,
 }
 
@@ -89,8 +89,8 @@ impl<S: System> Place<S> {
         self.depth + 20 * u64::from(term.unwrap_or(0))
     }
 
-    pub fn sketches(&self, system: &S) -> Vec<u64> {
-        system.sketches(&self.seats.iter().map(|seat| &seat.state).collect::<Vec<_>>())
+    pub fn abstractions(&self, system: &S) -> Vec<u64> {
+        system.abstractions(&self.seats.iter().map(|seat| &seat.state).collect::<Vec<_>>())
     }
 
     fn choose(&mut self, weather: &Weather, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
@@ -128,40 +128,26 @@ impl<S: System> Place<S> {
 
     fn take(&mut self, system: &S, action: &Arc<ActionOf<S>>) -> Taken {
         let (Action { actor, input }, seat) = (&**action, self.seats[action.actor.index()].clone());
-        let (after, sent) = match handle(system, *actor, &seat.state, input.clone()) {
-            Effect::Idle => return Taken::Nothing,
-            Effect::Panicked(_) => return Taken::Violation,
-            Effect::Acted { state, .. }
-                if passes_term_bound(system, &state, system.term_bound()) =>
-            {
-                return Taken::Nothing;
-            }
-            Effect::Acted { state, sent } => (state, sent),
+        let bound = system.term_bound();
+        let (after, sent, report) = match attempt(system, *actor, &seat.state, input, bound) {
+            Attempt::Idle | Attempt::PastTermBound => return Taken::Nothing,
+            Attempt::Panicked(_) => return Taken::Violation,
+            Attempt::Acted { state, sent, report } => (state, sent, report),
         };
-        let report = system.report(&Step {
-            actor: *actor,
-            input,
-            before: &seat.state,
-            after: &after,
-            sent: &sent,
-        });
-        let (monitor, is_over_budget) =
-            match report.event.as_ref().map(|event| system.observe(&self.monitor, event)) {
-                None => (self.monitor.clone(), false),
-                Some(Judgement::Vetoed) => return Taken::Nothing,
-                Some(Judgement::Violated(_)) => return Taken::Violation,
-                Some(Judgement::Allowed(monitor)) => (Arc::new(monitor), false),
-                Some(Judgement::OverBudget(monitor)) => (Arc::new(monitor), true),
-            };
+        let observe = |event| system.observe(&self.monitor, event).map(Arc::new);
+        let observed = report.event.as_ref().map(observe);
         let has_moved = after != seat.state;
         let next = if has_moved { Seat::new(system, *actor, after) } else { seat.clone() };
-        if next.facts != seat.facts || monitor != self.monitor {
+        let invariant = |monitor: &Arc<S::Monitor>| {
             let mut facts: Vec<&S::Facts> = self.seats.iter().map(|seat| &seat.facts).collect();
             facts[actor.index()] = &next.facts;
-            if system.invariant(&system.history(&monitor), &facts).is_err() {
-                return Taken::Violation;
-            }
-        }
+            system.invariant(&system.history(monitor), &facts)
+        };
+        let monitor = match judge(&self.monitor, observed, next.facts != seat.facts, invariant) {
+            Some((monitor, StepStatus::Fine)) => monitor,
+            Some((_, StepStatus::Violated(_))) => return Taken::Violation,
+            Some((_, StepStatus::OverBudget)) | None => return Taken::Nothing,
+        };
         let deliveries = sent.into_iter().map(|(to, message)| Action {
             actor: to,
             input: Input::Deliver { from: *actor, message },
@@ -170,7 +156,7 @@ impl<S: System> Place<S> {
             .filter(|delivery| !self.in_flight.iter().any(|known| **known == *delivery))
             .map(Arc::new)
             .collect();
-        if is_over_budget || !has_moved && new.is_empty() && monitor == self.monitor {
+        if !has_moved && new.is_empty() && monitor == self.monitor {
             return Taken::Nothing;
         }
         self.in_flight.extend(new);
@@ -178,7 +164,7 @@ impl<S: System> Place<S> {
         (self.seats[actor.index()], self.monitor) = (next, monitor);
         self.path = Some(Arc::new(Link { action: action.clone(), earlier: self.path.take() }));
         self.depth += 1;
-        Taken::Fine { marks: report.marks, has_moved, was_told: report.event.is_some() }
+        Taken::Fine { coverage: report.coverage, has_moved, was_told: report.event.is_some() }
     }
 
     fn path_and_then(&self, last: &ActionOf<S>) -> Vec<ActionOf<S>> {
@@ -193,7 +179,7 @@ impl<S: System> Place<S> {
 pub struct Walk<S: System> {
     pub steps: u64,
     pub depth: u64,
-    pub marks: Marks,
+    pub coverage: CoverageBits,
     pub findings: Findings<S>,
     pub violation: Option<Vec<ActionOf<S>>>,
 }
@@ -201,7 +187,7 @@ pub struct Walk<S: System> {
 pub fn walk<S: System>(system: &S, archive: &Archive<S>, mut rng: Rng) -> Walk<S> {
     let (mut place, mut weather) = (archive.pick(&mut rng).clone(), Weather::draw(&mut rng));
     let mut walk =
-        Walk { steps: 0, depth: 0, marks: 0, findings: Findings::default(), violation: None };
+        Walk { steps: 0, depth: 0, coverage: 0, findings: Findings::default(), violation: None };
     let (end, mut idle) = (MAX_PATH.min(place.depth + (20 << rng.u32(..4))), 0);
     if weather.shifts > 0.0 {
         weather.shift(&mut rng);
@@ -215,11 +201,11 @@ pub fn walk<S: System>(system: &S, archive: &Archive<S>, mut rng: Rng) -> Walk<S
                 walk.violation = Some(place.path_and_then(&action));
                 break;
             }
-            Taken::Fine { marks, has_moved, was_told } => {
+            Taken::Fine { coverage, has_moved, was_told } => {
                 (idle, walk.steps, walk.depth) = (0, walk.steps + 1, place.depth);
-                walk.marks |= marks;
+                walk.coverage |= coverage;
                 if has_moved {
-                    walk.findings.note(system, archive, &place, marks);
+                    walk.findings.note(system, archive, &place, coverage);
                 }
                 if was_told && rng.f32() < weather.shifts {
                     weather.shift(&mut rng);

@@ -23,7 +23,7 @@ use std::sync::OnceLock;
 
 use dashmap::DashSet;
 use foldhash::fast::RandomState;
-use raftcheck_system::numbering::{self, Usage};
+use raftcheck_system::numbering::{self, TermUsage};
 use raftcheck_system::{InputOf, ServerId, System};
 
 pub use channels::{ChannelInfo, EMPTY};
@@ -154,7 +154,7 @@ impl<'a, S: System> Store<'a, S> {
         if !self.rules.close_terms {
             return call();
         }
-        let mut usage = Usage::default();
+        let mut usage = TermUsage::default();
         let result = numbering::watch(&mut usage, call);
         if !usage.revealed.is_empty() && !excused(&result) {
             self.unclosable

@@ -42,7 +42,7 @@ pub trait Oracle: Sync {
     fn rules(&self) -> &Rules;
     fn start(&self) -> Start;
 
-    /// With its prominence and its actor.
+    /// With its sort_priority and its actor.
     fn local(&self, local: Id) -> (Info, u8, ServerId);
     fn local_id(&self, name: Name) -> Id;
     fn is_lazy(&self, local: Id) -> bool;
@@ -107,8 +107,8 @@ impl<S: System> Oracle for Store<'_, S> {
     }
 
     fn local(&self, local: Id) -> (Info, u8, ServerId) {
-        let prominence = self.system.prominence(&self.head_of(local).state);
-        (self.locals.info(local), prominence, self.actor_of(local))
+        let sort_priority = self.system.sort_priority(&self.head_of(local).state);
+        (self.locals.info(local), sort_priority, self.actor_of(local))
     }
 
     fn local_id(&self, name: Name) -> Id {

@@ -172,7 +172,7 @@ impl<S: System> Store<'_, S> {
                         locals.member(act.next.unwrap_or(Name::head(local))).digest,
                         sends,
                         act.event.map(|event| events.digest(event)),
-                        act.marks,
+                        act.coverage,
                     ))
                 }
                 Response::Idle { is_expected } => Err(Some(is_expected)),

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 use raftcheck_system::{
-    Effect, Input, Marks, Rename, Renaming, Sent, ServerId, Step, System, handle, numbering,
-    passes_term_bound,
+    Attempt, CoverageBits, Input, Rename, Renaming, Sent, ServerId, System, attempt, numbering,
 };
 
 use smallvec::SmallVec;
@@ -44,7 +43,7 @@ pub struct Act {
     /// Each recipient, in order, with the channel of what it is sent.
     pub sends: Sends,
     pub event: Option<Id>,
-    pub marks: Marks,
+    pub coverage: CoverageBits,
 }
 
 /// Its detail is an input.
@@ -66,24 +65,11 @@ impl<S: System> Topic<S> for Steps {
     ) -> Response {
         let (system, input) = (store.system, store.inputs.get(input));
         let guess = if let Some(Response::Acted(act)) = guess { Some(act) } else { None };
-        let call = || {
-            let effect = handle(system, *id, before, input.clone());
-            let report = match &effect {
-                Effect::Acted { state: after, sent } => {
-                    Some(system.report(&Step { actor: *id, input, before, after, sent }))
-                }
-                _ => None,
-            };
-            (effect, report)
-        };
+        let call = || attempt(system, *id, before, input, store.rules.term_bound);
         match store.ask(|| store.describe_step(*id, before, input), call, |_| false) {
             // Its message stays, since it may do something else in a later state.
-            (Effect::Acted { state, .. }, _)
-                if passes_term_bound(system, &state, store.rules.term_bound) =>
-            {
-                Response::Idle { is_expected: true }
-            }
-            (Effect::Acted { state, sent }, Some(report)) => Response::Acted(Act {
+            Attempt::PastTermBound => Response::Idle { is_expected: true },
+            Attempt::Acted { state, sent, report } => Response::Acted(Act {
                 next: (state != *before).then(|| {
                     let guess = guess.and_then(|guess| guess.next);
                     store.locals.enrol_like(&Local { id: *id, state }, guess)
@@ -92,16 +78,16 @@ impl<S: System> Topic<S> for Steps {
                 event: report.event.map(|event| {
                     store.events.intern_like(&event, guess.and_then(|guess| guess.event))
                 }),
-                marks: report.marks,
+                coverage: report.coverage,
             }),
-            (Effect::Idle, _) => Response::Idle {
+            Attempt::Idle => Response::Idle {
                 is_expected: matches!(input, Input::Deliver { message, .. } if system.expects(before, message)),
             },
-            _ => Response::Panicked,
+            Attempt::Panicked(_) => Response::Panicked,
         }
     }
 
-    fn foresee(
+    fn prefetch(
         store: &Store<'_, S>,
         member: &Self::Subject,
         steps: &[(AtHead, &Response)],
@@ -113,7 +99,7 @@ impl<S: System> Topic<S> for Steps {
             let alike = steps.iter().filter(|(_, response)| changes(response) == will_change);
             let mut inputs =
                 alike.map(|((_, input), _)| store.inputs.get(store.inputs.renamed(*input, by)));
-            store.system.foresee(&member.state, &mut inputs, will_change);
+            store.system.prefetch(&member.state, &mut inputs, will_change);
         }
     }
 

@@ -59,7 +59,7 @@ pub trait Topic<S: System> {
     ) -> Self::Answer;
 
     /// Each of these `questions` on a head is about to be asked of the member that `by` leads to.
-    fn foresee(
+    fn prefetch(
         _: &Store<'_, S>,
         _member: &Self::Subject,
         _questions: &[(AtHead, &Self::Answer)],

@@ -6,7 +6,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use raftcheck_system::{ActionOf, Input, Status, System, World, numbering};
+use raftcheck_system::{ActionOf, Input, StepStatus, System, World, numbering};
 
 use super::Run;
 
@@ -47,8 +47,8 @@ impl<S: System> Run<S> {
                     continue;
                 };
                 let reached = state(&next.world);
-                if matches!(next.status, Status::Violated(_))
-                    || next.status == Status::OverBudget && !may_pass_budget
+                if matches!(next.status, StepStatus::Violated(_))
+                    || next.status == StepStatus::OverBudget && !may_pass_budget
                     || system.close(&reached) != closed
                     || !seen.insert(reached)
                 {

@@ -6,7 +6,9 @@ mod lasso;
 mod shrink;
 mod unfold;
 
-use raftcheck_system::{ActionOf, Marks, Status, System, Transition, Violation, World, numbering};
+use raftcheck_system::{
+    ActionOf, CoverageBits, StepStatus, System, Transition, Violation, World, numbering,
+};
 
 pub(crate) use shrink::shrink;
 pub(crate) use unfold::unfold;
@@ -69,13 +71,13 @@ impl<S: System> Run<S> {
         numbering::numbers_in(self.world()).into_iter().max().unwrap_or(0)
     }
 
-    pub(crate) fn marks(&self) -> Marks {
-        self.steps.iter().fold(0, |marks, (_, step)| marks | step.marks)
+    pub(crate) fn coverage(&self) -> CoverageBits {
+        self.steps.iter().fold(0, |coverage, (_, step)| coverage | step.coverage)
     }
 
     /// Whether a step went past a budget. A search from there would see next to nothing.
     pub fn is_over_budget(&self) -> bool {
-        self.steps.iter().any(|(_, step)| step.status == Status::OverBudget)
+        self.steps.iter().any(|(_, step)| step.status == StepStatus::OverBudget)
     }
 
     /// The state after `steps` steps.
@@ -102,7 +104,7 @@ impl<S: System> Run<S> {
     /// What the run has broken.
     pub fn violation(&self, system: &S) -> Option<Violation> {
         match self.steps.last() {
-            Some((_, Transition { status: Status::Violated(violation), .. })) => {
+            Some((_, Transition { status: StepStatus::Violated(violation), .. })) => {
                 Some(violation.clone())
             }
             _ => self.world().invariant(system).err(),
@@ -115,6 +117,6 @@ impl<S: System> Run<S> {
 
     /// Whether the last step broke a property.
     pub fn is_over(&self) -> bool {
-        self.steps.last().is_some_and(|(_, step)| matches!(step.status, Status::Violated(_)))
+        self.steps.last().is_some_and(|(_, step)| matches!(step.status, StepStatus::Violated(_)))
     }
 }

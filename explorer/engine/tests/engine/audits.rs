@@ -9,7 +9,7 @@ use crate::systems::ladder::{Ladder, TOP};
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::{broken, run};
 
-fn with(bug: Bug) -> raftcheck_engine::Outcome<TwoPhase> {
+fn with(bug: Bug) -> raftcheck_engine::SearchOutcome<TwoPhase> {
     run(&TwoPhase { participants: 3, bug: Some(bug) }, &Options::default())
 }
 
@@ -30,7 +30,7 @@ fn a_bug_behind_one_id_is_found() {
     assert!(abandoned.iter().all(|gone| gone.reduction == Reduction::Symmetry && gone.reason.contains("swap names")));
 }
 
-fn under_each_choice(bias: Bias) -> impl Iterator<Item = raftcheck_engine::Outcome<Caller>> {
+fn under_each_choice(bias: Bias) -> impl Iterator<Item = raftcheck_engine::SearchOutcome<Caller>> {
     let choices = ServerId::all(4).permutations(3).cartesian_product(0..2);
     choices.map(move |(names, salt)| {
         run(&Caller { bias, names: Some(names), salt }, &Options::default())

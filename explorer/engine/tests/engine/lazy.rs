@@ -25,7 +25,7 @@ fn on_random_systems() {
             violated += 1;
             continue;
         }
-        assert_eq!(outcome.counts.marks, twin.counts.marks, "{system:?}");
+        assert_eq!(outcome.counts.coverage, twin.counts.coverage, "{system:?}");
         assert!(outcome.census.into_iter().collect::<HashSet<_>>() == twin.census, "{system:?}");
         held += 1;
         reduced += usize::from(outcome.counts.states * 3 < twin.counts.states);

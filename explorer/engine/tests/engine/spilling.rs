@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 use raftcheck_engine::checkpoint::{self, Saving};
-use raftcheck_engine::{Control, Options, Outcome, Reduction, Room, Stop, Verdict, check};
+use raftcheck_engine::{
+    Capacity, Control, Options, Reduction, SearchOutcome, Stop, Verdict, check,
+};
 
 use crate::systems::ladder::Ladder;
 use crate::systems::two_phase::{Bug, TwoPhase};
 use crate::twins::run;
 
-fn essence(outcome: Outcome<TwoPhase>) -> impl PartialEq + std::fmt::Debug {
+fn essence(outcome: SearchOutcome<TwoPhase>) -> impl PartialEq + std::fmt::Debug {
     let actions = match outcome.verdict {
         Verdict::Holds => None,
         Verdict::Violated(found) => Some(found.run.actions().cloned().collect_vec()),
@@ -34,9 +36,9 @@ fn with_any_room_on_any_threads_and_however_often_it_is_stopped() {
         );
         let whole = run(&system, &plain);
         let (states, expected) = (whole.counts.states, essence(whole));
-        let room = |memory| Room { memory, scratch: Some(folder.path().to_owned()) };
+        let capacity = |memory| Capacity { memory, scratch: Some(folder.path().to_owned()) };
         assert_eq!(
-            essence(run(&system, &Options { room: room(0), threads: 3, ..plain.clone() })),
+            essence(run(&system, &Options { capacity: capacity(0), threads: 3, ..plain.clone() })),
             expected
         );
 
@@ -45,7 +47,7 @@ fn with_any_room_on_any_threads_and_however_often_it_is_stopped() {
         let mut resume = None;
         for leg in 1.. {
             let options = Options {
-                room: room([0, u64::MAX, 0][leg % 3]),
+                capacity: capacity([0, u64::MAX, 0][leg % 3]),
                 threads: 1 + leg % 2,
                 saving: saving.clone(),
                 resume,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
-    Control, Counts, Options, Order, Outcome, Reduction, Verdict, check, check_with_stateright,
+    Control, Counts, Options, Order, Reduction, SearchOutcome, Verdict, check,
+    check_with_stateright,
 };
-use raftcheck_system::{Renaming, ServerId, Status, System, World};
+use raftcheck_system::{Renaming, ServerId, StepStatus, System, World};
 
 pub struct Naive<S: System> {
     pub counts: Counts,
@@ -29,10 +30,10 @@ pub fn naive<S: System>(system: &S, limit: usize) -> Option<Naive<S>> {
             for step in world.actions(system).iter().filter_map(|action| world.take(system, action))
             {
                 match step.status {
-                    Status::Violated(_) => violation = Some(depth + 1),
-                    Status::OverBudget => {}
-                    Status::Fine => {
-                        counts.marks |= step.marks;
+                    StepStatus::Violated(_) => violation = Some(depth + 1),
+                    StepStatus::OverBudget => {}
+                    StepStatus::Fine => {
+                        counts.coverage |= step.coverage;
                         counts.transitions += u64::from(step.world != *world);
                         if seen.insert(step.world.clone()) {
                             next.push(step.world);
@@ -64,12 +65,12 @@ pub fn options(reductions: &[Reduction]) -> Options {
     }
 }
 
-pub fn run<S: System>(system: &S, options: &Options) -> Outcome<S> {
+pub fn run<S: System>(system: &S, options: &Options) -> SearchOutcome<S> {
     check(system, options, &Control::default())
 }
 
 /// The property that broke, or `None` if all hold.
-pub fn broken<S: System>(outcome: &Outcome<S>) -> Option<&str> {
+pub fn broken<S: System>(outcome: &SearchOutcome<S>) -> Option<&str> {
     match &outcome.verdict {
         Verdict::Holds => None,
         Verdict::Violated(found) => Some(&found.violation.property),
@@ -100,7 +101,7 @@ pub fn renamings<S: System>(
 
 /// Both engines, in both orders and without reductions, give what the naive search gives.
 pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
-    let sizes = |counts: Counts| (counts.states, counts.transitions, counts.marks);
+    let sizes = |counts: Counts| (counts.states, counts.transitions, counts.coverage);
     for order in [Order::Bfs, Order::Dfs] {
         let options = Options { order, ..options(&[]) };
         let fast = run(&**system, &options);
@@ -139,7 +140,7 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
         let outcome = run(system, &options(&reductions));
         assert_eq!(broken(&outcome).is_some(), twin.violation.is_some(), "{reductions:?}");
         if twin.violation.is_none() {
-            assert_eq!(outcome.counts.marks, twin.counts.marks);
+            assert_eq!(outcome.counts.coverage, twin.counts.coverage);
             let (reached, expected) = (outcome.census.into_iter(), twin.census.clone());
             if outcome.reductions.contains(&Reduction::Symmetry) {
                 assert!(
@@ -161,7 +162,7 @@ pub fn assert_threads_agree<S: System>(system: &S) {
         let (counts, actions) = match &outcome.verdict {
             Verdict::Violated(found) => (None, found.run.actions().cloned().collect_vec()),
             _ => (
-                Some((outcome.counts.states, outcome.counts.transitions, outcome.counts.marks)),
+                Some((outcome.counts.states, outcome.counts.transitions, outcome.counts.coverage)),
                 Vec::new(),
             ),
         };

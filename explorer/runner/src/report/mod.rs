@@ -210,7 +210,7 @@ impl Report {
             collision_chance: searched.collision_chance,
             reductions: searched.reductions,
             abandoned: searched.abandoned,
-            coverage: searched.counts.marks.into(),
+            coverage: searched.counts.coverage.into(),
             goals: how.goals,
             engine: how.method.engine,
             order: how.method.order,

@@ -12,7 +12,7 @@ use raftcheck_engine::trace::Run;
 use raftcheck_properties::{Expression, What};
 use raftcheck_raft::Observed;
 use raftcheck_raft::spec::Invalid;
-use raftcheck_system::{ActionOf, Status};
+use raftcheck_system::{ActionOf, StepStatus};
 use serde::Serialize;
 
 use crate::trace::{SavedAction, change};
@@ -34,14 +34,14 @@ pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S
     let choice = |action: ActionOf<S>| {
         let step = world
             .take(system, &action)
-            .filter(|step| step.world != *world || step.status != Status::Fine)?;
+            .filter(|step| step.world != *world || step.status != StepStatus::Fine)?;
         let mut says = system.raft().judge.cluster.tell(&change(system, world, &action, &step));
         let repeat: &mut u32 = repeats.entry(says.clone()).or_default();
         *repeat += 1;
         if *repeat > 1 {
             says = format!("{says} ({repeat})");
         }
-        let breaks = if let Status::Violated(violation) = step.status {
+        let breaks = if let StepStatus::Violated(violation) = step.status {
             Some(violation.property)
         } else {
             None

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use cel::{Context, Env, Program, Value};
 use raftcheck_system::ServerId;
-use raftcheck_system::numbering::{self, Usage};
+use raftcheck_system::numbering::{self, TermUsage};
 
 use seen::Field;
 pub(crate) use seen::Seen;
@@ -78,7 +78,7 @@ impl Expression {
         };
         // CEL takes terms as numbers. What it does with them is known from `counts_terms`, so the
         // engine's own watch need not see this.
-        let values: Vec<Value> = numbering::watch(&mut Usage::default(), values);
+        let values: Vec<Value> = numbering::watch(&mut TermUsage::default(), values);
         let mut context = Context::with_env(STANDARD.clone());
         for (name, value) in self.servers.iter().zip(&values) {
             context.add_variable_from_value(name, value.clone());

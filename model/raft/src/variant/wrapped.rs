@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use raftcheck_properties::{Cause, Change, Event, Monitor, View, What};
 use raftcheck_system::{
-    Input, InputOf, Judgement, Rename, Renaming, Report, ServerId, Step, System, Term, TimerKind,
-    Violation, sends,
+    Hints, Input, InputOf, Judgement, Rename, Renaming, Semantics, ServerId, Step, StepReport,
+    Symmetry, Term, TermStructure, TimerKind, Violation, sends,
 };
 use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Id, Out};
@@ -232,7 +232,7 @@ impl<V: Variant> Observed for Wrapped<V> {
     }
 }
 
-impl<V: Variant> System for Wrapped<V> {
+impl<V: Variant> Semantics for Wrapped<V> {
     type Monitor = Monitor;
     type Event = Vec<Event>;
     type Facts = WithState<Self::State>;
@@ -252,15 +252,11 @@ impl<V: Variant> System for Wrapped<V> {
             .collect()
     }
 
-    fn term_timers(&self, id: ServerId, (node, _): &Self::State, new: Term) -> Vec<Self::Timer> {
-        self.raft.term_timers(id, node, new).into_iter().map(Either::Raft).collect()
-    }
-
     fn initial_monitor(&self) -> Monitor {
         self.raft.initial_monitor()
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<Vec<Event>> {
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
         self.raft.judge.report(&self.change(step))
     }
 
@@ -280,34 +276,31 @@ impl<V: Variant> System for Wrapped<V> {
         progress::invariant(self, history, facts)
     }
 
+    fn name_of(&self, id: ServerId) -> String {
+        self.raft.name_of(id)
+    }
+
+    fn describe_state(&self, id: ServerId, (node, own): &Self::State) -> String {
+        format!("{} with {own:?}", self.raft.describe_state(id, node))
+    }
+
+    fn describe_input(&self, input: &InputOf<Self>) -> String {
+        self.raft.judge.cluster.describe_cause(&self.cause(input))
+    }
+}
+
+impl<V: Variant> Symmetry for Wrapped<V> {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         let classes = self.raft.symmetry();
         self.raft.plan.classes(|id| {
             (classes.iter().position(|class| class.contains(&id)), self.variant.kind(id))
         })
     }
+}
 
-    fn expects(&self, (node, _): &Self::State, message: &Self::Msg) -> bool {
-        match message {
-            Either::Raft(packet) => self.raft.expects(node, packet),
-            Either::Own((term, _)) => *term >= self.raft.term(node),
-        }
-    }
-
-    fn is_lazy(&self, (node, _): &Self::State) -> bool {
-        self.raft.is_lazy(node)
-    }
-
-    fn prominence(&self, (node, _): &Self::State) -> u8 {
-        self.raft.prominence(node)
-    }
-
-    fn timer_kind(&self, timer: &Self::Timer) -> TimerKind {
-        hints::timer_kind(self.cause(&Input::Timer(timer.clone())).what)
-    }
-
-    fn sketches(&self, states: &[&Self::State]) -> Vec<u64> {
-        hints::sketches(&states.iter().map(|(node, _)| node).collect::<Vec<_>>())
+impl<V: Variant> TermStructure for Wrapped<V> {
+    fn term_timers(&self, id: ServerId, (node, _): &Self::State, new: Term) -> Vec<Self::Timer> {
+        self.raft.term_timers(id, node, new).into_iter().map(Either::Raft).collect()
     }
 
     fn term_bound(&self) -> Option<u16> {
@@ -336,16 +329,29 @@ impl<V: Variant> System for Wrapped<V> {
     fn close_monitor(&self, monitor: &Monitor) -> Monitor {
         self.raft.close_monitor(monitor)
     }
+}
 
-    fn name_of(&self, id: ServerId) -> String {
-        self.raft.name_of(id)
+impl<V: Variant> Hints for Wrapped<V> {
+    fn expects(&self, (node, _): &Self::State, message: &Self::Msg) -> bool {
+        match message {
+            Either::Raft(packet) => self.raft.expects(node, packet),
+            Either::Own((term, _)) => *term >= self.raft.term(node),
+        }
     }
 
-    fn describe_state(&self, id: ServerId, (node, own): &Self::State) -> String {
-        format!("{} with {own:?}", self.raft.describe_state(id, node))
+    fn is_lazy(&self, (node, _): &Self::State) -> bool {
+        self.raft.is_lazy(node)
     }
 
-    fn describe_input(&self, input: &InputOf<Self>) -> String {
-        self.raft.judge.cluster.describe_cause(&self.cause(input))
+    fn sort_priority(&self, (node, _): &Self::State) -> u8 {
+        self.raft.sort_priority(node)
+    }
+
+    fn timer_kind(&self, timer: &Self::Timer) -> TimerKind {
+        hints::timer_kind(self.cause(&Input::Timer(timer.clone())).what)
+    }
+
+    fn abstractions(&self, states: &[&Self::State]) -> Vec<u64> {
+        hints::abstractions(&states.iter().map(|(node, _)| node).collect::<Vec<_>>())
     }
 }

@@ -9,7 +9,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::prefetch::prefetch;
-use super::room::Room;
+use super::room::Capacity;
 use super::segment::{FREE, SEGMENTS, Segment, TABLE_BITS, TABLES_PER_SEGMENT, home};
 use super::settled::Settled;
 use super::state::Fingerprint;
@@ -131,13 +131,14 @@ impl Visited {
     }
 
     /// An empty set like this one that is about to [`Self::load`] `keys` keys, if there is room.
-    pub fn for_keys(&self, keys: u64, room: &Room, control: &Control) -> Option<Self> {
+    pub fn for_keys(&self, keys: u64, capacity: &Capacity, control: &Control) -> Option<Self> {
         let slots = ((keys * 10 / 7) >> TABLE_BITS) as usize;
         let (slots, settled) = match slots < self.settles_from {
             true => (slots + 8 * slots.isqrt() + FIRST_SLOTS, 0),
             false => (self.slots_beside(keys), keys),
         };
-        let fits = slots as u64 * ROW_BYTES + settled * Settled::KEY_BYTES <= room.spare(control);
+        let fits =
+            slots as u64 * ROW_BYTES + settled * Settled::KEY_BYTES <= capacity.spare(control);
         let mut visited = fits.then(|| Self::with_slots(slots).ok())??;
         visited.tables.get_mut().settled = settled;
         Some(Self { settles_from: self.settles_from, len: AtomicU64::new(keys), ..visited })
@@ -179,7 +180,7 @@ impl Visited {
         &self,
         inserter: &mut Inserter,
         sums: &[Fingerprint],
-        (room, control): (&Room, &Control),
+        (capacity, control): (&Capacity, &Control),
         mut on_new: impl FnMut(usize),
     ) {
         let mut pending = inserter.sift(sums);
@@ -203,7 +204,7 @@ impl Visited {
             if !pending.is_empty() || is_crowded {
                 let mut tables = self.tables.write();
                 if tables.shape() == seen {
-                    self.make_room(&mut tables, !pending.is_empty(), (room, control));
+                    self.make_room(&mut tables, !pending.is_empty(), (capacity, control));
                 }
             }
         }
@@ -211,8 +212,13 @@ impl Visited {
 
     /// Unless it `must`, it does so only if there is memory to spare, and is full otherwise.
     #[cold]
-    fn make_room(&self, tables: &mut Tables, must: bool, (room, control): (&Room, &Control)) {
-        let (slots, spare) = (tables.slots(), (room.spare(control) / ROW_BYTES) as usize);
+    fn make_room(
+        &self,
+        tables: &mut Tables,
+        must: bool,
+        (capacity, control): (&Capacity, &Control),
+    ) {
+        let (slots, spare) = (tables.slots(), (capacity.spare(control) / ROW_BYTES) as usize);
         if slots >= self.settles_from || tables.settled > 0 {
             let left = self.slots_beside(self.len());
             // The keys take less once they have settled than their slots did.
@@ -223,7 +229,7 @@ impl Visited {
         } else {
             // While it grows, a few segments are there twice.
             let fits =
-                (slots.saturating_add(spare) / 8 * 7).max((room.least() / ROW_BYTES) as usize);
+                (slots.saturating_add(spare) / 8 * 7).max((capacity.least() / ROW_BYTES) as usize);
             let least = slots + slots / 8;
             if fits >= least || must {
                 let slots = fits.clamp(least, Growth::of(slots).larger);
@@ -231,7 +237,7 @@ impl Visited {
             }
         }
         self.is_full.store(true, Relaxed);
-        room.scratch.is_none().then(|| control.stop(Stop::Memory));
+        capacity.scratch.is_none().then(|| control.stop(Stop::Memory));
     }
 }
 

@@ -1,7 +1,6 @@
 //! The visited set against an ordered one.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::time::Duration;
 
 use super::*;
@@ -16,7 +15,7 @@ fn insert(visited: &Visited, sums: impl IntoIterator<Item = Fingerprint>) -> Vec
     visited.insert_all(
         &mut Inserter::new(),
         &sums,
-        (&Room::default(), &Control::default()),
+        (&Capacity::default(), &Control::default()),
         |place| new.push(place),
     );
     new
@@ -75,18 +74,18 @@ fn settled_keys_go_to_disk_and_to_a_checkpoint_with_the_rest() {
     assert_eq!(insert(&visited, (0..600_000).map(sum)).len(), 600_000);
     insert(&visited, (600_000..610_000).map(sum));
     assert!((1..610_000).contains(&visited.tables.read().settled));
-    let room = Room { scratch: Some(folder.path().to_owned()), ..Room::default() };
+    let capacity = Capacity { scratch: Some(folder.path().to_owned()), ..Capacity::default() };
     let (in_memory, mut on_disk) = (Cold::default(), Cold::default());
     let stale = on_disk.stale(visited.segments()).unwrap();
-    on_disk.absorb(&room, visited.segments(), &stale).unwrap();
+    on_disk.absorb(&capacity, visited.segments(), &stale).unwrap();
     for (mut cold, mut hot) in [(in_memory, visited), (on_disk, Visited::new())] {
         let path = folder.path().join("saved");
         let saving = Saving { path, label: String::new(), every: Duration::MAX };
         saving.write(|out| cold.save(hot.segments(), out)).unwrap();
         for (empty, settled) in [(Visited::new(), 0), (settling_soon(), 610_000)] {
             let mut file = checkpoint::open(&saving.path).unwrap();
-            let hot = empty.for_keys(610_000, &room, &Control::default());
-            let (back, _) = Cold::restore(&mut file, hot, &room).unwrap();
+            let hot = empty.for_keys(610_000, &capacity, &Control::default());
+            let (back, _) = Cold::restore(&mut file, hot, &capacity).unwrap();
             assert_eq!(back.tables.read().settled, settled);
             assert!(insert(&back, (0..900_000).map(sum)).into_iter().eq(610_000..900_000));
         }
@@ -108,23 +107,22 @@ fn the_bits_that_pick_a_table_tell_states_apart() {
     assert_eq!(insert(&Visited::new(), sums).len(), 1 << TABLE_BITS);
 }
 
-/// Three threads insert the same four keys, in two orders. All belong in one slot, and they overflow
-/// its table.
+/// Three threads insert two keys that they share and one each of their own. All five belong in one slot,
+/// and their table has room for three.
 fn race_to_overflow_a_table(visited: &Visited) {
-    let sums = |lows: Range<u64>| lows.map(|low| Fingerprint { low, high: 0 });
-    let full = FIRST_SLOTS as u64;
-    insert(visited, sums(1..full - 1));
-    let mut new = on_threads(3, |thread| {
-        let mut contested: Vec<_> = sums(full - 1..full + 3).collect();
-        contested.rotate_left(thread / 2);
-        let places = insert(visited, contested.clone());
-        places.into_iter().map(|place| contested[place].low).collect::<Vec<_>>()
-    })
-    .concat();
+    let sum = |low| Fingerprint { low, high: 0 };
+    let old = 10..10 + FIRST_SLOTS as u64 - 3;
+    insert(visited, old.clone().map(sum));
+    let keys = [[1, 4, 5], [4, 2, 5], [4, 5, 3]];
+    let new_to = |thread: usize| {
+        let places = insert(visited, keys[thread].map(sum));
+        places.into_iter().map(|place| keys[thread][place]).collect::<Vec<_>>()
+    };
+    let mut new = on_threads(keys.len(), new_to).concat();
     new.sort_unstable();
-    assert!(new.iter().copied().eq(full - 1..full + 3), "each is new to one thread: {new:?}");
-    assert_eq!(visited.len(), full + 2);
-    assert!(insert(visited, sums(1..full + 3)).is_empty(), "no key is lost");
+    assert_eq!(new, [1, 2, 3, 4, 5], "each key is new to exactly one thread");
+    assert_eq!(visited.len(), FIRST_SLOTS as u64 + 2);
+    assert!(insert(visited, old.chain(new).map(sum)).is_empty(), "no key is lost");
 }
 
 #[test]

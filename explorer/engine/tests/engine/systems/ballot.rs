@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 
 use raftcheck_system::{
-    Judgement, Report, ServerId, Step, System, Term, Violation, numbering, rename_fields,
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term, TermStructure,
+    Violation, numbering, rename_fields,
 };
 use stateright::actor::{Actor, Id, Out};
 
@@ -147,7 +148,7 @@ impl Actor for Ballot {
     }
 }
 
-impl System for Ballot {
+impl Semantics for Ballot {
     type Monitor = ();
     type Event = ();
     /// Whether it is bad, and the term in which it is calling if the invariant reads that.
@@ -169,16 +170,10 @@ impl System for Ballot {
         offered.then_some(Signal { term: voter.term, odd: true }).into_iter().collect()
     }
 
-    fn term_timers(&self, _: ServerId, voter: &Voter, term: Term) -> Vec<Signal> {
-        let odd = self.has(Flaw::CallerOnlyTimeout) && voter.calling
-            || self.has(Flaw::ClosedFormDoesMore) && voter.primed;
-        [false].into_iter().chain(odd.then_some(true)).map(|odd| Signal { term, odd }).collect()
-    }
-
     fn initial_monitor(&self) {}
 
-    fn report(&self, _: &Step<'_, Self>) -> Report<()> {
-        Report { event: None, marks: 0 }
+    fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
+        StepReport { event: None, coverage: 0 }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -193,9 +188,15 @@ impl System for Ballot {
         let calling_apart = matches!((facts[0].1, facts[1].1), (Some(a), Some(b)) if a != b);
         super::require(!facts[0].0 && !facts[1].0 && !calling_apart, "good")
     }
+}
 
-    fn is_lazy(&self, voter: &Voter) -> bool {
-        !voter.calling
+impl Symmetry for Ballot {}
+
+impl TermStructure for Ballot {
+    fn term_timers(&self, _: ServerId, voter: &Voter, term: Term) -> Vec<Signal> {
+        let odd = self.has(Flaw::CallerOnlyTimeout) && voter.calling
+            || self.has(Flaw::ClosedFormDoesMore) && voter.primed;
+        [false].into_iter().chain(odd.then_some(true)).map(|odd| Signal { term, odd }).collect()
     }
 
     fn term_bound(&self) -> Option<u16> {
@@ -221,5 +222,11 @@ impl System for Ballot {
             primed: voter.primed || self.has(Flaw::ClosedFormDoesMore),
             ..voter.clone()
         }
+    }
+}
+
+impl Hints for Ballot {
+    fn is_lazy(&self, voter: &Voter) -> bool {
+        !voter.calling
     }
 }

@@ -4,7 +4,10 @@
 
 use std::borrow::Cow;
 
-use raftcheck_system::{Judgement, Report, ServerId, Step, System, Violation, rename_fields};
+use raftcheck_system::{
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, TermStructure, Violation,
+    rename_fields,
+};
 use stateright::actor::{Actor, Id, Out};
 
 const ACTORS: usize = 4;
@@ -92,7 +95,7 @@ impl Actor for Caller {
     }
 }
 
-impl System for Caller {
+impl Semantics for Caller {
     /// The trail of the one that calls.
     type Monitor = Vec<ServerId>;
     /// The trail of the one that acts.
@@ -118,8 +121,8 @@ impl System for Caller {
         Vec::new()
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<Vec<ServerId>> {
-        Report { event: (!step.after.is_bad).then(|| step.after.trail.clone()), marks: 0 }
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<ServerId>> {
+        StepReport { event: (!step.after.is_bad).then(|| step.after.trail.clone()), coverage: 0 }
     }
 
     fn observe(&self, known: &Vec<ServerId>, trail: &Vec<ServerId>) -> Judgement<Vec<ServerId>> {
@@ -151,8 +154,14 @@ impl System for Caller {
         let is_broken = facts.iter().any(|(me, _)| is_bad(me));
         super::require(!(is_broken || self.bias == Bias::Seats && is_seated), "good")
     }
+}
 
+impl Symmetry for Caller {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         vec![ServerId::all(ACTORS).collect()]
     }
 }
+
+impl TermStructure for Caller {}
+
+impl Hints for Caller {}

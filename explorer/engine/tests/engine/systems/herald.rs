@@ -4,7 +4,10 @@
 
 use std::borrow::Cow;
 
-use raftcheck_system::{Judgement, Report, ServerId, Step, System, Term, Violation, rename_fields};
+use raftcheck_system::{
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term, TermStructure,
+    Violation, rename_fields,
+};
 use stateright::actor::{Actor, Id, Out};
 
 const LISTENER: ServerId = ServerId(0);
@@ -47,7 +50,7 @@ impl Actor for Herald {
     }
 }
 
-impl System for Herald {
+impl Semantics for Herald {
     type Monitor = ();
     type Event = ();
     type Facts = bool;
@@ -60,14 +63,10 @@ impl System for Herald {
         vec![None; usize::from(id != LISTENER && walker.term > Term::ZERO)]
     }
 
-    fn term_timers(&self, _: ServerId, _: &Walker, term: Term) -> Vec<Option<Term>> {
-        vec![Some(term)]
-    }
-
     fn initial_monitor(&self) {}
 
-    fn report(&self, _: &Step<'_, Self>) -> Report<()> {
-        Report { event: None, marks: 0 }
+    fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
+        StepReport { event: None, coverage: 0 }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -80,6 +79,14 @@ impl System for Herald {
 
     fn invariant(&self, (): &(), facts: &[&bool]) -> Result<(), Violation> {
         super::require(!facts[LISTENER.index()], "good")
+    }
+}
+
+impl Symmetry for Herald {}
+
+impl TermStructure for Herald {
+    fn term_timers(&self, _: ServerId, _: &Walker, term: Term) -> Vec<Option<Term>> {
+        vec![Some(term)]
     }
 
     fn term_bound(&self) -> Option<u16> {
@@ -98,3 +105,5 @@ impl System for Herald {
         true
     }
 }
+
+impl Hints for Herald {}

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use raftcheck_engine::{Control, Stop};
-use raftcheck_system::{Judgement, Report, ServerId, Step, System, Violation};
+use raftcheck_system::{
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, TermStructure, Violation,
+};
 use stateright::actor::{Actor, Id, Out};
 
 pub const TOP: u8 = 60;
@@ -33,7 +35,7 @@ impl Actor for Ladder {
     }
 }
 
-impl System for Ladder {
+impl Semantics for Ladder {
     type Monitor = ();
     type Event = ();
     /// As long as the actor is high, so that the highest comes first in a question.
@@ -50,8 +52,8 @@ impl System for Ladder {
 
     fn initial_monitor(&self) {}
 
-    fn report(&self, _: &Step<'_, Self>) -> Report<()> {
-        Report { event: None, marks: 0 }
+    fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
+        StepReport { event: None, coverage: 0 }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -65,8 +67,14 @@ impl System for Ladder {
     fn invariant(&self, (): &(), facts: &[&Vec<u8>]) -> Result<(), Violation> {
         super::require(self.bad != Some([0, 1, 2].map(|actor| facts[actor].len() as u8)), "good")
     }
+}
 
+impl Symmetry for Ladder {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         vec![ServerId::all(3).collect()]
     }
 }
+
+impl TermStructure for Ladder {}
+
+impl Hints for Ladder {}

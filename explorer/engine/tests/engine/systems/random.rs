@@ -6,7 +6,10 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use itertools::Itertools;
-use raftcheck_system::{Judgement, Report, ServerId, Step, System, Violation, rename_fields};
+use raftcheck_system::{
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, TermStructure, Violation,
+    rename_fields,
+};
 use stateright::actor::{Actor, Id, Out};
 
 #[derive(Clone, Debug)]
@@ -98,7 +101,7 @@ impl Actor for Random {
     }
 }
 
-impl System for Random {
+impl Semantics for Random {
     /// The last event, with its actor.
     type Monitor = Datum;
     type Event = Datum;
@@ -118,12 +121,12 @@ impl System for Random {
         Datum { value: 0, peer: None }
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<Datum> {
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Datum> {
         let change = (step.before.value, step.after.value);
         let event = Datum { value: step.after.value, peer: Some(step.actor) };
-        Report {
+        StepReport {
             event: (self.draw(("event", change), 4) == 0).then_some(event),
-            marks: 1 << (change.0 * 4 + change.1),
+            coverage: 1 << (change.0 * 4 + change.1),
         }
     }
 
@@ -145,13 +148,19 @@ impl System for Random {
         let question = ("invariant", last.value, values.iter().sorted().collect_vec());
         super::require(!self.judged || self.draw(question, 12) > 0, "state")
     }
+}
 
+impl Symmetry for Random {
+    fn symmetry(&self) -> Vec<Vec<ServerId>> {
+        vec![ServerId::all(self.actors).collect()]
+    }
+}
+
+impl TermStructure for Random {}
+
+impl Hints for Random {
     /// It may depend on a name, since no verdict rests on it.
     fn is_lazy(&self, state: &Datum) -> bool {
         self.draw(("lazy", state.value, state.peer.filter(|_| self.biased)), 4) > 0
-    }
-
-    fn symmetry(&self) -> Vec<Vec<ServerId>> {
-        vec![ServerId::all(self.actors).collect()]
     }
 }

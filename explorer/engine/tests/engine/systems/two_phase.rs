@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use raftcheck_system::{Judgement, Report, ServerId, Step, System, Violation, rename_fields};
+use raftcheck_system::{
+    Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, TermStructure, Violation,
+    rename_fields,
+};
 use stateright::actor::{Actor, Id, Out};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +101,7 @@ impl Actor for TwoPhase {
     }
 }
 
-impl System for TwoPhase {
+impl Semantics for TwoPhase {
     type Monitor = ();
     type Event = ();
     type Facts = Phase;
@@ -118,8 +121,8 @@ impl System for TwoPhase {
 
     fn initial_monitor(&self) {}
 
-    fn report(&self, step: &Step<'_, Self>) -> Report<()> {
-        Report { event: None, marks: 1 << step.after.phase as u8 }
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<()> {
+        StepReport { event: None, coverage: 1 << step.after.phase as u8 }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -137,8 +140,14 @@ impl System for TwoPhase {
             "atomicity",
         )
     }
+}
 
+impl Symmetry for TwoPhase {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         vec![self.participants().collect()]
     }
 }
+
+impl TermStructure for TwoPhase {}
+
+impl Hints for TwoPhase {}
