@@ -1,9 +1,21 @@
 //! An exhaustive model checker for Raft.
 //!
-//! This crate joins the protocol to the rest of raftcheck, which takes it as a value. So an edit to the
-//! protocol rebuilds little.
+//! A test can check a spec with [`checker`]:
 //!
-//! To check a variant of Raft from another crate, implement [`Variant`] and call [`main_with`].
+//! ```
+//! let spec = "cluster.servers = 3\nbounds = { terms = 1, entries = 1 }";
+//! let report = raftcheck::checker().set("bounds.terms", 2).check_text(spec)?;
+//! assert!(report.ok, "{report}");
+//!
+//! let report = raftcheck::checker().fault("vote-not-durable").check_text(spec)?;
+//! assert_eq!(report.violation.unwrap().property, "election-safety");
+//! # Ok::<(), raftcheck::BadInput>(())
+//! ```
+//!
+//! To check a variant of Raft from another crate, implement [`Variant`]. Then call [`main_with`] for a
+//! program with every command, or [`checker_with`] in a test.
+//!
+//! This crate only joins the protocol to the rest of raftcheck, which takes it as a value.
 
 use std::process::ExitCode;
 
@@ -11,7 +23,7 @@ use raftcheck_cli::Program;
 pub use raftcheck_properties as properties;
 pub use raftcheck_raft as raft;
 pub use raftcheck_raft::variant::{Context, Variant};
-pub use raftcheck_runner::{export, input, model, report, trace};
+pub use raftcheck_runner::{BadInput, Checker, export, gate, input, model, report, trace};
 pub use raftcheck_system as system;
 
 use input::BuiltInSpecs;
@@ -29,6 +41,16 @@ pub fn main() -> ExitCode {
 /// Runs the command line of this process on a variant of Raft.
 pub fn main_with<V: Variant>() -> ExitCode {
     run(Protocol::variant::<V>())
+}
+
+/// A [`Checker`] of Raft.
+pub fn checker() -> Checker {
+    Checker::new(Protocol::raft(), BUILT_IN_SPECS)
+}
+
+/// A [`Checker`] of a variant of Raft.
+pub fn checker_with<V: Variant>() -> Checker {
+    Checker::new(Protocol::variant::<V>(), BUILT_IN_SPECS)
 }
 
 fn run(protocol: Protocol) -> ExitCode {

@@ -2,6 +2,8 @@
 
 type Spec = Record<string, any>;
 
+type Tone = "good" | "plain" | "unfinished" | "bad";
+
 interface SavedAction {
   server: number;
   input: unknown;
@@ -38,7 +40,8 @@ interface Card {
 interface Page {
   trace: Trace;
   bounds: string;
-  goal: string | null;
+  headline: { tone: Tone; words: string; detail: string };
+  ends_at: number | null;
   names: string[];
   servers: number;
   start: Card[];
@@ -78,6 +81,7 @@ interface Run {
   opening: SavedAction[];
   samples: [seconds: number, states: number, queue: number][];
   outcome: string | null;
+  tone: Tone;
   remarks: string[];
   trace_names: string[];
   report: {

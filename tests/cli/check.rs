@@ -103,8 +103,9 @@ fn traces_of_specs_with_one_name_do_not_overwrite_each_other() {
 
 #[test]
 fn a_story_is_told_even_if_its_trace_cannot_be_written() {
-    Desk::with(SMALL)
-        .run("check a.toml --fault vote-not-durable --out a.toml")
+    let desk = Desk::with(SMALL);
+    desk.write("out/.raftcheck-traces.json/in-the-way", "");
+    desk.run("check a.toml --fault vote-not-durable --out out")
         .says("has forgotten its vote")
         .complains("cannot write it");
 }

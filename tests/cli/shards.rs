@@ -63,7 +63,7 @@ fn a_missing_shard_fails_the_gate() {
 #[test]
 fn shards_that_do_not_belong_together_are_refused() {
     let desk = sharded();
-    desk.run("merge 1 2 2").complains("given twice");
+    desk.run("merge 1 2 2 --out merged").complains("given twice");
     desk.run("merge 1 reports/latest").complains("not of a run with --shard");
     desk.run("check suite --shard 2/2 --out other").exits(0);
     desk.run("merge 1 other").complains("another split");

@@ -9,7 +9,10 @@ use clap::{Args, Parser, Subcommand};
 use raftcheck_runner::BadInput;
 use raftcheck_runner::export::Format;
 use raftcheck_runner::gate::Gate;
+use raftcheck_runner::input::Overrides;
 use raftcheck_runner::method::{Engine, Method, Order};
+use raftcheck_runner::output::OutputFolder;
+use raftcheck_runner::shard::Shard;
 use strum::{EnumMessage, VariantArray};
 
 const EXIT_CODES: &str = "\
@@ -66,7 +69,7 @@ pub struct CheckArgs {
     #[arg(value_name = "SPEC|FOLDER")]
     pub specs: Vec<PathBuf>,
     #[command(flatten)]
-    pub common: Common,
+    pub search: SearchArgs,
     /// Which checker searches
     #[arg(long, value_parser = one_of(&[Engine::Fast, Engine::Stateright]), ignore_case = true, default_value = "fast")]
     pub engine: Engine,
@@ -80,7 +83,7 @@ pub struct CheckArgs {
     pub gate: GateArgs,
     /// Check only this share of the specs, as in 2/8
     #[arg(long, value_name = "K/N", conflicts_with_all = ["accept", "resume"])]
-    pub shard: Option<raftcheck_runner::shard::Shard>,
+    pub shard: Option<Shard>,
     /// Go on from this checkpoint. It knows its spec
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
@@ -107,7 +110,7 @@ pub struct SimulateArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     #[command(flatten)]
-    pub common: Common,
+    pub search: SearchArgs,
 }
 
 #[derive(Args)]
@@ -135,7 +138,7 @@ pub struct SweepArgs {
     #[arg(long, value_name = "N")]
     pub to: Option<u64>,
     #[command(flatten)]
-    pub common: Common,
+    pub search: SearchArgs,
 }
 
 #[derive(Args)]
@@ -146,12 +149,12 @@ pub struct MergeArgs {
     #[command(flatten)]
     pub gate: GateArgs,
     #[command(flatten)]
-    pub outlet: Outlet,
+    pub output: OutputArgs,
 }
 
-/// What the commands that search share.
+// The flags of every command that searches. A doc comment here would show in their help.
 #[derive(Args)]
-pub struct Common {
+pub struct SearchArgs {
     /// Override a spec key, as in --set bounds.terms=3 (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
@@ -161,11 +164,11 @@ pub struct Common {
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]
-    pub outlet: Outlet,
+    pub output: OutputArgs,
 }
 
 #[derive(Args)]
-pub struct Outlet {
+pub struct OutputArgs {
     /// Print one result object a line, and nothing else
     #[arg(long)]
     pub json: bool,
@@ -210,7 +213,7 @@ pub struct ExportArgs {
     pub trace: PathBuf,
     #[arg(long, value_parser = one_of(Format::VARIANTS), ignore_case = true, default_value = "html")]
     pub format: Format,
-    /// The file to write [default: stdout]
+    /// The file to write. It may replace only an earlier export [default: stdout]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
 }
@@ -262,9 +265,22 @@ impl Resources {
     }
 }
 
-impl Common {
+impl OutputArgs {
+    /// Opens the folder, and withdraws the reports of any earlier run.
+    pub fn open_afresh(&self) -> Result<OutputFolder, BadInput> {
+        let folder = OutputFolder::open(&self.out)?;
+        folder.withdraw_reports()?;
+        Ok(folder)
+    }
+}
+
+impl SearchArgs {
+    pub fn overrides(&self) -> Result<Overrides, BadInput> {
+        Overrides::new(&self.set, &self.fault)
+    }
+
     pub fn method(&self) -> Method {
-        Method { scratch: Some(self.outlet.out.clone()), ..self.resources.method() }
+        Method { scratch: Some(self.output.out.clone()), ..self.resources.method() }
     }
 }
 

@@ -1,13 +1,27 @@
-//! The command line of raftcheck: its arguments, and what it shows in the terminal.
+//! The command line of raftcheck: its arguments, and what it shows in the terminal. The work itself is
+//! [`raftcheck_runner`]'s. The `raftcheck` crate makes a [`Program`] for Raft or for a variant, and runs it:
+//!
+//! ```
+//! use raftcheck_runner::exit::Exit;
+//!
+//! let program = raftcheck_cli::Program {
+//!     protocol: raftcheck::checker().protocol().clone(),
+//!     built_in: raftcheck::BUILT_IN_SPECS,
+//!     source: ".",
+//! };
+//! assert_eq!(program.run_with(["raftcheck", "faults", "--json"]), Exit::Ok);
+//! ```
 
 mod args;
 mod commands;
-mod github;
 mod terminal;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
+use raftcheck_runner::BadInput;
+use raftcheck_runner::exit::Exit;
 use raftcheck_runner::input::BuiltInSpecs;
 use raftcheck_runner::model::{Adapters, Protocol};
 
@@ -24,12 +38,41 @@ pub struct Program {
 impl Program {
     /// Runs the command line of this process.
     pub fn run(self) -> ExitCode {
+        self.run_with(std::env::args_os()).into()
+    }
+
+    /// Runs the command that `arguments` spell, of which the first is the program's name.
+    pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Exit {
+        self.run_parsed(Cli::try_parse_from(
+            arguments.into_iter().map(Into::into).collect::<Vec<OsString>>(),
+        ))
+    }
+
+    fn run_parsed(self, parsed: Result<Cli, clap::Error>) -> Exit {
+        let result = match parsed {
+            Ok(cli) => self.dispatch(cli),
+            Err(error) if error.use_stderr() => {
+                let _ = error.print();
+                Ok(Exit::BadInput)
+            }
+            Err(help) => {
+                terminal::note_write(help.print());
+                Ok(Exit::Ok)
+            }
+        };
+        let result = result.and_then(|exit| terminal::require_all_written().map(|()| exit));
+        result.unwrap_or_else(|error| {
+            terminal::complain(&error);
+            Exit::BadInput
+        })
+    }
+
+    fn dispatch(self, Cli { command, allow_adapter }: Cli) -> Result<Exit, BadInput> {
         let Self { mut protocol, built_in, source } = self;
-        let Cli { command, allow_adapter } = Cli::parse();
         if allow_adapter {
             protocol.adapters = Adapters::Any;
         }
-        let result = match command {
+        match command {
             Command::Check(args) => commands::check::run(&protocol, built_in, &args),
             Command::Simulate(args) => commands::check::simulate(&protocol, built_in, &args),
             Command::Sweep(args) => commands::sweep::run(&protocol, built_in, &args),
@@ -41,7 +84,6 @@ impl Program {
             Command::Init(args) => commands::init::run(source, &args),
             Command::Schema { adapter } => Ok(commands::editors::schema(adapter)),
             Command::Completions { shell } => Ok(commands::editors::completions(shell)),
-        };
-        result.unwrap_or_else(|error| terminal::complain(&error)).into()
+        }
     }
 }

@@ -2,25 +2,25 @@
 
 use itertools::Itertools;
 
-/// A user's text, with whatever a terminal would obey spelled out.
+/// A user's text, with each character spelled out that a terminal would obey or XML would refuse.
 pub fn inert(text: &str) -> String {
-    text.chars()
-        .map(|letter| {
-            if letter.is_control() {
-                letter.escape_default().to_string()
-            } else {
-                letter.to_string()
-            }
-        })
-        .collect()
+    let mut inert = String::new();
+    for letter in text.chars() {
+        if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') {
+            inert.extend(letter.escape_default());
+        } else {
+            inert.push(letter);
+        }
+    }
+    inert
 }
 
-/// 1234567 as "1,234,567".
+/// A number with its thousands apart: 1234567 is "1,234,567".
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
-/// Words that stay words: no markup, no mention, no link and no end of a table's cell.
+/// A user's text for Markdown, in which it can form no markup, no mention, no link and no end of a table's cell.
 pub fn markdown(words: &str) -> String {
     let escape = |letter: char| match letter {
         '@' | ':' => format!("{letter}&#8203;"),

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use serde::de::DeserializeOwned;
@@ -12,6 +12,9 @@ use crate::BadInput;
 
 /// The version of every JSON file that is written: traces, results and baselines.
 pub const FORMAT: u32 = 1;
+
+/// No report or export that raftcheck writes is larger.
+pub const MAX_OUTPUT: ByteSize = ByteSize::mib(256);
 
 /// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
 pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
@@ -56,6 +59,41 @@ pub fn json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("it is plain data") + "\n"
 }
 
+/// A short digest that tells whether some content has changed.
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(content.as_ref()))
+}
+
+/// Whether nothing is at `path`, not even a dangling link.
+pub fn is_vacant(path: &Path) -> bool {
+    path.symlink_metadata().is_err()
+}
+
+/// Whether writing to `path` would lose nothing: no file with content is there, or one that
+/// `is_generated` recognises as raftcheck's own output of the same kind.
+pub fn may_replace(path: &Path, is_generated: impl FnOnce(&str) -> bool) -> bool {
+    !path.is_file()
+        || read_text(path, MAX_OUTPUT).is_ok_and(|text| text.is_empty() || is_generated(&text))
+}
+
+/// Whether two paths name one file, or would once it has been created.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or_else(|_| resolve(a) == resolve(b))
+}
+
+/// `path` made absolute, with the links followed in the part of it that exists.
+fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let through = |ancestor: &Path| {
+        Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?))
+    };
+    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> BadInput {
+    BadInput::new(path.display(), format!("cannot write it: {error}"))
+}
+
 /// Writes a file so that a reader sees all of it or none.
 pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
     let attempt = || -> io::Result<()> {
@@ -73,7 +111,7 @@ pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
         file.persist(path)?;
         Ok(())
     };
-    attempt().map_err(|error| BadInput::new(path.display(), format!("cannot write it: {error}")))
+    attempt().map_err(|error| cannot_write(path, &error))
 }
 
 /// `stem`, then `stem-2`, `stem-3` and so on.

@@ -1,25 +1,37 @@
 //! How to search: the engine, its order, and the limits on it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use raftcheck_engine::checkpoint::Saving;
 use serde::{Deserialize, Serialize};
 
-use crate::watch::Limits;
+use crate::memory;
 
-/// How to search.
 #[derive(Clone)]
 pub struct Method {
     pub engine: Engine,
     pub order: Order,
+    /// Whether to use every reduction that applies, or none.
     pub reduce: bool,
+    /// `None` for one on each core.
     pub threads: Option<u16>,
     pub limits: Limits,
+    /// Picks the walks of a simulation.
     pub seed: u64,
-    /// Where to spill.
+    /// The folder into which a search spills when memory is short.
     pub scratch: Option<PathBuf>,
+    /// Where and how often checkpoints are written.
     pub saving: Option<Saving>,
+    /// The checkpoint that the search goes on from.
     pub resume: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub timeout: Option<Duration>,
+    /// The most memory that the whole process may hold, in bytes.
+    pub memory: u64,
 }
 
 impl Default for Method {
@@ -29,7 +41,7 @@ impl Default for Method {
             order: Order::Bfs,
             reduce: true,
             threads: None,
-            limits: Limits::default(),
+            limits: Limits { timeout: None, memory: memory::default_cap() },
             seed: 0,
             scratch: None,
             saving: None,

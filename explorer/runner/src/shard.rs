@@ -10,14 +10,14 @@ const MAX_SHARDS: usize = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
-    /// From 1.
+    /// Shards are numbered from 1.
     pub number: usize,
     pub of: usize,
 }
 
-/// What a shard's report says of the whole.
+/// What a shard's report says of the whole suite, so that a merge can tell if a shard is missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Part {
+pub struct ShardManifest {
     #[serde(flatten)]
     pub shard: Shard,
     /// Every spec of every shard, in order.
@@ -48,7 +48,8 @@ impl Shard {
     /// Whether each of the specs of these `sizes` is this shard's. The largest go first, each to the
     /// shard that has least, so every job works out the same split.
     pub fn takes(self, sizes: &[u64]) -> Vec<bool> {
-        let (mut loads, mut is_own) = (vec![0; self.of], vec![false; sizes.len()]);
+        let mut loads = vec![0; self.of];
+        let mut is_own = vec![false; sizes.len()];
         for (place, size) in sizes.iter().enumerate().sorted_by_key(|(_, size)| Reverse(**size)) {
             let lightest = loads.iter().position_min().expect("there is a shard");
             loads[lightest] = size.saturating_add(loads[lightest] + 1);

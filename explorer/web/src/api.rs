@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::Explorer;
 use super::library::Content;
 use raftcheck_runner::BadInput;
-use raftcheck_runner::export::{self, Format, Page};
+use raftcheck_runner::export::{self, Format, TracePage};
 use raftcheck_runner::input::{self, Overrides};
 use raftcheck_runner::job::Job;
 use raftcheck_runner::model::Model;
@@ -25,7 +25,7 @@ use raftcheck_runner::trace::{SavedAction, Trace};
 
 const MAX_MOVES: usize = 5_000;
 
-type Answer = Result<Value, String>;
+type Response = Result<Value, String>;
 
 pub fn routes(explorer: Arc<Explorer>) -> Router {
     Router::new()
@@ -40,16 +40,18 @@ pub fn routes(explorer: Arc<Explorer>) -> Router {
         .route("/api/start", answer(Explorer::start))
         .route(
             "/api/run",
-            answer(|explorer, Numbered { id, .. }| Ok(json!(*explorer.runs.get(id)?.state.lock()))),
+            answer(|explorer, SearchId { id, .. }| {
+                Ok(json!(*explorer.searches.get(id)?.state.lock()))
+            }),
         )
         .route("/api/run-trace", answer(Explorer::run_trace))
         .route("/api/cancel", answer(Explorer::cancel))
         .with_state(explorer)
 }
 
-/// Answers `{"ok": …}` or `{"error": "…"}`, off the server's own thread.
+/// Responses `{"ok": …}` or `{"error": "…"}`, off the server's own thread.
 fn answer<Q: DeserializeOwned + 'static>(
-    handler: fn(&Explorer, Q) -> Answer,
+    handler: fn(&Explorer, Q) -> Response,
 ) -> MethodRouter<Arc<Explorer>> {
     post(async move |State(explorer): State<Arc<Explorer>>, Json(question): Json<Value>| {
         let work = move || {
@@ -71,20 +73,21 @@ fn answer<Q: DeserializeOwned + 'static>(
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct FileName {
     name: String,
 }
 
 #[derive(Deserialize)]
-struct Numbered {
+struct SearchId {
     id: u32,
+    /// Which of the search's traces is meant, from 0.
     #[serde(default)]
     trace: usize,
 }
 
 /// A state: the one after `moves`, or else the one after the spec's script.
 #[derive(Deserialize)]
-struct Place {
+struct RunPrefix {
     spec: Spec,
     moves: Option<Vec<SavedAction>>,
     #[serde(default)]
@@ -93,14 +96,14 @@ struct Place {
 }
 
 #[derive(Deserialize)]
-struct OfTrace {
+struct TraceRequest {
     trace: Trace,
     format: Option<Format>,
 }
 
 impl Explorer {
-    fn library(&self, _: Value) -> Answer {
-        let runs = self.runs.all().into_iter().map(|run| {
+    fn library(&self, _: Value) -> Response {
+        let runs = self.searches.newest_first().into_iter().map(|run| {
             let state = run.state.lock();
             json!({ "id": state.id, "name": state.name, "outcome": state.outcome })
         });
@@ -109,7 +112,7 @@ impl Explorer {
         )
     }
 
-    fn open(&self, Named { name }: Named) -> Answer {
+    fn open(&self, FileName { name }: FileName) -> Response {
         let content = self.library.read(&name).and_then(|content| match content {
             Content::Spec(source) => {
                 Ok(json!({ "spec": input::load(&source, &Overrides::default())? }))
@@ -119,10 +122,11 @@ impl Explorer {
         content.map_err(|error: BadInput| error.to_string())
     }
 
-    fn page(&self, trace: Trace) -> Page {
-        Page::of(&self.protocol, trace)
+    fn page(&self, trace: Trace) -> TracePage {
+        TracePage::of(&self.protocol, trace)
     }
 
+    /// The model of `spec`, with the `moves` if there are any, or else the steps of its script.
     fn reach(
         &self,
         spec: Spec,
@@ -137,19 +141,19 @@ impl Explorer {
         Ok((model, moves))
     }
 
-    fn walk(&self, Place { spec, moves, .. }: Place) -> Answer {
+    fn walk(&self, RunPrefix { spec, moves, .. }: RunPrefix) -> Response {
         let (model, moves) = self.reach(spec, moves)?;
         let trace = model.replay(&moves);
         model.failure().map_or_else(|| Ok(json!(self.page(trace))), Err)
     }
 
-    fn choices(&self, Place { spec, moves, .. }: Place) -> Answer {
+    fn choices(&self, RunPrefix { spec, moves, .. }: RunPrefix) -> Response {
         let (model, moves) = self.reach(spec, moves)?;
         let choices = model.choices(&moves);
         model.failure().map_or_else(|| Ok(json!(choices)), Err)
     }
 
-    fn without_faults(&self, OfTrace { trace, .. }: OfTrace) -> Answer {
+    fn without_faults(&self, TraceRequest { trace, .. }: TraceRequest) -> Response {
         let mut spec = trace.spec.clone();
         spec.protocol.faults.clear();
         let (model, moves) = self.reach(spec, Some(trace.moves()))?;
@@ -162,34 +166,54 @@ impl Explorer {
         )
     }
 
-    fn export(&self, OfTrace { trace, format }: OfTrace) -> Answer {
+    fn export(&self, TraceRequest { trace, format }: TraceRequest) -> Response {
         trace.validate()?;
         export::export(&self.protocol, &trace, format.unwrap_or(Format::Html)).map(Value::from)
     }
 
-    fn start(&self, Place { spec, moves, name, goal }: Place) -> Answer {
-        let (model, opening) = self.reach(spec, moves)?;
+    fn start(&self, RunPrefix { spec, moves, name, goal }: RunPrefix) -> Response {
+        let (model, opening) = self.reach(spec.clone(), moves)?;
         if !model.is_within_bounds(&opening) {
             return Err(
                 "These steps go past one of the spec's bounds, so no search can start here."
                     .to_owned(),
             );
         }
-        self.runs
-            .start(
-                Job { name, model, opening },
-                goal.map(|milestone| Goal::Milestones(vec![milestone])),
-            )
-            .map(Value::from)
+        let job = match goal {
+            None => self.job_from_step(name, model, opening)?,
+            Some(_) => Job::new(name, model.into(), opening),
+        };
+        let goal = goal.map(|milestone| Goal::Milestones(vec![milestone]));
+        self.searches.start(job, spec, goal).map(Value::from)
     }
 
-    fn cancel(&self, Numbered { id, .. }: Numbered) -> Answer {
-        self.runs.get(id)?.cancel();
+    /// What some run of the whole spec must reach, the runs from a later step need not. So a check
+    /// that starts anywhere but at the end of the script leaves that out, and says so.
+    fn job_from_step(
+        &self,
+        name: String,
+        model: Box<dyn Model>,
+        opening: Vec<SavedAction>,
+    ) -> Result<Job, String> {
+        let mut spec = model.raft().spec.clone();
+        spec.expect.reaches.clear();
+        spec.expect.goals.clear();
+        spec.goals.clear();
+        if spec == model.raft().spec || model.opening().is_ok_and(|script| script == opening) {
+            return Ok(Job::new(name, model.into(), opening));
+        }
+        let (model, opening) = self.reach(spec, Some(opening))?;
+        let note = "The spec's `reaches` and goals are about all of its runs, so they were not checked from this step.";
+        Ok(Job { notes: vec![note.to_owned()], ..Job::new(name, model.into(), opening) })
+    }
+
+    fn cancel(&self, SearchId { id, .. }: SearchId) -> Response {
+        self.searches.get(id)?.cancel();
         Ok(Value::Null)
     }
 
-    fn run_trace(&self, Numbered { id, trace }: Numbered) -> Answer {
-        let found = self.runs.get(id)?.state.lock().traces.get(trace).cloned();
+    fn run_trace(&self, SearchId { id, trace }: SearchId) -> Response {
+        let found = self.searches.get(id)?.state.lock().traces.get(trace).cloned();
         Ok(json!(self.page(found.ok_or("That run has no such trace.")?)))
     }
 }

@@ -19,7 +19,8 @@ fn is_own_page(headers: &HeaderMap) -> bool {
             .get(name)
             .map(|value: &HeaderValue| value.to_str().unwrap_or("?").to_ascii_lowercase())
     };
-    let (host, origin) = (read(header::HOST).unwrap_or_default(), read(header::ORIGIN));
+    let host = read(header::HOST).unwrap_or_default();
+    let origin = read(header::ORIGIN);
     // Any port, so that it works through a tunnel.
     let name = host
         .rsplit_once(':')

@@ -1,9 +1,27 @@
-//! The explorer: a web server for one person on one machine.
+//! The explorer: a web server for one person on one machine. It serves the page of
+//! `raftcheck-page`, and answers that page's questions with [`raftcheck_runner`].
+//!
+//! ```
+//! use std::io::{Read, Write};
+//!
+//! let protocol = raftcheck::checker().protocol().clone();
+//! let explorer = raftcheck_web::Explorer::new(protocol, raftcheck::BUILT_IN_SPECS, ".".as_ref(), Default::default())?;
+//! let listener = raftcheck_web::listen(0)?;
+//! let mut browser = std::net::TcpStream::connect(listener.local_addr()?)?;
+//! std::thread::spawn(|| explorer.serve(listener));
+//!
+//! browser.write_all(b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+//! let mut page = String::new();
+//! browser.read_to_string(&mut page)?;
+//! assert!(page.contains("<title>raftcheck</title>"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod api;
 mod guard;
 mod library;
-mod runs;
+mod search_state;
+mod searches;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
@@ -16,20 +34,21 @@ use serde_json::json;
 use library::Library;
 use raftcheck_runner::BadInput;
 use raftcheck_runner::export;
-use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source};
-use raftcheck_runner::job::Job;
+use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source, SuiteItem};
+use raftcheck_runner::job::Task;
 use raftcheck_runner::method::Method;
 use raftcheck_runner::model::{Adapters, Protocol};
 use raftcheck_runner::trace::Trace;
-use runs::Runs;
+use searches::Searches;
 
+/// How long a search may take, unless the method says otherwise.
 const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Explorer {
     protocol: Protocol,
     library: Library,
-    runs: Runs,
-    /// The page.
+    searches: Searches,
+    /// The HTML of the page.
     shell: String,
 }
 
@@ -52,7 +71,7 @@ impl Explorer {
             protocol.adapters = Adapters::Only(library.adapters());
         }
         method.limits.timeout.get_or_insert(TIMEOUT);
-        let runs = Runs::new(method);
+        let searches = Searches::new(method.clone());
 
         // A file that is bad is refused here, and not in the browser.
         let open = if path.is_dir() {
@@ -61,14 +80,21 @@ impl Explorer {
             Trace::read(path)?;
             json!({ "file": library.name_of(path) })
         } else {
-            let (model, opening) =
-                input::prepare(&protocol, &Source::named(path, built_in)?, &Overrides::default())?;
-            let id = runs
-                .start(Job { name: library.name_of(path), model, opening }, None)
-                .expect("nothing runs yet");
+            let source = SuiteItem::Spec(Source::named(path, built_in)?);
+            let Task::Search(mut job) =
+                Task::prepare(&protocol, source, &Overrides::default(), &method)?
+            else {
+                return Err(BadInput::new(
+                    path.display(),
+                    "its script did not end within the limits",
+                ));
+            };
+            job.name = library.name_of(path);
+            let spec = job.spec().clone();
+            let id = searches.start(job, spec, None).expect("no other search has begun");
             json!({ "run": id.to_string(), "then": "open" })
         };
-        Ok(Self { protocol, library, runs, shell: export::shell(&json!({ "open": open })) })
+        Ok(Self { protocol, library, searches, shell: export::shell(&json!({ "open": open })) })
     }
 
     /// Answers requests until the process ends.

@@ -10,7 +10,7 @@ use raftcheck_runner::BadInput;
 use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source};
 use raftcheck_runner::trace::Trace;
 
-/// Built-in specs go by this before their names.
+/// The prefix that tells a built-in spec's name from a file's.
 const BUILT_IN: &str = "built-in:";
 
 pub struct Library {
@@ -41,7 +41,7 @@ impl Library {
         Ok(Self { root: path.to_owned(), built_in })
     }
 
-    /// Links are not followed, so none leads outside.
+    /// The specs and traces on offer. Links are not followed, so none leads outside.
     fn files(&self) -> Vec<PathBuf> {
         if !self.root.is_dir() {
             return self.root.exists().then(|| self.root.clone()).into_iter().collect();
@@ -81,6 +81,7 @@ impl Library {
         }
     }
 
+    /// The adapters that the files name.
     pub fn adapters(&self) -> Vec<Adapter> {
         let adapter = |path: PathBuf| match self.content(&path).ok()? {
             Content::Spec(source) => input::load(&source, &Overrides::default()).ok()?.adapter,
@@ -89,7 +90,7 @@ impl Library {
         self.files().into_iter().filter_map(adapter).collect()
     }
 
-    /// With no spec of the user's own, the built-in ones.
+    /// Every file, and the built-in specs if the user has none.
     pub fn list(&self) -> Vec<Listing> {
         let is_other_toml = |content: &Result<Content, BadInput>| matches!(content, Ok(Content::Spec(source)) if !source.text.to_lowercase().contains("cluster"));
         let files = self.files().into_iter().map(|path| (self.name_of(&path), self.content(&path)));
@@ -124,7 +125,7 @@ fn listing(name: String, content: Result<Content, BadInput>) -> Listing {
             Ok((about, trace.spec.title))
         }
     });
-    let (is_bad, (about, title)) =
-        (read.is_err(), read.unwrap_or_else(|error| (error.cause, None)));
+    let is_bad = read.is_err();
+    let (about, title) = read.unwrap_or_else(|error| (error.cause, None));
     Listing { is_trace: input::is_trace(Path::new(&name)), name, title, about, is_bad }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::args::InitArgs;
 use crate::terminal;
 use raftcheck_runner::BadInput;
+use raftcheck_runner::escape::inert;
 use raftcheck_runner::exit::Exit;
 use raftcheck_runner::files;
 
@@ -47,7 +48,7 @@ pub fn run(source: &str, args: &InitArgs) -> Result<Exit, BadInput> {
         return Err(BadInput::new(taken.display(), "it already exists, so nothing was written"));
     }
     files.iter().try_for_each(|(path, text)| files::write(path, text))?;
-    terminal::say(&raftcheck_runner::escape::inert(&format!("Wrote {}. {next}", root.display())));
+    terminal::say(&inert(&format!("Wrote {}. {next}", root.display())));
     Ok(Exit::Ok)
 }
 

@@ -9,5 +9,3 @@ pub mod init;
 pub mod merge;
 pub mod replay;
 pub mod sweep;
-mod tally;
-mod tasks;

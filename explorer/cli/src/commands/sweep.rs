@@ -2,20 +2,19 @@
 
 use std::time::Duration;
 
-use bytesize::ByteSize;
-
-use super::tally::Tally;
-use crate::args::SweepArgs;
-use crate::terminal;
-use raftcheck_runner::BadInput;
-use raftcheck_runner::escape::count;
+use raftcheck_runner::escape::inert;
 use raftcheck_runner::exit::Exit;
-use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source};
-use raftcheck_runner::job::Job;
+use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source, SuiteItem};
+use raftcheck_runner::job::Task;
 use raftcheck_runner::model::Protocol;
-use raftcheck_runner::report::{Report, Verdict};
-use raftcheck_runner::watch;
+use raftcheck_runner::report::Verdict;
+use raftcheck_runner::suite::Suite;
+use raftcheck_runner::{BadInput, signals};
 
+use crate::args::SweepArgs;
+use crate::terminal::{self, Console, SweepTable};
+
+/// How long each step may take, unless `--timeout` says otherwise.
 const STEP_TIME: Duration = Duration::from_secs(60);
 
 pub fn run(
@@ -23,65 +22,60 @@ pub fn run(
     built_in: BuiltInSpecs,
     args: &SweepArgs,
 ) -> Result<Exit, BadInput> {
-    let (common, key, source) =
-        (&args.common, input::spelling(&args.key), Source::named(&args.spec, built_in)?);
-    let mut method = common.method();
+    let search = &args.search;
+    let folder = search.output.open_afresh()?;
+    let key = input::spelling(&args.key);
+    let source = Source::named(&args.spec, built_in)?;
+    let mut method = search.method();
     method.limits.timeout.get_or_insert(STEP_TIME);
-    let job = |value: u64| {
-        let overrides = Overrides::new(
-            &[&common.set[..], &[format!("{key}={value}")]].concat(),
-            &common.fault,
-        )?;
-        let (model, opening) = input::prepare(protocol, &source, &overrides)?;
-        Ok::<_, BadInput>(Job { name: source.name.clone(), model, opening })
+    let task_for = |value: u64| {
+        let settings = [&search.set[..], &[format!("{key}={value}")]].concat();
+        let overrides = Overrides::new(&settings, &search.fault)?;
+        Task::prepare(protocol, SuiteItem::Spec(source.clone()), &overrides, &method)
     };
     let first = first_value(&source, args, &key)?;
-    job(first)?;
+    let mut first_task = Some(task_for(first)?);
 
-    watch::catch_signals();
-    let (mut tally, mut earlier) = (Tally::new(protocol, &common.outlet, None)?, None);
-    let tell = if common.outlet.json { terminal::warn } else { terminal::say };
-    tell(&format!(
-        "{key}  {:>15}  {:>7}  {:>8}  {:>10}  verdict",
-        "states", "growth", "seconds", "memory"
-    ));
-    let mut has_failed = false;
+    let tell = if search.output.json { terminal::warn } else { terminal::say };
+    let table = SweepTable::new(&key, first);
+    let header = table.header();
+    let mut console = Console::new(search.output.json).with_table(table);
+    let mut suite = Suite::new(protocol, folder, None, &mut console)?;
+    suite.begin()?;
+    signals::catch();
+    tell(&header);
+    let mut ran_out_of_disk = false;
     for value in first..=args.to.unwrap_or(u64::MAX) {
-        let job = match job(value) {
-            Ok(job) => job,
-            Err(error) if error.cause.starts_with("adapter.") => {
-                tally.refuse(error);
-                break;
-            }
+        let report = match first_task.take().map_or_else(|| task_for(value), Ok) {
+            Ok(Task::Search(job)) => suite.search(&job, &method),
+            Ok(Task::Done(report)) => Ok(*report),
+            Err(error) if error.cause.starts_with("adapter.") => Err(error),
             Err(error) => {
-                tell(&raftcheck_runner::escape::inert(&format!(
-                    "It goes no higher: {}.",
-                    error.cause
-                )));
+                tell(&inert(&format!("It goes no higher: {}.", error.cause)));
                 break;
             }
         };
-        let report = super::tasks::search(&job, method.clone(), &common.outlet.out)?;
-        let (verdict, states) = (report.verdict, report.states);
-        has_failed = report.ran_out_of_disk();
-        tally.add(report, |report| row(key.len(), value, report, earlier));
-        earlier = Some(states);
-        if verdict != Verdict::Holds {
+        let holds = report.as_ref().is_ok_and(|report| report.verdict == Verdict::Holds);
+        match report {
+            Ok(report) => {
+                ran_out_of_disk = report.ran_out_of_disk();
+                suite.add(report, false);
+            }
+            Err(error) => suite.refuse(error),
+        }
+        if !holds {
             break;
         }
     }
-    // Finding where it gets too large is what a sweep is for.
-    tally.finish().map(|exit| {
-        if exit == Exit::Incomplete && !has_failed && !watch::was_signalled() {
-            Exit::Ok
-        } else {
-            exit
-        }
+    Ok(match suite.finish()? {
+        // Finding where the spec gets too large is what a sweep is for.
+        Exit::Incomplete if !ran_out_of_disk && !signals::were_received() => Exit::Ok,
+        exit => exit,
     })
 }
 
 fn first_value(source: &Source, args: &SweepArgs, key: &str) -> Result<u64, BadInput> {
-    let spec = input::load(source, &Overrides::new(&args.common.set, &args.common.fault)?)?;
+    let spec = input::load(source, &args.search.overrides()?)?;
     let settings = serde_json::to_value(&spec).expect("a spec is plain data");
     let first = match settings.pointer(&format!("/{}", key.replace('.', "/"))) {
         _ if key == "cluster.servers" => spec.cluster.servers.0.len() as u64,
@@ -95,24 +89,4 @@ fn first_value(source: &Source, args: &SweepArgs, key: &str) -> Result<u64, BadI
         )),
         _ => Ok(first),
     }
-}
-
-fn row(width: usize, value: u64, report: &Report, earlier: Option<u64>) -> String {
-    let over = if report.verdict == Verdict::Incomplete { ">" } else { "" };
-    let growth =
-        earlier.map(|earlier| format!("{over}{:.1}×", report.states as f64 / earlier as f64));
-    let trace = report
-        .violation
-        .iter()
-        .flat_map(|found| &found.trace)
-        .map(|path| format!(", in {}", raftcheck_runner::escape::inert(path)));
-    format!(
-        "{value:>width$}  {:>15}  {:>7}  {:>8.2}  {:>10}  {}{}",
-        format!("{over}{}", count(report.states)),
-        growth.unwrap_or_default(),
-        report.seconds,
-        ByteSize(report.peak_memory).to_string(),
-        report.in_a_word(),
-        trace.collect::<String>()
-    )
 }

@@ -7,16 +7,18 @@ use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
 use raftcheck_engine::Progress;
 
-use super::{count, inert, warn};
-use raftcheck_runner::watch::Sample;
+use super::streams::warn;
+use raftcheck_runner::escape::{count, inert};
+use raftcheck_runner::job::Sample;
 
 /// One line that is redrawn on a terminal, or a new line now and then in a log.
 pub struct Meter {
     name: String,
     bar: Option<ProgressBar>,
-    /// The time, the states and the queue when it was last shown.
-    last: (Duration, u64, u64),
-    /// The command that resumes, until there is a checkpoint to tell of.
+    /// When the line was last shown, and what it showed.
+    shown_at: Duration,
+    shown: Progress,
+    /// The command that resumes the search. It is printed once, after the first checkpoint.
     resume: Option<String>,
 }
 
@@ -25,7 +27,13 @@ impl Meter {
         let style = ProgressStyle::with_template("{wide_msg}").expect("a valid template");
         let bar =
             std::io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
-        Self { name: inert(name), bar, last: (Duration::ZERO, 0, 0), resume }
+        Self {
+            name: inert(name),
+            bar,
+            shown_at: Duration::ZERO,
+            shown: Progress::default(),
+            resume,
+        }
     }
 
     pub fn show(&mut self, &Sample { progress, elapsed, memory }: &Sample) {
@@ -34,22 +42,23 @@ impl Meter {
                 || warn(&format!("Saved. If this run is lost, resume with: {}", inert(&command)));
             self.bar.as_ref().map_or_else(tell, |bar| bar.suspend(tell));
         }
-        let since = elapsed - self.last.0;
+        let since = elapsed - self.shown_at;
         if since < Duration::from_millis(if self.bar.is_some() { 250 } else { 5_000 }) {
             return;
         }
-        // A repeated search counts from zero again.
-        let added = progress.states.checked_sub(self.last.1).unwrap_or(progress.states);
+        let added = newly_explored(self.shown, progress);
         let queue = match progress.queue {
             0 => String::new(),
             waiting => format!(
                 " queue {} and {},",
                 count(waiting),
-                if waiting < self.last.2 { "shrinking" } else { "growing" }
+                if waiting < self.shown.queue { "shrinking" } else { "growing" }
             ),
         };
-        self.last = (elapsed, progress.states, progress.queue);
+        self.shown_at = elapsed;
+        self.shown = progress;
         let doing = match progress {
+            Progress { saving: true, .. } => "saving ",
             Progress { violated: true, .. } => "retracing a violation in ",
             Progress { auditing: true, .. } => "auditing the reductions of ",
             _ => "",
@@ -70,8 +79,29 @@ impl Meter {
     }
 }
 
+/// The states that were found between two samples. Those that a checkpoint brought do not count.
+fn newly_explored(then: Progress, now: Progress) -> u64 {
+    // A repeated search counts from zero again.
+    let before = if now.states < then.states { 0 } else { then.states };
+    now.states.saturating_sub(before.max(now.resumed_states))
+}
+
 impl Drop for Meter {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_counts_only_the_states_that_this_process_found() {
+        let at =
+            |states, resumed_states| Progress { states, resumed_states, ..Progress::default() };
+        assert_eq!(newly_explored(at(0, 0), at(1_050, 1_000)), 50);
+        assert_eq!(newly_explored(at(1_050, 1_000), at(1_070, 1_000)), 20);
+        assert_eq!(newly_explored(at(1_070, 1_000), at(30, 0)), 30);
     }
 }

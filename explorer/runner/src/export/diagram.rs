@@ -5,10 +5,11 @@ use raftcheck_system::{ServerId, Term};
 
 use crate::trace::Trace;
 
+/// A message.
 pub struct Arrow {
     pub from: ServerId,
     pub to: ServerId,
-    /// The step that first sent it.
+    /// The step that first sent the message.
     pub sent: usize,
     pub delivered: Option<usize>,
     pub label: String,
@@ -23,14 +24,28 @@ pub struct Operation {
 }
 
 /// A server's time as leader.
-pub struct Reign {
+pub struct Leadership {
     pub server: ServerId,
     pub term: Term,
     pub elected: usize,
     pub ended: Option<usize>,
 }
 
-/// One for each delivery, then one for each message that is never delivered.
+/// The first step of the loop in which a run ends, if it ends in one.
+pub fn loop_start(trace: &Trace) -> Option<usize> {
+    trace.loops_from.filter(|first| (1..=trace.steps.len()).contains(first))
+}
+
+/// What the run ends in: "election-safety is broken. A and B were both elected leader of term 1."
+pub fn conclusion(trace: &Trace) -> Option<String> {
+    let broken = trace
+        .violation
+        .as_ref()
+        .map(|wrong| format!("{} is broken. {}", wrong.property, wrong.detail));
+    broken.or_else(|| trace.goal.as_ref().map(|goal| format!("The run reaches its goal: {goal}.")))
+}
+
+/// An arrow for each delivery, then one for each message that is never delivered.
 pub fn arrows(trace: &Trace, cluster: &Cluster) -> Vec<Arrow> {
     let mut sent: Vec<(usize, ServerId, &Cause, bool)> = Vec::new();
     let arrow = |(sent, to, cause): (usize, ServerId, &Cause), delivered| {
@@ -78,22 +93,24 @@ pub fn operations(trace: &Trace, cluster: &Cluster) -> Vec<Operation> {
     operations.collect()
 }
 
-pub fn reigns(trace: &Trace) -> Vec<Reign> {
-    let mut reigns: Vec<Reign> = Vec::new();
+pub fn leaderships(trace: &Trace) -> Vec<Leadership> {
+    let mut leaderships: Vec<Leadership> = Vec::new();
     for (number, step) in (1..).zip(&trace.steps) {
         let leads = step.view.leads().then_some(step.view.term);
-        match reigns.iter_mut().rfind(|reign| reign.server == step.server && reign.ended.is_none())
+        match leaderships
+            .iter_mut()
+            .rfind(|leadership| leadership.server == step.server && leadership.ended.is_none())
         {
-            Some(reign) if leads == Some(reign.term) => continue,
-            Some(reign) => reign.ended = Some(number),
+            Some(leadership) if leads == Some(leadership.term) => continue,
+            Some(leadership) => leadership.ended = Some(number),
             None => {}
         }
-        reigns.extend(leads.map(|term| Reign {
+        leaderships.extend(leads.map(|term| Leadership {
             server: step.server,
             term,
             elected: number,
             ended: None,
         }));
     }
-    reigns
+    leaderships
 }

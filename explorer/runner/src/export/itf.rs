@@ -4,6 +4,7 @@ use raftcheck_properties::{Cluster, View};
 use raftcheck_system::numbering;
 use serde_json::{Value, json};
 
+use super::diagram::loop_start;
 use crate::trace::Trace;
 
 type Variable<'a> = (&'a str, &'a dyn Fn(&View) -> Value);
@@ -32,8 +33,8 @@ pub fn itf(trace: &Trace, cluster: &Cluster) -> Value {
     ];
     let state = |steps: usize| {
         let action = steps.checked_sub(1).map_or("The run starts.", |last| &trace.steps[last].says);
-        let (mut state, views) =
-            (json!({ "#meta": { "index": steps }, "action": action }), trace.views_after(steps));
+        let mut state = json!({ "#meta": { "index": steps }, "action": action });
+        let views = trace.views_after(steps);
         for (name, read) in variables {
             let servers: Vec<Value> = cluster.names[..cluster.servers]
                 .iter()
@@ -44,9 +45,29 @@ pub fn itf(trace: &Trace, cluster: &Cluster) -> Value {
         }
         state
     };
-    json!({
-        "#meta": { "format": "ITF", "source": "raftcheck", "description": trace.spec.title.clone().unwrap_or_default() },
+    let mut itf = json!({
+        "#meta": meta(trace),
         "vars": variables.iter().map(|(name, _)| *name).chain(["action"]).collect::<Vec<_>>(),
         "states": (0..=trace.steps.len()).map(state).collect::<Vec<_>>(),
-    })
+    });
+    // The loop goes back to the state before its first step. Each round has higher terms.
+    if let Some(first_step) = loop_start(trace) {
+        itf["loop"] = json!(first_step - 1);
+    }
+    itf
+}
+
+/// Readers take only strings here. `status` is Quint's word for how a trace ends.
+fn meta(trace: &Trace) -> Value {
+    let description = trace.spec.title.clone().unwrap_or_default();
+    let mut meta = json!({ "format": "ITF", "source": "raftcheck", "description": description });
+    if let Some(violation) = &trace.violation {
+        meta["status"] = json!("violation");
+        meta["violation"] = json!(violation.property);
+        meta["detail"] = json!(violation.detail);
+    }
+    if let Some(goal) = &trace.goal {
+        meta["goal"] = json!(goal.to_string());
+    }
+    meta
 }

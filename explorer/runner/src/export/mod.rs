@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 pub use diagram::{Operation, operations};
-pub use page::Page;
+pub use page::TracePage;
 
 use crate::model::Protocol;
 use crate::trace::Trace;
@@ -34,6 +34,25 @@ pub enum Format {
     Spec,
 }
 
+impl Format {
+    /// Whether `text` is an export in this format. An exported spec never counts, since it is made to
+    /// be edited.
+    pub fn is_export(self, text: &str) -> bool {
+        match self {
+            Self::Html => text.contains("import 'raftcheck/main.js';"),
+            Self::Svg => {
+                text.starts_with("<svg class=\"diagram\"") && text.contains(" data-columns=")
+            }
+            Self::Mermaid => {
+                text.starts_with("sequenceDiagram") && text.contains("participant a0 as ")
+            }
+            Self::Itf => serde_json::from_str::<serde_json::Value>(text)
+                .is_ok_and(|itf| itf["#meta"]["source"] == "raftcheck"),
+            Self::Spec => false,
+        }
+    }
+}
+
 pub fn export(protocol: &Protocol, trace: &Trace, format: Format) -> Result<String, String> {
     Ok(match format {
         Format::Html => html(protocol, trace),
@@ -50,9 +69,10 @@ pub fn shell(boot: &serde_json::Value) -> String {
 }
 
 pub fn html(protocol: &Protocol, trace: &Trace) -> String {
-    shell(&json!({ "page": Page::of(protocol, trace.clone()) }))
+    shell(&json!({ "page": TracePage::of(protocol, trace.clone()) }))
 }
 
+/// A spec whose script takes the steps of `trace`.
 fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
     let model = protocol.build(trace.spec.clone()).map_err(|invalid| invalid.to_string())?;
     if let Some((_, how)) = trace.parts_from(&model.replay(&trace.moves())) {

@@ -5,7 +5,10 @@ use maud::{Markup, PreEscaped, html};
 use raftcheck_properties::{Cluster, What};
 use raftcheck_system::ServerId;
 
-use super::diagram::{Arrow, Operation, Reign, arrows, operations, reigns};
+use super::diagram::{
+    Arrow, Leadership, Operation, arrows, conclusion, leaderships, loop_start, operations,
+};
+use crate::escape::inert;
 use crate::trace::{Trace, TraceStep};
 
 const GUTTER: usize = 28;
@@ -14,6 +17,9 @@ const LANE: usize = 104;
 const MARGIN: usize = 44;
 const HEAD: usize = 28;
 const ROW: usize = 32;
+/// The height of a line of the caption, and a generous width for one of its letters.
+const LINE: usize = 16;
+const LETTER: usize = 7;
 
 fn x(actor: ServerId) -> usize {
     GUTTER + LANE / 2 + actor.index() * LANE
@@ -24,8 +30,11 @@ fn y(step: usize) -> usize {
 }
 
 pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
-    let (end, actors) = (trace.steps.len() + 1, ServerId::all(cluster.names.len()));
-    let (width, height) = (GUTTER + cluster.names.len() * LANE + MARGIN, y(end));
+    let end = trace.steps.len() + 1;
+    let actors = ServerId::all(cluster.names.len());
+    let width = GUTTER + cluster.names.len() * LANE + MARGIN;
+    let caption = caption(trace, (width - GUTTER) / LETTER);
+    let height = y(end) + caption.len() * LINE + if caption.is_empty() { 0 } else { LINE };
     let picture = html! {
         svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img"
             data-columns={ (GUTTER) " " (LANE) " " (MARGIN) } {
@@ -35,25 +44,47 @@ pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
             rect.paper width=(width) height=(height) {}
             @for (number, step) in (1..).zip(&trace.steps) {
                 g.row data-step=(number) {
-                    title { (step.says) }
+                    title { (inert(&step.says)) }
                     rect y=(y(number) - ROW / 2) width=(width) height=(ROW) {}
                     text.number x=(GUTTER - 6) y=(y(number) + 4) { (number) }
                 }
             }
             @for actor in actors {
-                line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(height) {}
-                text.name x=(x(actor)) y=(HEAD - 9) { (cluster.name(actor)) }
+                line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(y(end)) {}
+                text.name x=(x(actor)) y=(HEAD - 9) { (inert(cluster.name(actor))) }
             }
-            @for reign in reigns(trace) { (draw_reign(&reign, end)) }
+            @for leadership in leaderships(trace) { (draw_leadership(&leadership, end)) }
             @for operation in operations(trace, cluster) { (draw_operation(&operation, end)) }
             @for arrow in arrows(trace, cluster) { (draw_arrow(&arrow)) }
             @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, cluster)) }
+            @if let Some(first) = loop_start(trace) {
+                path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H24" } {}
+            }
+            g.caption.violation[trace.violation.is_some()] data-step=(trace.steps.len()) {
+                @for (row, line) in (1..).zip(&caption) { text x=(GUTTER / 2) y=(y(end) + row * LINE) { (line) " " } }
+            }
         }
     };
     picture.into_string()
 }
 
-fn draw_reign(&Reign { server, term, elected, ended }: &Reign, end: usize) -> Markup {
+/// The lines under the diagram, of at most `columns` letters, which say how the run ends.
+fn caption(trace: &Trace, columns: usize) -> Vec<String> {
+    let again = loop_start(trace)
+        .map(|first| format!("And from step {first} again, in ever higher terms, for ever."));
+    let sentences = again.into_iter().chain(conclusion(trace)).map(|sentence| inert(&sentence));
+    let options =
+        textwrap::Options::new(columns).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let lines = |sentence: String| {
+        textwrap::wrap(&sentence, &options).into_iter().map(String::from).collect::<Vec<_>>()
+    };
+    sentences.flat_map(lines).collect()
+}
+
+fn draw_leadership(
+    &Leadership { server, term, elected, ended }: &Leadership,
+    end: usize,
+) -> Markup {
     let colour = raftcheck_system::numbering::number(term) % 8;
     html! {
         g.reign data-step=(elected) {
@@ -69,18 +100,20 @@ fn draw_operation(Operation { client, called, answer, .. }: &Operation, end: usi
 }
 
 fn draw_arrow(Arrow { from, to, sent, delivered, label }: &Arrow) -> Markup {
-    let (tail, tip) = ((x(*from), y(*sent)), x(*to));
+    let tail = (x(*from), y(*sent));
+    let tip = x(*to);
     html! {
         @if let Some(delivered) = *delivered {
             line.arrow data-step=(delivered) x1=(tail.0) y1=(tail.1) x2=(tip) y2=(y(delivered)) {}
         } @else {
-            line.arrow.lost data-step=(sent) x1=(tail.0) y1=(tail.1) x2=((tail.0 + 3 * tip) / 4) y2=(tail.1 + ROW / 2) { title { (label) } }
+            line.arrow.lost data-step=(sent) x1=(tail.0) y1=(tail.1) x2=((tail.0 + 3 * tip) / 4) y2=(tail.1 + ROW / 2) { title { (inert(label)) } }
         }
     }
 }
 
 fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
-    let (x, y) = (x(step.server), y(number));
+    let x = x(step.server);
+    let y = y(number);
     let label = match step.cause.what {
         What::Invoke { request } => cluster.command(request.command),
         What::Answer { outcome, .. } => format!("gets {}", cluster.outcome(outcome)),
@@ -103,7 +136,7 @@ fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
             } @else {
                 circle cx=(x) cy=(y) r="4" {}
             }
-            text.label x=(x + 9) y=(y - 6) { (label) }
+            text.label x=(x + 9) y=(y - 6) { (inert(&label)) }
         }
     }
 }

@@ -1,7 +1,8 @@
-//! What a run verified, as a file to commit. It holds no timing and no digest, so its diffs are quiet.
+//! What a run verified, as a file to commit. It holds no timing and no digest of the protocol, so
+//! its diffs are quiet.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use bytesize::ByteSize;
 use itertools::Itertools;
@@ -12,33 +13,38 @@ use serde::{Deserialize, Serialize};
 use super::summary::{VERIFIED, verified};
 use crate::BadInput;
 use crate::files::{self, FORMAT};
-use crate::report::{Report, Verdict};
+use crate::report::{Replay, Report, Verdict};
 
 const MAX_BASELINE: ByteSize = ByteSize::mib(64);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Baseline {
     format: u32,
-    pub specs: BTreeMap<String, Entry>,
+    pub specs: BTreeMap<String, BaselineEntry>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct BaselineEntry {
     pub verdict: Verdict,
     pub states: u64,
-    /// Of its counterexample.
+    /// The length of the counterexample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<usize>,
     pub properties: BTreeSet<Property>,
-    /// Only of a whole search: one that stops at a violation covers what it happens to.
+    /// The coverage of a whole search. One that stops at a violation has none, since it covers only
+    /// what it happens to meet first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    /// The run, if the entry is of a regression trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
     pub spec: Spec,
 }
 
 /// A spec's path, the same however it was typed and on every system.
 pub fn key(name: &str) -> String {
-    let (path, here) = (Path::new(name), std::env::current_dir().unwrap_or_default());
+    let path = Path::new(name);
+    let here = std::env::current_dir().unwrap_or_default();
     let parts = path
         .strip_prefix(here)
         .unwrap_or(path)
@@ -51,7 +57,7 @@ pub fn key(name: &str) -> String {
         .join("/")
 }
 
-impl Entry {
+impl BaselineEntry {
     pub fn of(report: &Report) -> Self {
         Self {
             verdict: report.verdict,
@@ -59,6 +65,7 @@ impl Entry {
             steps: report.violation.as_ref().map(|found| found.steps),
             properties: report.properties.clone(),
             coverage: (report.verdict == Verdict::Holds).then(|| report.coverage.clone()),
+            replay: report.replay.clone(),
             spec: report.resolved_spec.clone(),
         }
     }
@@ -68,7 +75,10 @@ impl Baseline {
     pub fn of(reports: &[Report]) -> Self {
         Self {
             format: FORMAT,
-            specs: reports.iter().map(|report| (key(&report.spec), Entry::of(report))).collect(),
+            specs: reports
+                .iter()
+                .map(|report| (key(&report.spec), BaselineEntry::of(report)))
+                .collect(),
         }
     }
 
@@ -76,16 +86,28 @@ impl Baseline {
         files::read_json(path, "baseline", MAX_BASELINE)
     }
 
-    /// Writes it, and beside it the summary of what it verifies: x.json has x.md.
-    pub fn write(&self, path: &Path) -> Result<(), BadInput> {
-        let summary = path.with_extension("md");
-        if summary.exists() && !files::read_text(&summary, MAX_BASELINE)?.starts_with(VERIFIED) {
-            return Err(BadInput::new(
-                summary.display(),
-                "the baseline's summary would replace it: move it, or rename the baseline",
-            ));
+    /// Removes the baseline at `path`, if there is one, and its summary.
+    pub(crate) fn remove(path: &Path) -> Result<(), BadInput> {
+        let summary = summary_beside(path)?;
+        for path in [path, &summary].into_iter().filter(|path| path.is_file()) {
+            std::fs::remove_file(path).map_err(|error| files::cannot_write(path, &error))?;
         }
-        files::write(&summary, &verified(self))?;
+        Ok(())
+    }
+
+    /// Writes the baseline, and beside it the summary of what it verifies: x.json has x.md.
+    pub fn write(&self, path: &Path) -> Result<(), BadInput> {
+        files::write(&summary_beside(path)?, &verified(self))?;
         files::write(path, &files::json(self))
     }
+}
+
+/// Where the summary of the baseline at `path` goes. It fails if another file is there.
+fn summary_beside(path: &Path) -> Result<PathBuf, BadInput> {
+    let summary = path.with_extension("md");
+    if summary == path || !files::may_replace(&summary, |text| text.starts_with(VERIFIED)) {
+        let cause = "the baseline's summary would replace it: move it, or rename the baseline";
+        return Err(BadInput::new(summary.display(), cause));
+    }
+    Ok(summary)
 }

@@ -10,8 +10,9 @@ use itertools::Itertools;
 use raftcheck_raft::spec::Spec;
 use serde::Serialize;
 
-pub use baseline::Baseline;
-use baseline::{Entry, key};
+use baseline::BaselineEntry;
+pub use baseline::{Baseline, key};
+pub use weaker::uncovered_keys;
 
 use crate::BadInput;
 use crate::escape::count;
@@ -25,11 +26,12 @@ pub struct Gate {
     compare: Option<Baseline>,
 }
 
+/// What the gate makes of a whole run.
 #[derive(Debug, Serialize)]
-pub struct Judgement {
+pub struct GateVerdict {
     pub passed: bool,
     pub accepted: bool,
-    /// Those that belong to no one result.
+    /// The failures that belong to no one report.
     pub failures: Vec<String>,
     /// What differs from before, and does not fail the gate.
     pub changes: Vec<String>,
@@ -38,7 +40,7 @@ pub struct Judgement {
     pub verified: Baseline,
 }
 
-impl Judgement {
+impl GateVerdict {
     pub fn in_words(&self) -> &'static str {
         match self {
             Self { accepted: true, .. } => "The baseline is rewritten.",
@@ -49,6 +51,8 @@ impl Judgement {
 }
 
 impl Gate {
+    /// With `accept`, a run that passes rewrites the baseline at `path`. `compare` is another baseline
+    /// to report the changes from.
     pub fn open(path: &Path, accept: bool, compare: Option<&Path>) -> Result<Self, BadInput> {
         let baseline = match path.exists() {
             true => Baseline::read(path)?,
@@ -64,9 +68,14 @@ impl Gate {
         Ok(Self { path: path.to_owned(), baseline, accept, compare })
     }
 
-    /// With no baseline, so that it asks only that each spec does what it expects.
+    /// A gate with no baseline, which asks only that each spec does what it expects.
     pub fn bare() -> Self {
         Self { path: PathBuf::new(), baseline: Baseline::of(&[]), accept: false, compare: None }
+    }
+
+    /// The files that make up the baseline, which only accepting may change.
+    pub fn files(&self) -> [PathBuf; 2] {
+        [self.path.clone(), self.path.with_extension("md")]
     }
 
     /// Whether the baseline has exactly this spec under this name.
@@ -82,7 +91,7 @@ impl Gate {
     /// Fails a result that verifies less than the baseline did.
     pub fn hold(&self, report: &mut Report) {
         if let Some(old) = self.baseline.specs.get(&key(&report.spec)).filter(|_| !self.accept) {
-            let losses = weaker::losses(old, &Entry::of(report));
+            let losses = weaker::losses(old, &BaselineEntry::of(report));
             report.unmet =
                 std::mem::take(&mut report.unmet).into_iter().chain(losses).unique().collect();
             report.ok &= report.unmet.is_empty();
@@ -97,7 +106,7 @@ impl Gate {
         refused: usize,
         elsewhere: &[String],
         mut failures: Vec<String>,
-    ) -> Result<Judgement, BadInput> {
+    ) -> Result<GateVerdict, BadInput> {
         let verified = Baseline::of(reports);
         for name in elsewhere.iter().map(|name| key(name)) {
             self.baseline.specs.remove(&name);
@@ -119,7 +128,7 @@ impl Gate {
         let with_losses = self.accept || self.compare.is_some();
         let changes =
             changes(self.compare.as_ref().unwrap_or(&self.baseline), &verified, with_losses);
-        Ok(Judgement { passed, accepted: self.accept && passed, failures, changes, verified })
+        Ok(GateVerdict { passed, accepted: self.accept && passed, failures, changes, verified })
     }
 }
 
@@ -131,7 +140,7 @@ fn gone<'a>(old: &'a Baseline, new: &'a Baseline) -> impl Iterator<Item = String
 }
 
 fn changes(old: &Baseline, new: &Baseline, with_losses: bool) -> Vec<String> {
-    let of_spec = |(name, now): (&String, &Entry)| {
+    let of_spec = |(name, now): (&String, &BaselineEntry)| {
         let Some(then) = old.specs.get(name) else { return vec![format!("{name} is new.")] };
         let states = (then.states != now.states)
             .then(|| format!("{} states, now {}.", count(then.states), count(now.states)));

@@ -1,11 +1,17 @@
 //! Putting serde's complaints in a user's words, with the nearest valid name.
 
 use itertools::Itertools;
+use raftcheck_raft::spec::Spec;
+use serde_json::Value;
 
 /// Rewords `complaint` about the value at `key`.
 pub fn explain(key: &str, complaint: &str) -> String {
     let key = key.split('[').next().filter(|_| key.ends_with(']')).unwrap_or(key);
     if let Some((wrong, valid)) = unknown(complaint, "field") {
+        let elsewhere = keys_named(wrong);
+        if !elsewhere.is_empty() {
+            return format!("unknown key `{key}`. Did you mean `{}`?", elsewhere.join("` or `"));
+        }
         return format!("unknown key `{key}`. {}", suggest(wrong, &valid, "keys here"));
     }
     if let Some((wrong, valid)) = unknown(complaint, "variant") {
@@ -34,6 +40,22 @@ pub fn explain(key: &str, complaint: &str) -> String {
         .replace("expected a sequence", "expected a list in [brackets]")
         .replace("unit variant, expected string only", "expected a name in quotes");
     format!("{key}: {plain}")
+}
+
+/// The full keys that end in `name`, for a key that is in the wrong table: `terms` gives `bounds.terms`.
+fn keys_named(name: &str) -> Vec<String> {
+    let schema = schemars::schema_for!(Spec).to_value();
+    let has_name = |table: &Value| {
+        // A table is a reference to its definition, or a choice between that and null.
+        let reference = table["$ref"].as_str().or(table["anyOf"][0]["$ref"].as_str());
+        let definition = reference.and_then(|path| schema.pointer(path.trim_start_matches('#')));
+        definition.is_some_and(|definition| definition["properties"].get(name).is_some())
+    };
+    let tables = schema["properties"].as_object().into_iter().flatten();
+    let in_tables =
+        tables.filter(|(_, table)| has_name(table)).map(|(key, _)| format!("{key}.{name}"));
+    let at_top = schema["properties"].get(name).map(|_| name.to_owned());
+    at_top.into_iter().chain(in_tables).collect()
 }
 
 /// The wrong name and the valid ones, from "unknown field `x`, expected one of `a`, `b`".

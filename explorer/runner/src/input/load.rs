@@ -9,8 +9,6 @@ use toml::{Table, Value};
 use super::Source;
 use super::explain::explain;
 use crate::BadInput;
-use crate::model::{Model, Protocol};
-use crate::trace::SavedAction;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
 const VERBATIM: [&str; 13] = [
@@ -115,24 +113,16 @@ pub fn load(source: &Source, overrides: &Overrides) -> Result<Spec, BadInput> {
         blame(source, overrides, key, explain(key, error.inner().message()))
     })?;
     spec.protocol.faults.extend(&overrides.faults);
-    spec.validate().map_err(|invalid| refuse(source, overrides, invalid))?;
+    spec.validate().map_err(|invalid| locate_invalid(source, overrides, invalid))?;
     Ok(spec)
 }
 
-/// The model of a spec, and the steps of its script.
-pub fn prepare(
-    protocol: &Protocol,
+/// Says which line of the spec, or which override, is behind an invalid key.
+pub fn locate_invalid(
     source: &Source,
     overrides: &Overrides,
-) -> Result<(Box<dyn Model>, Vec<SavedAction>), BadInput> {
-    let model = protocol
-        .build(load(source, overrides)?)
-        .map_err(|invalid| refuse(source, overrides, invalid))?;
-    let opening = model.opening().map_err(|invalid| refuse(source, overrides, invalid))?;
-    Ok((model, opening))
-}
-
-fn refuse(source: &Source, overrides: &Overrides, Invalid { key, cause }: Invalid) -> BadInput {
+    Invalid { key, cause }: Invalid,
+) -> BadInput {
     let mut lines = cause.lines().map(String::from);
     let first =
         blame(source, overrides, &key, format!("{key}: {}", lines.next().unwrap_or_default()));
@@ -182,7 +172,7 @@ fn parts(key: &str) -> impl Iterator<Item = &str> {
     key.split(['.', '[', ']']).filter(|part| !part.is_empty())
 }
 
-/// Lays `cause` at the flag that set `key`, or else at the line that did.
+/// The error `cause`, placed at the flag that set `key`, or else at the line that did.
 fn blame(source: &Source, overrides: &Overrides, key: &str, cause: String) -> BadInput {
     let sets_it = |set: &str| !key.is_empty() && parts(set).zip(parts(key)).all(|(a, b)| a == b);
     let (depth, offset) = locate(&source.text, key);
@@ -198,7 +188,8 @@ fn blame(source: &Source, overrides: &Overrides, key: &str, cause: String) -> Ba
 /// How many parts of `key` the text has, and where the last of them is.
 fn locate(text: &str, key: &str) -> (usize, Option<usize>) {
     let root = DeValue::Table(DeTable::parse_recoverable(text).0.into_inner());
-    let (mut value, mut found) = (&root, (0, None));
+    let mut value = &root;
+    let mut found = (0, None);
     for part in parts(key) {
         let child = match value {
             DeValue::Table(table) => {
@@ -216,7 +207,8 @@ fn locate(text: &str, key: &str) -> (usize, Option<usize>) {
             _ => None,
         };
         let Some((offset, child)) = child else { break };
-        (value, found) = (child.get_ref(), (found.0 + 1, Some(offset)));
+        value = child.get_ref();
+        found = (found.0 + 1, Some(offset));
     }
     found
 }

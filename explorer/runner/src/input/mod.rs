@@ -4,5 +4,5 @@ mod explain;
 mod load;
 mod suite;
 
-pub use load::{Overrides, load, prepare, spelling};
-pub use suite::{BuiltInSpecs, Item, Source, files_under, find, is_trace};
+pub use load::{Overrides, load, locate_invalid, spelling};
+pub use suite::{BuiltInSpecs, Source, SuiteItem, files_under, find, is_trace};

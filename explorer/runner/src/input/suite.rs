@@ -21,7 +21,7 @@ const MAX_SPEC: ByteSize = ByteSize::mib(1);
 /// The text of a spec.
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// Its path, as the user gave it.
+    /// The spec's path, as the user gave it.
     pub name: String,
     pub text: String,
 }
@@ -51,10 +51,27 @@ impl Source {
     }
 }
 
-pub enum Item {
+/// One thing to check.
+pub enum SuiteItem {
     Spec(Source),
-    /// With its path.
+    /// A trace to replay, after its path.
     Trace(String, Box<Trace>),
+}
+
+impl SuiteItem {
+    pub fn read(path: &Path, built_in: BuiltInSpecs) -> Result<Self, BadInput> {
+        match is_trace(path) {
+            true => Ok(Self::Trace(path.display().to_string(), Box::new(Trace::read(path)?))),
+            false => Source::named(path, built_in).map(Self::Spec),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Spec(source) => &source.name,
+            Self::Trace(name, _) => name,
+        }
+    }
 }
 
 impl BuiltInSpecs {
@@ -98,12 +115,16 @@ fn built_in_named(path: &Path, built_in: BuiltInSpecs) -> Vec<Source> {
 
 /// Each file named, and each spec and trace under each folder named, but no trace that is there
 /// only as output under `out`. With no path, the built-in quick suite.
-pub fn find(paths: &[PathBuf], out: &Path, built_in: BuiltInSpecs) -> Vec<Result<Item, BadInput>> {
+pub fn find(
+    paths: &[PathBuf],
+    out: &Path,
+    built_in: BuiltInSpecs,
+) -> Vec<Result<SuiteItem, BadInput>> {
     if paths.is_empty() {
         return built_in
             .in_folder("quick")
             .into_iter()
-            .map(|source| Ok(Item::Spec(source)))
+            .map(|source| Ok(SuiteItem::Spec(source)))
             .collect();
     }
     let out = out.canonicalize().ok();
@@ -132,11 +153,7 @@ pub fn find(paths: &[PathBuf], out: &Path, built_in: BuiltInSpecs) -> Vec<Result
             files
         }
     });
-    let read = |path: PathBuf| match is_trace(&path) {
-        true => Ok(Item::Trace(path.display().to_string(), Box::new(Trace::read(&path)?))),
-        false => Source::named(&path, built_in).map(Item::Spec),
-    };
-    files.map(|path| path.and_then(read)).collect()
+    files.map(|path| SuiteItem::read(&path?, built_in)).collect()
 }
 
 pub fn is_trace(path: &Path) -> bool {
@@ -151,21 +168,32 @@ pub fn files_under(
     skipped: impl Fn(&Path) -> bool,
 ) -> Vec<Result<PathBuf, BadInput>> {
     let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !(entry.file_name().to_string_lossy().starts_with('.')
-                || entry.file_type().is_dir() && skipped(entry.path()))
+        let is_skipped = entry.file_type().is_dir() && skipped(entry.path());
+        entry.depth() == 0 || !(is_hidden(entry.path()) || is_skipped)
     };
-    let is_wanted = |name: String| name.ends_with(".toml") || name.ends_with(trace::ENDING);
-    let entries = WalkDir::new(folder)
-        .follow_links(follow_links)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible);
-    let files = entries.filter_map(|entry| match entry {
-        Ok(entry) => (entry.file_type().is_file()
-            && is_wanted(entry.file_name().to_string_lossy().to_lowercase()))
-        .then(|| Ok(entry.into_path())),
+    let walk = WalkDir::new(folder).follow_links(follow_links).sort_by_file_name();
+    let files = walk.into_iter().filter_entry(is_visible).filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_file() && is_spec_or_trace(entry.path()) => {
+            Some(Ok(entry.into_path()))
+        }
+        Ok(_) => None,
+        // A link is followed before it can be filtered, and an editor's lock file is a dangling one.
+        Err(error) if error.depth() > 0 && error.path().is_some_and(is_of_no_interest) => None,
         Err(error) => Some(Err(BadInput::new(folder.display(), error.to_string()))),
     });
     files.collect()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
+}
+
+fn is_spec_or_trace(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(".toml") || name.ends_with(trace::ENDING)
+}
+
+/// Whether the name of something unreadable shows that it is no spec, no trace and no folder of them.
+fn is_of_no_interest(path: &Path) -> bool {
+    is_hidden(path) || path.extension().is_some() && !is_spec_or_trace(path) && !path.is_dir()
 }

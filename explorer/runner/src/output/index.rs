@@ -4,11 +4,17 @@ use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Results, complaint};
+use super::results::{Results, complaint};
 use crate::escape::count;
 use crate::files::FORMAT;
 use crate::report::Report;
 use raftcheck_page::STYLE;
+
+const TITLE: &str = "raftcheck results";
+
+pub fn is_index(text: &str) -> bool {
+    text.contains(&format!("<title>{TITLE}</title>")) && text.contains(" data-format=")
+}
 
 pub fn index(results: &Results) -> String {
     let (failed, fine): (Vec<&Report>, Vec<&Report>) =
@@ -16,7 +22,7 @@ pub fn index(results: &Results) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" data-format=(FORMAT) {
-            head { meta charset="utf-8"; title { "raftcheck results" } link rel="icon" href="data:,"; style { (PreEscaped(STYLE)) } }
+            head { meta charset="utf-8"; title { (TITLE) } link rel="icon" href="data:,"; style { (PreEscaped(STYLE)) } }
             body { main.sheet {
                 h1 { (results.headline()) }
                 @for failure in results.other_failures() { p.problem { (failure) } }
@@ -34,11 +40,12 @@ pub fn index(results: &Results) -> String {
 fn row(report: &Report) -> Markup {
     let counterexample =
         report.violation.iter().map(|found| ("Counterexample".to_owned(), &found.trace));
-    let runs = counterexample
-        .chain(report.goals.iter().map(|sought| (sought.goal.to_string(), &sought.trace)));
+    let runs =
+        counterexample.chain(report.goals.iter().map(|goal| (goal.goal.to_string(), &goal.trace)));
+    let tone: &str = report.tone().into();
     html! {
         tr {
-            td { span.chip.(if report.ok { "good" } else { "bad" }) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
+            td { span.chip.(tone) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
             td {
                 strong { (report.resolved_spec.title.as_ref().unwrap_or(&report.spec)) }
                 div.dim { (report.spec) ": " (report.bounds) }

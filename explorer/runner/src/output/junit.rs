@@ -2,15 +2,21 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Results, complaint};
+use super::results::{Results, complaint};
+use crate::escape::inert;
 use crate::files::FORMAT;
 use crate::report::Report;
-use crate::text;
+
+pub fn is_junit(text: &str) -> bool {
+    text.contains("<testsuites name=\"raftcheck\"")
+}
 
 pub fn junit(results: &Results) -> String {
     let others = results.other_failures().map(|failure| {
+        let failure = inert(&failure);
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(failure.as_str());
         TestCase::new(failure, status)
@@ -29,10 +35,10 @@ fn case(report: &Report) -> TestCase {
     if !report.ok {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status
-            .set_message(complaint(report))
-            .set_description(text::plain(&text::verdict(report, true)));
+            .set_message(inert(&complaint(report)))
+            .set_description(report.to_string().lines().map(inert).join("\n"));
     }
-    let mut case = TestCase::new(report.spec.as_str(), status);
+    let mut case = TestCase::new(inert(&report.spec), status);
     case.set_classname("raftcheck").set_time(Duration::from_secs_f64(report.seconds));
     case
 }

@@ -2,10 +2,16 @@
 
 use itertools::Itertools;
 
-use super::{Results, complaint};
+use super::results::{Results, complaint};
 use crate::escape::{count, markdown as text};
 use crate::files::FORMAT;
 use crate::report::Report;
+
+const HEADER: &str = "<!-- raftcheck summary";
+
+pub fn is_summary(text: &str) -> bool {
+    text.starts_with(HEADER)
+}
 
 fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {
     let lines = lines.map(|line| format!("- {}\n", text(&line))).join("");
@@ -27,7 +33,7 @@ pub fn summary(results: &Results) -> String {
         )
     };
     [
-        format!("<!-- raftcheck summary, format {FORMAT} -->\n## {}\n", results.headline()),
+        format!("{HEADER}, format {FORMAT} -->\n## {}\n", results.headline()),
         bullets("Failures", failures),
         failed().filter_map(story).join(""),
         bullets("Changes", results.gate.iter().flat_map(|gate| gate.changes.clone())),

@@ -1,147 +1,121 @@
-//! The files that a check leaves under `--out`.
+//! The files that a check leaves under `--out`. None of them ever replaces a file of the user's.
 
 mod index;
 mod junit;
 mod markdown;
+mod results;
+mod traces;
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use bytesize::ByteSize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::BadInput;
-use crate::export;
-use crate::files::{self, FORMAT};
-use crate::gate::Judgement;
-use crate::model::Protocol;
-use crate::report::Report;
-use crate::shard::Part;
-use crate::trace;
+pub use markdown::summary;
+pub use results::{Results, complaint};
+
+use crate::gate::{Baseline, Gate};
+use crate::{BadInput, files};
+pub(crate) use traces::TraceFiles;
 
 pub const RESULTS: &str = "results.json";
-pub const MAX_RESULTS: ByteSize = ByteSize::mib(256);
-const JUNIT: &str = "junit.xml";
-const SUMMARY: &str = "summary.md";
-const INDEX: &str = "index.html";
 
-/// All that one `check` found.
-pub struct Results<'a> {
-    pub reports: &'a [Report],
-    pub refused: &'a [BadInput],
-    pub gate: Option<&'a Judgement>,
+/// The baseline that a gated run would give. Its summary goes beside it.
+const THIS_RUN: [&str; 2] = ["this-run.json", "this-run.md"];
+
+/// One of the files that every check writes.
+struct ReportFile {
+    name: &'static str,
+    render: fn(&Results) -> String,
+    /// Tells an earlier report from another file of that name.
+    is_report: fn(&str) -> bool,
 }
 
-impl Results<'_> {
-    /// "The gate fails. 40 of 41 specs did what they expect."
-    fn headline(&self) -> String {
-        let (ok, given) = (
-            self.reports.iter().filter(|report| report.ok).count(),
-            self.reports.len() + self.refused.len(),
-        );
-        let gate = self.gate.map(|gate| format!("{} ", gate.in_words())).unwrap_or_default();
-        format!("{gate}{ok} of {given} specs did what they expect.")
+const REPORT_FILES: [ReportFile; 4] = [
+    ReportFile {
+        name: RESULTS,
+        render: |results| files::json(&results.to_json()),
+        is_report: |text| {
+            serde_json::from_str::<Value>(text).is_ok_and(|json| json.get("bad_input").is_some())
+        },
+    },
+    ReportFile { name: "junit.xml", render: junit::junit, is_report: junit::is_junit },
+    ReportFile { name: "summary.md", render: markdown::summary, is_report: markdown::is_summary },
+    ReportFile { name: "index.html", render: index::index, is_report: index::is_index },
+];
+
+pub struct OutputFolder {
+    path: PathBuf,
+    pub(crate) traces: TraceFiles,
+}
+
+impl OutputFolder {
+    /// Fails if a report would replace a file that is not raftcheck's.
+    pub fn open(path: &Path) -> Result<Self, BadInput> {
+        let folder = Self { path: path.to_owned(), traces: TraceFiles::new(path) };
+        folder.require_only_reports()?;
+        folder.traces.adopt_those_in(&path.join(RESULTS))?;
+        Ok(folder)
     }
 
-    /// What is wrong and belongs to no one report.
-    pub fn other_failures(&self) -> impl Iterator<Item = String> {
-        self.refused
-            .iter()
-            .map(BadInput::to_string)
-            .chain(self.gate.iter().flat_map(|gate| gate.failures.clone()))
+    pub fn path(&self) -> &Path {
+        &self.path
     }
-}
 
-/// One line on why a report is not ok.
-pub fn complaint(report: &Report) -> String {
-    let violation = report.violation.iter().map(|found| found.detail.clone());
-    let stop = report.incomplete.iter().map(crate::text::why_incomplete);
-    [format!("{}.", report.in_a_word())]
-        .into_iter()
-        .chain(violation)
-        .chain(stop)
-        .chain(report.unmet.clone())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
+    /// Whether an earlier check has left reports here.
+    pub(crate) fn has_reports(&self) -> bool {
+        REPORT_FILES.iter().any(|file| self.path.join(file.name).is_file())
+    }
 
-pub struct Output<'a> {
-    protocol: &'a Protocol,
-    folder: &'a Path,
-    /// The names of this run's traces, in lower case, since some systems ignore it.
-    taken: HashSet<String>,
-}
+    /// Replaces any earlier reports with ones that say that this check has not finished. So if it
+    /// fails early or is killed, they cannot pass for its own.
+    pub fn withdraw_reports(&self) -> Result<(), BadInput> {
+        if self.has_reports() { self.write_reports(&Results::default()) } else { Ok(()) }
+    }
 
-impl<'a> Output<'a> {
-    /// Fails if the reports would replace files that are not raftcheck's.
-    pub fn new(protocol: &'a Protocol, folder: &'a Path) -> Result<Self, BadInput> {
-        let output = Self { protocol, folder, taken: HashSet::new() };
-        let mut paths = [RESULTS, JUNIT, SUMMARY, INDEX].into_iter().map(|name| folder.join(name));
-        match paths.find(|path| path.is_file()) {
-            Some(path) if !output.has_reports() => Err(BadInput::new(
-                path.display(),
-                "a report would replace it, and it is none of raftcheck's: choose another --out",
-            )),
-            _ => Ok(output),
+    /// Fails if writing here would change the gate's own baseline, which would accept a run unasked.
+    pub(crate) fn require_apart_from(&self, gate: &Gate) -> Result<(), BadInput> {
+        let names = THIS_RUN.into_iter().chain(REPORT_FILES.iter().map(|file| file.name));
+        for written in names.map(|name| self.path.join(name)) {
+            if let Some(kept) = gate.files().iter().find(|kept| files::is_same(kept, &written)) {
+                let cause = "each run writes that file under --out, so it cannot be the baseline: copy it to another name";
+                return Err(BadInput::new(kept.display(), cause));
+            }
+        }
+        let this_run = self.path.join(THIS_RUN[0]);
+        match files::may_replace(&this_run, |_| Baseline::read(&this_run).is_ok()) {
+            true => Ok(()),
+            false => Err(not_a_report(&this_run)),
         }
     }
 
-    pub fn has_reports(&self) -> bool {
-        let results = files::read_json::<Value>(&self.folder.join(RESULTS), "report", MAX_RESULTS);
-        results.is_ok_and(|results| results.get("bad_input").is_some())
-    }
-
-    /// Keeps a trace that this run reads from being replaced by one that it writes.
-    pub fn spare(&mut self, trace: &Path) {
-        let name = trace.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let own = self.folder.join(trace.file_name().unwrap_or_default()).canonicalize();
-        if own.ok() == trace.canonicalize().ok() {
-            self.taken.extend(name.strip_suffix(trace::ENDING).map(String::from));
+    /// Is called before the first search, so that a folder that cannot be written shows at once.
+    pub(crate) fn begin(&self, is_gated: bool) -> Result<(), BadInput> {
+        if is_gated {
+            Baseline::remove(&self.path.join(THIS_RUN[0]))?;
         }
+        self.write_reports(&Results::default())
     }
 
-    /// Writes each of a report's runs as a trace and as a page, and notes the trace's path.
-    pub fn write_traces(&mut self, report: &mut Report) -> Result<(), BadInput> {
-        let file =
-            Path::new(&report.spec).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        // A replayed trace may lie in this very folder, and must not be overwritten.
-        let stem =
-            file.strip_suffix(".trace").map_or(file.clone(), |stem| format!("{stem}-replayed"));
-        for (trace, written) in report.traces_mut() {
-            let stem = if trace.goal.is_some() { format!("{stem}-goal") } else { stem.clone() };
-            let name = files::numbered(&stem)
-                .find(|name| self.taken.insert(name.to_lowercase()))
-                .expect("some number is free");
-            let path = self.folder.join(name + trace::ENDING);
-            files::write(&path, &files::json(trace))?;
-            files::write(&path.with_extension("html"), &export::html(self.protocol, trace))?;
-            *written = Some(path.display().to_string());
+    pub(crate) fn write_reports(&self, results: &Results) -> Result<(), BadInput> {
+        self.require_only_reports()?;
+        for file in &REPORT_FILES {
+            files::write(&self.path.join(file.name), &(file.render)(results))?;
+        }
+        results.gate.iter().try_for_each(|gate| gate.verified.write(&self.path.join(THIS_RUN[0])))
+    }
+
+    fn require_only_reports(&self) -> Result<(), BadInput> {
+        for file in &REPORT_FILES {
+            let path = self.path.join(file.name);
+            if !files::may_replace(&path, file.is_report) {
+                return Err(not_a_report(&path));
+            }
         }
         Ok(())
     }
+}
 
-    pub fn write_reports(
-        &self,
-        reports: &[Report],
-        refused: &[BadInput],
-        gate: Option<&Judgement>,
-        shard: Option<&Part>,
-    ) -> Result<String, BadInput> {
-        let results = Results { reports, refused, gate };
-        let bad_input: Vec<String> = refused.iter().map(BadInput::to_string).collect();
-        let summary = markdown::summary(&results);
-        let write = |name: &str, text: &str| files::write(&self.folder.join(name), text);
-        write(
-            RESULTS,
-            &files::json(
-                &json!({ "format": FORMAT, "results": reports, "bad_input": bad_input, "gate": gate, "shard": shard }),
-            ),
-        )?;
-        write(JUNIT, &junit::junit(&results))?;
-        write(SUMMARY, &summary)?;
-        write(INDEX, &index::index(&results))?;
-        // Under another name than the baseline's, so that a baseline in this folder is never rewritten unasked.
-        gate.iter().try_for_each(|gate| gate.verified.write(&self.folder.join("this-run.json")))?;
-        Ok(summary)
-    }
+fn not_a_report(path: &Path) -> BadInput {
+    let cause = "a report would replace it, and it is none of raftcheck's: choose another --out";
+    BadInput::new(path.display(), cause)
 }

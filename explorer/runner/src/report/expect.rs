@@ -19,8 +19,7 @@ impl Report {
         if !missed.is_empty() && self.violation.is_none() && !self.was_stopped() {
             let words = format!("The spec requires {}, which no run reached.", and_list(missed));
             // How far walks get in a given time depends on the machine.
-            let is_timed = self.simulation.is_some() && self.resolved_spec.bounds.walks.is_none();
-            if is_timed { &mut self.notes } else { &mut self.unmet }.push(words);
+            if self.is_timed_simulation() { &mut self.notes } else { &mut self.unmet }.push(words);
         }
         let forbidden: Vec<_> = expect.avoids.intersection(&self.coverage.milestones).collect();
         if !forbidden.is_empty() {

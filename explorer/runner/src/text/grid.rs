@@ -5,7 +5,7 @@ use raftcheck_properties::{Cluster, Index, View};
 use raftcheck_system::{Blame, ServerId};
 use unicode_width::UnicodeWidthStr;
 
-use super::{BAD, DIM};
+use super::{BAD, DIM, inert};
 use crate::trace::Trace;
 
 pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
@@ -66,7 +66,10 @@ fn cell(cluster: &Cluster, view: &View, index: Index) -> String {
         Some(entry) => format!(
             "[{}{}]",
             entry.term,
-            cluster.content(entry).map(|content| format!(" {content}")).unwrap_or_default()
+            cluster
+                .content(entry)
+                .map(|content| format!(" {}", inert(&content)))
+                .unwrap_or_default()
         ),
         None if index <= view.log.compacted() => "(s)".to_owned(),
         None => " . ".to_owned(),

@@ -11,11 +11,21 @@ pub use story::{replay, story};
 pub use verdict::{gate, reduction_name, summary, verdict, why_incomplete};
 
 use crate::escape::{count, inert};
+use crate::report::Tone;
 
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
-pub const DIM: Style = Style::new().dimmed();
+const WARN: Style = AnsiColor::Yellow.on_default().bold();
+const DIM: Style = Style::new().dimmed();
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GOOD,
+        Tone::Plain => Style::new().bold(),
+        Tone::Unfinished => WARN,
+        Tone::Bad => BAD,
+    }
+}
 
 /// What the terminal would show, without its colours.
 pub fn plain(text: &str) -> String {

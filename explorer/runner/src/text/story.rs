@@ -3,6 +3,7 @@
 use super::grid::grid;
 use super::timeline::timeline;
 use super::{BAD, GOOD, WARN, inert};
+use crate::review::Review;
 use crate::trace::{Trace, TraceStep};
 
 /// The steps, then the logs at the end, then what is wrong with them.
@@ -29,15 +30,18 @@ pub fn story(trace: &Trace) -> String {
         .collect()
 }
 
-/// The story of `replayed`, and how it compares with what was `saved`.
-pub fn replay(saved: &Trace, replayed: &Trace) -> String {
+/// The story of `replayed`, how it compares with what was `saved`, and what its `review` found.
+pub fn replay(saved: &Trace, replayed: &Trace, review: &Review) -> String {
     let mut lines = vec![format!("For {}.\n", inert(&saved.spec.in_words())), story(replayed)];
     if saved.protocol != replayed.protocol {
         lines.push(format!("{WARN}The protocol has changed since the trace was made.{WARN:#}"));
     }
     lines.extend(saved.parts_from(replayed).map(|(_, how)| inert(&how)));
-    lines.push(match &replayed.violation {
-        Some(violation) => format!("{BAD}Reproduced a violation of {}.{BAD:#}", violation.property),
+    lines.push(match review.worst() {
+        Some(breach) if breach.checked => {
+            format!("{BAD}Reproduced a violation of {}.{BAD:#}", breach.property)
+        }
+        Some(breach) => format!("{BAD}{}{BAD:#}", inert(&breach.in_words())),
         None => format!(
             "{GOOD}This run breaks nothing.{GOOD:#} Only `raftcheck check` can say so of every run."
         ),

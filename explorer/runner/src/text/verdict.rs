@@ -1,5 +1,7 @@
 //! A report in words.
 
+use std::fmt;
+
 use itertools::Itertools;
 use raftcheck_engine::Reduction;
 use raftcheck_properties::and_list;
@@ -7,9 +9,17 @@ use raftcheck_properties::and_list;
 use raftcheck_raft::spec::Stage;
 
 use super::story::story;
-use super::{BAD, DIM, GOOD, WARN, count, inert};
-use crate::gate::Judgement;
-use crate::report::{Incomplete, Reason, Report, Simulation, Sought, Verdict};
+use super::{BAD, DIM, GOOD, WARN, count, inert, plain, style};
+use crate::gate::GateVerdict;
+use crate::report::{GoalResult, Incomplete, Reason, Report, Simulation, Verdict};
+use crate::review::Breach;
+
+impl fmt::Display for Report {
+    /// The verdict as the terminal shows it, with its story but without colours.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&plain(&verdict(self, true)))
+    }
+}
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
@@ -21,8 +31,10 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.extend(resume.map(|command| format!("  Resume with: {}", inert(command))));
     lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))));
     lines.extend(report.notes.iter().map(|note| format!("  {}", inert(note))));
+    lines.extend(report.unchecked_breach.iter().map(breach_line));
     for abandoned in &report.abandoned {
-        let (name, reason) = (reduction_name(abandoned.reduction), inert(&abandoned.reason));
+        let name = reduction_name(abandoned.reduction);
+        let reason = inert(&abandoned.reason);
         lines.push(format!(
             "  {WARN}Searched without {name}{WARN:#}, whose audit failed: {reason}."
         ));
@@ -43,7 +55,8 @@ pub fn verdict(report: &Report, alone: bool) -> String {
 
 fn size(report: &Report) -> String {
     let Report { depth, seconds, collision_chance, .. } = report;
-    let (states, steps) = (count(report.states), count(report.transitions));
+    let states = count(report.states);
+    let steps = count(report.transitions);
     match report.simulation {
         Some(Simulation { seed, walks }) => format!(
             "  {} walks from seed {seed}, {steps} steps, depth {depth}, at least {states} states, in {seconds:.2} s.",
@@ -56,7 +69,7 @@ fn size(report: &Report) -> String {
     }
 }
 
-fn goal_lines(goal: &Sought, with_story: bool) -> Vec<String> {
+fn goal_lines(goal: &GoalResult, with_story: bool) -> Vec<String> {
     let Some(run) = &goal.run else {
         let stopped = format!(
             "  {WARN}The search for a goal did not finish{WARN:#}: {}.",
@@ -69,9 +82,14 @@ fn goal_lines(goal: &Sought, with_story: bool) -> Vec<String> {
         run.steps.len(),
         inert(&goal.goal.to_string())
     )];
+    lines.extend(goal.breaks.iter().map(breach_line));
     lines.extend(with_story.then(|| format!("\n{}", story(run))));
     lines.extend(goal.trace.iter().map(|path| format!("  Trace: {}", inert(path))));
     lines
+}
+
+fn breach_line(breach: &Breach) -> String {
+    format!("  {BAD}{}{BAD:#}", inert(&breach.in_words()))
 }
 
 fn zone_line(Stage { stage, survives, needs }: &Stage) -> String {
@@ -80,17 +98,11 @@ fn zone_line(Stage { stage, survives, needs }: &Stage) -> String {
         .iter()
         .filter(|(zones, _)| !zones.is_empty())
         .map(|(zones, what)| format!("{what} {}", zones.join(" or ")));
-    format!("  With {stage}, {}.", losses.format("; "))
+    inert(&format!("  With {stage}, {}.", losses.format("; ")))
 }
 
 fn headline(report: &Report) -> String {
-    let style = if report.ok {
-        GOOD
-    } else if report.is_unfinished() {
-        WARN
-    } else {
-        BAD
-    };
+    let style = style(report.tone());
     let what = report.in_a_word();
     let title = report
         .resolved_spec
@@ -117,6 +129,9 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         }
     };
     let known = match incomplete.holds_to_term {
+        _ if incomplete.in_goals => {
+            "No state breaks a property, but the search for a goal did not finish.".to_owned()
+        }
         _ if incomplete.met_violation => {
             "It had met a violation, and was working out the way to it.".to_owned()
         }
@@ -125,7 +140,13 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
     };
     let failure =
         incomplete.failure.iter().map(|failure| format!(" ({})", inert(failure))).join("");
-    format!("Stopped {cause}{failure}. {known}")
+    let given_up = match incomplete.given_up {
+        true => {
+            " The search did not come back, and was given up: a handler, an adapter or an expression is very slow, or never returns."
+        }
+        false => "",
+    };
+    format!("Stopped {cause}{failure}.{given_up} {known}")
 }
 
 fn details(report: &Report) -> Vec<String> {
@@ -171,9 +192,8 @@ pub fn summary(reports: &[Report], given: usize) -> String {
         .map(|(specs, what)| format!(", {specs} {what}"))
         .join("");
     let style = if ok == given { GOOD } else { BAD };
-    let (states, seconds) = reports
-        .iter()
-        .fold((0, 0.0), |sum, report| (sum.0 + report.states, sum.1 + report.seconds));
+    let states = reports.iter().map(|report| report.states).sum();
+    let seconds = reports.iter().fold(0.0, |sum, report| sum + report.seconds);
     format!(
         "{style}{ok} of {given} specs as expected{others}{style:#}. {} states in {seconds:.2} s.",
         count(states)
@@ -181,11 +201,11 @@ pub fn summary(reports: &[Report], given: usize) -> String {
 }
 
 /// What the gate has to say besides each spec's own verdict.
-pub fn gate(judgement: &Judgement) -> String {
+pub fn gate(gate: &GateVerdict) -> String {
     let changes =
-        judgement.changes.iter().map(|change| format!("{DIM}changed{DIM:#}  {}", inert(change)));
+        gate.changes.iter().map(|change| format!("{DIM}changed{DIM:#}  {}", inert(change)));
     let failures =
-        judgement.failures.iter().map(|failure| format!("{BAD}gate{BAD:#}  {}", inert(failure)));
-    let style = if judgement.passed { GOOD } else { BAD };
-    changes.chain(failures).chain([format!("{style}{}{style:#}", judgement.in_words())]).join("\n")
+        gate.failures.iter().map(|failure| format!("{BAD}gate{BAD:#}  {}", inert(failure)));
+    let style = if gate.passed { GOOD } else { BAD };
+    changes.chain(failures).chain([format!("{style}{}{style:#}", gate.in_words())]).join("\n")
 }

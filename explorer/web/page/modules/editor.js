@@ -14,7 +14,8 @@ import { keepWalk } from "raftcheck/trace.js";
  * @returns {Promise<Scene>}
  */
 export async function editor(name, original) {
-  const [root, spec] = [await specSchema(), structuredClone(original)];
+  const root = await specSchema();
+  const spec = structuredClone(original);
   const table = (/** @type {string} */ key) => resolve(root, root.properties[key]).properties;
   const fields = (/** @type {string} */ key, first = /** @type {string[]} */ ([])) =>
     [...new Set([...first, ...Object.keys(table(key))])]
@@ -28,7 +29,6 @@ export async function editor(name, original) {
     event.preventDefault();
     attempt(run);
   };
-  const dropExpectations = () => Object.assign(spec.expect, { reaches: [], avoids: [], goals: [] });
 
   document.title = `${spec.title ?? name} · raftcheck`;
   const heading = h(
@@ -40,8 +40,7 @@ export async function editor(name, original) {
   );
   const form = h(
     "form",
-    // What the spec as written must reach, an edited one need not.
-    { onsubmit, oninput: dropExpectations },
+    { onsubmit },
     heading,
     h(
       "div",
@@ -52,7 +51,7 @@ export async function editor(name, original) {
         panel("Cluster", serversField(spec.cluster), fields("cluster")),
         panel("Failures", fields("failures")),
         panel("Clients and effects", fields("clients"), fields("effects")),
-        panel("Expectation", field(root, checked, spec.expect, "violates")),
+        panel("Expectations", field(root, checked, spec.expect, "violates"), expectations(spec)),
       ),
       panel("Bounds", fields("bounds", ["terms", "entries", "writes", "reads"])),
       panel("Protocol", fields("protocol")),
@@ -60,6 +59,36 @@ export async function editor(name, original) {
     panel("Faults", faults(choicesOf(root.$defs.Fault), spec.protocol)),
   );
   return { root: h("main", { class: "sheet" }, form) };
+}
+
+/**
+ * A box for each milestone and goal that the spec expects. Each is checked until its box is cleared.
+ * @param {Spec} spec
+ */
+function expectations(spec) {
+  /** @type {HTMLElement[]} */
+  const boxes = [];
+  /** @type {(words: string, onChange: (isKept: boolean) => void) => void} */
+  const addBox = (words, onChange) => {
+    const box = h("input", { type: "checkbox", checked: true });
+    box.addEventListener("input", () => onChange(box.checked));
+    boxes.push(h("label", {}, h("span", {}, words), box));
+  };
+  for (const key of ["reaches", "avoids", "goals"]) {
+    /** @type {(string | string[])[]} */
+    const all = spec.expect[key];
+    const isKept = all.map(() => true);
+    all.forEach((item, place) =>
+      addBox(`${key === "goals" ? "goal" : key}: ${[item].flat().join(", then ")}`, (checked) => {
+        isKept[place] = checked;
+        spec.expect[key] = all.filter((_, other) => isKept[other]);
+      }),
+    );
+  }
+  for (const [name, expression] of Object.entries(spec.goals ?? {})) {
+    addBox(`goal: ${name}`, (checked) => (spec.goals[name] = checked ? expression : undefined));
+  }
+  return boxes;
 }
 
 /** @param {Spec} cluster */
@@ -80,7 +109,8 @@ function serversField(cluster) {
  * @param {string} key
  */
 function field(root, schema, table, key) {
-  const [kind, value] = [resolve(root, schema), table[key]];
+  const kind = resolve(root, schema);
+  const value = table[key];
   const choices = choicesOf(kind);
   /** @type {HTMLInputElement | HTMLSelectElement} */
   let control;

@@ -30,7 +30,7 @@ export function movesOf(trace, steps) {
  * @param {Page} page
  * @param {(step: number, move: SavedAction) => Promise<void>} onTake
  */
-export function nextView(name, { trace, stale }, onTake) {
+export function nextView(name, { trace, stale, ends_at }, onTake) {
   if (stale) return { root: panel("What can happen next", h("p", {}, stale)), show() {} };
   const { spec } = trace;
   const list = h("ul", { class: "choices" });
@@ -48,16 +48,7 @@ export function nextView(name, { trace, stale }, onTake) {
   let timer;
 
   async function search() {
-    // What the whole spec must reach, the runs from here need not.
-    const from = { ...spec, expect: { violates: spec.expect.violates }, goals: {} };
-    go(
-      await start({
-        name,
-        spec: from,
-        moves: movesOf(trace, now),
-        goal: target.value || undefined,
-      }),
-    );
+    go(await start({ name, spec, moves: movesOf(trace, now), goal: target.value || undefined }));
   }
 
   /** @param {number} step */
@@ -79,9 +70,9 @@ export function nextView(name, { trace, stale }, onTake) {
         ),
       ),
     );
-    const end = "A run ends at its violation. Go back a step to try something else.";
+    const end = "A run ends at its violation. Go back before that to try something else.";
     const none =
-      trace.violation && step === trace.steps.length
+      ends_at !== null && step >= ends_at
         ? end
         : "Nothing more can happen within the bounds.";
     fill(list, items.length > 0 ? items : h("li", { class: "dim" }, none)).inert = false;

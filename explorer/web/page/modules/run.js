@@ -16,7 +16,9 @@ export async function runScene(id) {
   /** @type {Run} */
   let run = await ask("run", { id });
   const known = await milestones();
-  const [verdict, chart, coverage] = [h("div"), h("div"), h("div")];
+  const verdict = h("div");
+  const chart = h("div");
+  const coverage = h("div");
   const cancel = h("button", { onclick: () => attempt(() => ask("cancel", { id })) }, "Cancel");
   let isOpen = true;
 
@@ -60,11 +62,8 @@ export async function runScene(id) {
 }
 
 /** @param {Run} run */
-function summary({ id, outcome, report, remarks, samples, trace_names }) {
+function summary({ id, outcome, tone, report, remarks, samples, trace_names }) {
   const [seconds, states, queue] = samples.at(-1) ?? [0, 0, 0];
-  const verdict = report?.verdict;
-  const tone =
-    verdict === "violated" ? "bad" : verdict === "holds" && (report?.ok ? "good" : "bad");
   const size = `${count(states)} states in ${seconds.toFixed(2)} s`;
   const traces = trace_names.map((name, place) =>
     h("a", { class: "button", href: link({ run: String(id), trace: String(place + 1) }) }, name),

@@ -57,7 +57,8 @@ export function traceScene(name, page, { online = true } = {}) {
       shown = { page, view: branchView(name, branches, place, online) };
       fill(root, shown.view.parts);
     }
-    const [step, last] = [Number(at.step), page.trace.steps.length];
+    const step = Number(at.step);
+    const last = page.trace.steps.length;
     shown.view.show(Number.isInteger(step) ? Math.max(0, Math.min(last, step)) : last);
   }
 
@@ -125,17 +126,13 @@ function branchView(name, branches, place, online) {
     exportMenu(name, trace),
   ];
 
-  const [controls, steps, diagram] = [
-    controlsView(page, onStep),
-    stepsView(page, onStep),
-    diagramView(page, onStep),
-  ];
+  const controls = controlsView(page, onStep);
+  const steps = stepsView(page, onStep);
+  const diagram = diagramView(page, onStep);
   const next = online ? nextView(name, page, take) : undefined;
-  const [drawCluster, cluster, properties] = [
-    clusterView(page),
-    h("div"),
-    h("ul", { class: "chips" }),
-  ];
+  const drawCluster = clusterView(page);
+  const cluster = h("div");
+  const properties = h("ul", { class: "chips" });
   const sentence = h("p", { class: "said", "aria-live": "polite" });
   const parts = [
     answer(name, page, remark),
@@ -176,23 +173,14 @@ function branchView(name, branches, place, online) {
  * @param {Page} page
  * @param {string | undefined} remark
  */
-function answer(name, { trace, goal, bounds }, remark) {
-  const { violation, steps, spec } = trace;
-  const length = `${steps.length} ${steps.length === 1 ? "step" : "steps"}`;
-  const [tone, headline, detail] = violation
-    ? [
-        "bad",
-        `✗ ${violation.property.replace(/^invariants$/, "An invariant")} is broken.`,
-        violation.detail,
-      ]
-    : goal
-      ? ["good", `✓ Reached in ${length}:`, `${goal}.`]
-      : [null, "This run breaks nothing.", `It has ${length}.`];
+function answer(name, { trace, headline, bounds, stale }, remark) {
+  const { spec } = trace;
   return h(
     "section",
-    { class: classes("answer", tone), "aria-label": "Answer" },
-    h("h1", { class: "sentence" }, h("b", {}, headline), " ", detail),
+    { class: classes("answer", headline.tone), "aria-label": "Answer" },
+    h("h1", { class: "sentence" }, h("b", {}, headline.words), " ", headline.detail),
     remark && h("p", {}, remark),
+    stale && h("p", {}, stale),
     h(
       "p",
       { class: "dim" },

@@ -1,6 +1,11 @@
-//! The page as one file, for the server and for offline traces alike.
+//! The explorer's page as one HTML file, for the server and for offline traces alike.
 //!
 //! The modules go in an import map as `data:` addresses, so there is no bundler and nothing to fetch.
+//!
+//! ```
+//! let html = raftcheck_page::shell(&serde_json::json!({ "open": { "file": "</script>" } }), 1);
+//! assert!(html.contains(r#"{"open":{"file":"\u003c/script>"}}"#));
+//! ```
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use include_dir::{Dir, include_dir};
@@ -9,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/modules");
 
+/// The style of the page, which the index of a check's results shares.
 pub const STYLE: &str = include_str!("../style.css");
 
 /// The style of a sequence diagram, which goes inside the SVG.
@@ -17,7 +23,7 @@ pub const DIAGRAM_STYLE: &str = include_str!("../diagram.css");
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:; \
                       connect-src 'self'; base-uri 'none'; form-action 'none'";
 
-/// `boot` tells the page what to show first.
+/// The whole page. `boot` tells it what to show first, and `format` is the version of that data.
 pub fn shell(boot: &Value, format: u32) -> String {
     let modules = MODULES.files().map(|file| {
         let name = format!("raftcheck/{}", file.path().display());

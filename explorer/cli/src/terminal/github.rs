@@ -3,34 +3,32 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 
-use crate::terminal;
+use super::streams::warn;
 use raftcheck_runner::BadInput;
-use raftcheck_runner::output::{Results, complaint};
+use raftcheck_runner::escape::inert;
+use raftcheck_runner::output::{Results, complaint, summary};
 
-pub fn publish(results: &Results, summary: &str) -> Result<(), BadInput> {
+pub fn publish(results: &Results) -> Result<(), BadInput> {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|flag| flag != "true") {
         return Ok(());
     }
     // The runner reads commands from stderr too, which keeps stdout clean for --json.
     for report in results.reports.iter().filter(|report| !report.ok) {
         let file = escaped(&report.spec).replace(':', "%3A").replace(',', "%2C");
-        terminal::warn(&format!(
-            "::error file={file},title=raftcheck::{}",
-            escaped(&complaint(report))
-        ));
+        warn(&format!("::error file={file},title=raftcheck::{}", escaped(&complaint(report))));
     }
-    results.other_failures().for_each(|failure| {
-        terminal::warn(&format!("::error title=raftcheck::{}", escaped(&failure)))
-    });
+    results
+        .other_failures()
+        .for_each(|failure| warn(&format!("::error title=raftcheck::{}", escaped(&failure))));
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
     let written = OpenOptions::new()
         .create(true)
         .append(true)
         .open(&path)
-        .and_then(|mut file| file.write_all(summary.as_bytes()));
+        .and_then(|mut file| file.write_all(summary(results).as_bytes()));
     written.map_err(|error| BadInput::new(path.display(), format!("cannot write it: {error}")))
 }
 
 fn escaped(text: &str) -> String {
-    raftcheck_runner::escape::inert(text).replace('%', "%25")
+    inert(text).replace('%', "%25")
 }

@@ -1,0 +1,70 @@
+//! All that one command found, which each report file shows in its own way.
+
+use serde_json::{Value, json};
+
+use crate::BadInput;
+use crate::files::FORMAT;
+use crate::gate::GateVerdict;
+use crate::report::Report;
+use crate::shard::ShardManifest;
+use crate::text;
+
+const UNFINISHED: &str = "This check has not finished: it is still running, or it ended early.";
+
+#[derive(Default)]
+pub struct Results {
+    pub reports: Vec<Report>,
+    /// The specs and traces that could not be checked.
+    pub refused: Vec<BadInput>,
+    pub gate: Option<GateVerdict>,
+    /// Set if the command checked one shard of a suite.
+    pub shard: Option<ShardManifest>,
+    /// False in the reports that stand in until the command ends.
+    pub is_finished: bool,
+}
+
+impl Results {
+    /// How many specs and traces the command was given.
+    pub fn given(&self) -> usize {
+        self.reports.len() + self.refused.len()
+    }
+
+    /// One line on the whole, as in "The gate fails. 40 of 41 specs did what they expect."
+    pub(super) fn headline(&self) -> String {
+        if !self.is_finished {
+            return "No results".to_owned();
+        }
+        let ok = self.reports.iter().filter(|report| report.ok).count();
+        let gate = self.gate.as_ref().map(|gate| format!("{} ", gate.in_words()));
+        format!("{}{ok} of {} specs did what they expect.", gate.unwrap_or_default(), self.given())
+    }
+
+    /// What is wrong and belongs to no one report.
+    pub fn other_failures(&self) -> impl Iterator<Item = String> {
+        let refused = self.refused.iter().map(BadInput::to_string);
+        let of_gate = self.gate.iter().flat_map(|gate| gate.failures.clone());
+        refused.chain(of_gate).chain((!self.is_finished).then(|| UNFINISHED.to_owned()))
+    }
+
+    /// The content of results.json.
+    pub(super) fn to_json(&self) -> Value {
+        let bad_input: Vec<String> = self.refused.iter().map(BadInput::to_string).collect();
+        json!({
+            "format": FORMAT,
+            "finished": self.is_finished,
+            "results": self.reports,
+            "bad_input": bad_input,
+            "gate": self.gate,
+            "shard": self.shard,
+        })
+    }
+}
+
+/// One line on why a report is not ok.
+pub fn complaint(report: &Report) -> String {
+    let mut sentences = vec![format!("{}.", report.in_a_word())];
+    sentences.extend(report.violation.iter().map(|violation| violation.detail.clone()));
+    sentences.extend(report.incomplete.iter().map(text::why_incomplete));
+    sentences.extend(report.unmet.iter().cloned());
+    sentences.join(" ")
+}
