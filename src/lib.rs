@@ -17,17 +17,31 @@
 //!
 //! This crate only joins the protocol to the rest of raftcheck, which takes it as a value.
 
+pub mod variant;
+
 use std::process::ExitCode;
 
+use include_dir::Dir;
 use raftcheck_cli::Program;
+pub use raftcheck_cluster as cluster;
+use raftcheck_cluster::Cluster;
+use raftcheck_faults::Faulty;
 pub use raftcheck_properties as properties;
-pub use raftcheck_raft as raft;
-pub use raftcheck_raft::variant::{Context, Variant};
+use raftcheck_raft::Raft;
 pub use raftcheck_runner::{BadInput, Checker, export, gate, input, model, report, trace};
+pub use raftcheck_spec as spec;
+use raftcheck_spec::{Invalid, Spec};
 pub use raftcheck_system as system;
 
 use input::BuiltInSpecs;
 use model::Protocol;
+use variant::Wrapped;
+pub use variant::{Context, Variant};
+
+/// The Raft server that a variant wraps.
+pub mod raft {
+    pub use raftcheck_raft::{self as protocol, Packet, Raft, Tick};
+}
 
 /// The specs under specs/, which can be named without a file.
 pub static BUILT_IN_SPECS: BuiltInSpecs =
@@ -35,22 +49,55 @@ pub static BUILT_IN_SPECS: BuiltInSpecs =
 
 /// Runs the command line of this process on Raft.
 pub fn main() -> ExitCode {
-    run(Protocol::raft())
+    run(protocol())
 }
 
 /// Runs the command line of this process on a variant of Raft.
 pub fn main_with<V: Variant>() -> ExitCode {
-    run(Protocol::variant::<V>())
+    run(protocol_with::<V>())
+}
+
+/// Raft, as the protocol to check.
+pub fn protocol() -> Protocol {
+    Protocol::new("raft", sources(), raft_cluster)
+}
+
+/// A variant of Raft, as the protocol to check.
+pub fn protocol_with<V: Variant>() -> Protocol {
+    Protocol::new(V::NAME, [V::SOURCE].into_iter().chain(sources()), |spec| {
+        Wrapped::<V>::new(&spec).map(|replica| Cluster::new(spec, replica))
+    })
+}
+
+fn raft_cluster(spec: Spec) -> Result<Cluster, Invalid> {
+    if !spec.variant.is_empty() {
+        let cause = "plain Raft has no parameters: run the variant's own program".to_owned();
+        return Err(Invalid { key: "variant".to_owned(), cause });
+    }
+    let faulty = Faulty::new(Raft::new(&spec), spec.protocol.faults.iter().copied())?;
+    Ok(Cluster::new(spec, faulty))
+}
+
+/// The text of each source file that decides what the servers and their clients do.
+fn sources() -> impl Iterator<Item = &'static str> {
+    fn texts(folder: &'static Dir) -> Vec<&'static str> {
+        let rust =
+            folder.files().filter(|file| file.path().extension().is_some_and(|end| end == "rs"));
+        rust.filter_map(|file| file.contents_utf8()).chain(folder.dirs().flat_map(texts)).collect()
+    }
+    [&raftcheck_raft::SOURCE, &raftcheck_faults::SOURCE, &raftcheck_cluster::SOURCE]
+        .into_iter()
+        .flat_map(texts)
 }
 
 /// A [`Checker`] of Raft.
 pub fn checker() -> Checker {
-    Checker::new(Protocol::raft(), BUILT_IN_SPECS)
+    Checker::new(protocol(), BUILT_IN_SPECS)
 }
 
 /// A [`Checker`] of a variant of Raft.
 pub fn checker_with<V: Variant>() -> Checker {
-    Checker::new(Protocol::variant::<V>(), BUILT_IN_SPECS)
+    Checker::new(protocol_with::<V>(), BUILT_IN_SPECS)
 }
 
 fn run(protocol: Protocol) -> ExitCode {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::{Options, Reduction};
-use raftcheck_raft::Raft;
-use raftcheck_raft::protocol::Rules;
+use raftcheck_raft::Rules;
 use raftcheck_system::ServerId;
 
 use crate::raft;
@@ -15,7 +15,7 @@ use crate::twins::{
 
 /// Gives the number of states.
 #[track_caller]
-pub fn assert_all_agree(raft: Raft) -> u64 {
+pub fn assert_all_agree(raft: Cluster) -> u64 {
     let twin = naive(&raft, 300_000).expect("small enough for a naive search");
     assert_reductions_agree(&raft, &twin);
     assert_threads_agree(&raft);
@@ -59,7 +59,7 @@ fn a_bug_behind_a_tie_break_on_ids_is_found() {
             Rules {
                 vote_is_free: |voter, candidate| {
                     (Rules::CORRECT.vote_is_free)(voter, candidate)
-                        || (voter.voted_for, candidate, &voter.role) == (Some(ServerId($from)), ServerId($to), &raftcheck_raft::protocol::Role::Follower)
+                        || (voter.voted_for, candidate, &voter.role) == (Some(ServerId($from)), ServerId($to), &raftcheck_raft::Role::Follower)
                 },
                 ..Rules::CORRECT
             }
@@ -67,7 +67,7 @@ fn a_bug_behind_a_tie_break_on_ids_is_found() {
     }
     let mut saved_by_the_audit = 0;
     for rules in yields!(0 to 1, 1 to 0, 0 to 2, 2 to 0, 1 to 2, 2 to 1) {
-        let raft = Raft { rules, ..raft(3, 1, 0, "") };
+        let raft = crate::edited(raft(3, 1, 0, ""), |faulty| faulty.raft.rules = rules);
         let outcome = run(&raft, &Options::default());
         assert_eq!(
             [broken(&outcome), broken(&run(&raft, &options(&[])))],

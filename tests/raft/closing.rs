@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use itertools::{Itertools, iproduct};
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::{Options, Reduction};
+use raftcheck_properties::Observed;
 use raftcheck_properties::{Entry, Index};
-use raftcheck_raft::faults::Fault;
-use raftcheck_raft::{Observed, Raft};
+use raftcheck_spec::Fault;
 use raftcheck_system::{Renaming, numbering};
 
 use crate::raft;
@@ -33,7 +34,7 @@ fn open() -> Options {
 }
 
 /// Every outcome, found with no property checked so that a violation does not end the search.
-fn outcomes(raft: &Raft, options: &Options) -> BTreeSet<Logs> {
+fn outcomes(raft: &Cluster, options: &Options) -> BTreeSet<Logs> {
     let mut unjudged = raft.clone();
     unjudged.judge.properties.clear();
     let outcome = run(&unjudged, options);

@@ -8,8 +8,8 @@ use raftcheck::input::{Overrides, load};
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{Options, Order, Verdict};
 use raftcheck_properties::Property;
-use raftcheck_raft::faults::Fault;
-use raftcheck_raft::spec::{Spec, Terms};
+use raftcheck_spec::Fault;
+use raftcheck_spec::{Spec, Terms};
 use serde_json::Value;
 use strum::VariantArray;
 
@@ -28,7 +28,7 @@ fn fault_specs() -> Vec<Spec> {
 }
 
 /// Each spec with the number of states that the baseline gives it.
-fn sized_specs() -> impl Iterator<Item = (Spec, u64)> {
+pub fn sized_specs() -> impl Iterator<Item = (Spec, u64)> {
     let baseline: Value =
         serde_json::from_str(include_str!("../../reports/baseline.json")).unwrap();
     let sizes = BUILT_IN_SPECS

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::Reduction;
 use raftcheck_properties::{Config, ServerSet};
-use raftcheck_raft::Raft;
 use raftcheck_system::{ServerId, TermStructure};
 
 use crate::agreement::assert_all_agree;
@@ -22,14 +22,18 @@ fn the_joint_quorum_of_abc_and_cde() {
     let joint = Config { incoming: set("CDE"), ..Config::of(set("ABC")) };
     for (servers, is_quorum) in [("ABD", false), ("ACD", true), ("CDE", false), ("ABDE", true)] {
         let votes = set(servers).iter().map(|server| (server, 1)).collect();
-        assert_eq!((raft.rules.is_quorum)(&joint, None, &votes), is_quorum, "{servers}");
+        assert_eq!(
+            (raftcheck_raft::Rules::CORRECT.is_quorum)(&joint, None, &votes),
+            is_quorum,
+            "{servers}"
+        );
         assert_eq!(raft.judge.cluster.can_elect(&joint, set(servers)), is_quorum, "{servers}");
     }
 }
 
 /// Also compares what later terms can see, with terms closed and open.
 #[track_caller]
-fn assert_agrees(raft: Raft) {
+fn assert_agrees(raft: Cluster) {
     let closed_forms = |reductions: &[Reduction]| {
         let outcome = run(&raft, &options(reductions));
         assert_eq!(outcome.abandoned, []);

@@ -1,39 +1,59 @@
 //! The engine on Raft.
 
 mod agreement;
+mod bounds;
+mod bridge;
 mod closing;
 mod faults;
 mod features;
 mod openings;
 mod progress;
 mod properties;
+mod replicas;
 mod simulation;
 #[path = "../../explorer/engine/tests/engine/twins.rs"]
 mod twins;
 
 use raftcheck::input::{Overrides, Source, load};
-use raftcheck::model::{Protocol, SearchEnd};
+use raftcheck::model::SearchEnd;
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::Options;
+use raftcheck_faults::{Faulty, Tamper};
 use raftcheck_raft::Raft;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 
 /// Raft for these bounds, with `more` settings as `--set` takes them, apart by spaces.
-fn raft(servers: u8, terms: impl std::fmt::Display, entries: u8, more: &str) -> Raft {
+fn raft(servers: u8, terms: impl std::fmt::Display, entries: u8, more: &str) -> Cluster {
     let settings =
         format!("cluster.servers={servers} bounds.terms={terms} bounds.entries={entries} {more}");
     let overrides =
         Overrides::new(&settings.split_whitespace().map(String::from).collect::<Vec<_>>(), &[])
             .unwrap();
-    Raft::new(load(&Source { name: settings, text: String::new() }, &overrides).unwrap())
+    let spec = load(&Source { name: settings, text: String::new() }, &overrides).unwrap();
+    raftcheck::protocol().build(spec).unwrap().cluster().clone()
+}
+
+/// The same cluster, with an `edit` to what its servers run.
+fn edited(cluster: Cluster, edit: impl FnOnce(&mut Faulty)) -> Cluster {
+    let spec = cluster.spec;
+    let mut faulty = Faulty::new(Raft::new(&spec), spec.protocol.faults.iter().copied()).unwrap();
+    edit(&mut faulty);
+    Cluster::new(spec, faulty)
+}
+
+fn tampered(cluster: Cluster, tamper: Tamper) -> Cluster {
+    edited(cluster, |faulty| faulty.tampers.push(tamper))
+}
+
+/// How the search after the spec's script ends.
+fn search(spec: &Spec, options: &Options) -> SearchEnd {
+    let model = raftcheck::protocol().build(spec.clone()).unwrap();
+    model.search(&model.opening().unwrap(), Default::default(), options, &Default::default()).ending
 }
 
 /// The property that breaks after the spec's script, or `None` if all hold.
 fn verdict(spec: &Spec, options: &Options) -> Option<String> {
-    let model = Protocol::raft().build(spec.clone()).unwrap();
-    match model
-        .search(&model.opening().unwrap(), Default::default(), options, &Default::default())
-        .ending
-    {
+    match search(spec, options) {
         SearchEnd::Exhausted => None,
         SearchEnd::Found(trace) => Some(trace.violation.unwrap().property),
         SearchEnd::Incomplete(why) => panic!("incomplete: {why:?}"),

@@ -1,19 +1,19 @@
 //! Random walks.
 
 use itertools::Itertools;
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{Control, Options, SearchOutcome, Verdict, simulate};
-use raftcheck_raft::Raft;
 
 use crate::raft;
 use crate::twins::run;
 
-fn walk(raft: &Raft, seed: u64, threads: usize, walks: u64) -> SearchOutcome<Raft> {
+fn walk(raft: &Cluster, seed: u64, threads: usize, walks: u64) -> SearchOutcome<Cluster> {
     let options = Options { seed, threads, walks: Some(walks), ..Options::default() };
     simulate(raft, &Run::new(raft), &options, &Control::default())
 }
 
-fn figure_8() -> Raft {
+fn figure_8() -> Cluster {
     raft(
         5,
         "unbounded",

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use raftcheck::cluster::Cluster;
 use raftcheck::input::{Overrides, Source, load};
-use raftcheck::model::{Adapters, Protocol, SearchEnd};
-use raftcheck::properties::View;
-use raftcheck::raft::spec::Spec;
-use raftcheck::raft::{Observed, Raft};
-use raftcheck::system::{Effect, Input, ServerId, System, World, handle, timers};
+use raftcheck::model::{Adapters, SearchEnd};
+use raftcheck::properties::{Observed, View};
+use raftcheck::spec::Spec;
+use raftcheck::system::{Effect, Hints, Input, ServerId, World, handle, timers};
 use raftcheck::trace::Trace;
-use raftcheck_adapter::Adapted;
 use raftcheck_engine::{Control, Options, Reduction, Verdict, check};
 
 const STEP_BY_STEP: [Reduction; 2] = [Reduction::IdleMessages, Reduction::Symmetry];
@@ -30,9 +29,15 @@ fn with_built_adapter(mut spec: Spec) -> Spec {
     spec
 }
 
+fn cluster(spec: Spec) -> Cluster {
+    let mut protocol = raftcheck::protocol();
+    protocol.adapters = Adapters::Any;
+    protocol.build(spec).unwrap().cluster().clone()
+}
+
 #[test]
 fn misuses_and_findings_are_caught_and_the_rest_holds() {
-    let mut protocol = Protocol::raft();
+    let mut protocol = raftcheck::protocol();
     protocol.adapters = Adapters::Any;
     for name in [
         "raft-rs-sends-early",
@@ -53,11 +58,11 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
         {
             SearchEnd::Exhausted => None,
             SearchEnd::Found(trace) => Some(trace.violation.unwrap().property),
-            SearchEnd::Incomplete(_) => panic!("{:?}", model.failure()),
+            SearchEnd::Incomplete(_) | SearchEnd::Undecided(_) => panic!("{:?}", model.failure()),
         };
         assert_eq!(
             broken,
-            model.raft().spec.expect.violates.map(|property| property.to_string()),
+            model.spec().expect.violates.map(|property| property.to_string()),
             "{name}"
         );
     }
@@ -65,7 +70,7 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
 
 #[test]
 fn the_kept_traces_still_break_raft_rs() {
-    let mut protocol = Protocol::raft();
+    let mut protocol = raftcheck::protocol();
     protocol.adapters = Adapters::Any;
     for name in ["raft-rs-stale-read", "raft-rs-removed-leader"] {
         let kept = Trace::read(format!("traces/{name}.trace.json").as_ref()).unwrap();
@@ -78,8 +83,8 @@ fn the_kept_traces_still_break_raft_rs() {
 }
 
 /// Each combination of what is `seen` of the servers, whichever server shows which.
-fn census<S: Observed, T: Ord>(
-    system: &S,
+fn census<T: Ord>(
+    system: &Cluster,
     reductions: &[Reduction],
     seen: impl Fn(View) -> T,
 ) -> BTreeSet<Vec<T>> {
@@ -88,7 +93,7 @@ fn census<S: Observed, T: Ord>(
     let outcome = check(system, &options, &Control::default());
     assert!(matches!(outcome.verdict, Verdict::Holds) && system.failure().is_none());
     assert_eq!(outcome.reductions, options.reductions);
-    let combination = |states: &Vec<S::State>| {
+    let combination = |states: &Vec<_>| {
         let mut servers: Vec<_> = states.iter().map(|state| seen(system.view(state))).collect();
         servers.sort();
         servers
@@ -100,9 +105,9 @@ fn census<S: Observed, T: Ord>(
 fn the_model_reaches_all_the_logs_and_commit_indexes_that_raft_rs_does() {
     let seen = |view: View| (view.log.entries, view.commit);
     let mut spec = spec("raft-rs", &["expect={}"]);
-    let real = census(&Adapted::new(spec.clone()).unwrap(), &STEP_BY_STEP, seen);
+    let real = census(&cluster(spec.clone()), &STEP_BY_STEP, seen);
     spec.adapter = None;
-    let modelled = census(&Raft::new(spec), &STEP_BY_STEP, seen);
+    let modelled = census(&cluster(spec), &STEP_BY_STEP, seen);
     assert_eq!(real.difference(&modelled).collect::<Vec<_>>(), [] as [&Vec<_>; 0]);
     assert_eq!((real.len(), modelled.len()), (171, 188));
 }
@@ -122,14 +127,14 @@ fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
         ("raft-rs-snapshots", "bounds.terms=1"),
         ("raft-rs-reads", "bounds.candidates=1"),
     ] {
-        let system = Adapted::new(spec(name, &[setting])).unwrap();
+        let system = cluster(spec(name, &[setting]));
         assert!(census(&system, &lazy, seen) == census(&system, &STEP_BY_STEP, seen), "{name}");
     }
 }
 
 #[test]
 fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
-    let adapted = || Adapted::new(spec("raft-rs", &[])).unwrap();
+    let adapted = || cluster(spec("raft-rs", &[]));
     let (plain, guessing) = (adapted(), [(adapted(), false), (adapted(), true)]);
     let first = World::initial(&plain).actors.into_iter().map(Arc::unwrap_or_clone);
     let mut servers: Vec<_> = ServerId::all(3).zip(first).collect();
@@ -139,7 +144,7 @@ fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
         let own =
             letters.iter().filter(|(to, _)| *to == id).map(|(_, letter)| Input::clone(letter));
         let inputs: Vec<_> =
-            own.chain(timers(&plain, id, &state, Some(2)).into_iter().map(Input::Timer)).collect();
+            own.chain(timers(&plain, id, &state).into_iter().map(Input::Timer)).collect();
         for (system, will_change) in &guessing {
             system.prefetch(&state, &mut inputs.iter(), *will_change);
         }

@@ -1,7 +1,7 @@
 //! Each fault with the built-in spec that shows it, for the list, the gallery and the page in docs/.
 
 use raftcheck_properties::Property;
-use raftcheck_raft::faults::Fault;
+use raftcheck_spec::Fault;
 use serde::Serialize;
 use strum::{EnumMessage, EnumProperty, VariantArray};
 

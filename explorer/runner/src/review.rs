@@ -2,7 +2,7 @@
 //! traces and the runs to goals all take their verdict from here.
 
 use raftcheck_properties::Property;
-use raftcheck_raft::spec::{Expect, Spec};
+use raftcheck_spec::{Expect, Spec};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Model;
@@ -32,15 +32,15 @@ pub struct Review {
 
 impl Review {
     /// A replay ends at the first property to break, so the run is replayed without each that does.
-    pub fn of(model: &dyn Model, actions: &[SavedAction]) -> Self {
-        let spec = &model.raft().spec;
+    pub fn of(model: &Model, actions: &[SavedAction]) -> Self {
+        let spec = model.spec();
         let checked = spec.checked_properties();
         let by_default = Spec { properties: None, expect: Expect::default(), ..spec.clone() };
         let mut unbroken = &by_default.checked_properties() | &checked;
         let properties = unbroken.iter().map(Property::to_string).collect();
         let mut breaches = Vec::new();
         loop {
-            let judge = model.edited(&|raft| raft.judge.properties = unbroken.clone());
+            let judge = model.edited(|cluster| cluster.judge.properties = unbroken.clone());
             let replayed = judge.replay(actions);
             let Some(violation) = replayed.violation else { break };
             // A panic ends every replay, so it comes up again once it has been recorded.

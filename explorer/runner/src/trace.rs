@@ -4,10 +4,10 @@
 use std::path::Path;
 
 use bytesize::ByteSize;
+use raftcheck_cluster::{Cluster, Goal};
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, Change, Cluster, GOAL, Property, UNDECIDED, View};
-use raftcheck_raft::spec::Spec;
-use raftcheck_raft::{Goal, Observed, Raft};
+use raftcheck_properties::{Cause, Change, GOAL, Observed, Property, UNDECIDED, View};
+use raftcheck_spec::{Plan, Spec};
 use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
 use serde::{Deserialize, Serialize};
 
@@ -44,11 +44,8 @@ pub struct SavedAction {
 }
 
 impl SavedAction {
-    pub(crate) fn of<S: Observed>(action: &ActionOf<S>) -> Self {
-        Self {
-            server: action.actor,
-            input: serde_json::to_value(&action.input).expect("an input is plain data"),
-        }
+    pub(crate) fn of(action: &ActionOf<Cluster>) -> Self {
+        Self { server: action.actor, input: Cluster::write_input(&action.input) }
     }
 }
 
@@ -65,11 +62,11 @@ pub struct TraceStep {
 }
 
 /// What `action` did to `world`.
-pub(crate) fn change<S: Observed>(
-    system: &S,
-    world: &World<S>,
-    action: &ActionOf<S>,
-    step: &Transition<S>,
+pub(crate) fn change(
+    system: &Cluster,
+    world: &World<Cluster>,
+    action: &ActionOf<Cluster>,
+    step: &Transition<Cluster>,
 ) -> Change {
     let [before, after] = [world, &step.world].map(|world| &*world.actors[action.actor.index()]);
     system.change(&Step {
@@ -82,13 +79,12 @@ pub(crate) fn change<S: Observed>(
 }
 
 impl Trace {
-    pub(crate) fn of<S: Observed>(protocol: &Identity, system: &S, run: &Run<S>) -> Self {
-        let raft = system.raft();
+    pub(crate) fn of(protocol: &Identity, system: &Cluster, run: &Run<Cluster>) -> Self {
         let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
             let (change, SavedAction { server, input }) =
-                (change(system, run.world_after(done), action, step), SavedAction::of::<S>(action));
+                (change(system, run.world_after(done), action, step), SavedAction::of(action));
             TraceStep {
-                says: raft.judge.cluster.tell(&change),
+                says: system.judge.cluster.tell(&change),
                 server,
                 input,
                 cause: change.cause,
@@ -108,7 +104,7 @@ impl Trace {
                 .map(|before| before + 1),
             format: FORMAT,
             protocol: protocol.clone(),
-            spec: raft.spec.clone(),
+            spec: system.spec.clone(),
             violation,
             goal: None,
             start: run.start.actors.iter().map(|state| system.view(state)).collect(),
@@ -145,8 +141,8 @@ impl Trace {
         }
     }
 
-    pub fn cluster(&self) -> Cluster {
-        Raft::new(self.spec.clone()).judge.cluster
+    pub fn cluster(&self) -> raftcheck_properties::Cluster {
+        Plan::of(&self.spec).expect("a valid spec").cluster(&self.spec)
     }
 
     pub fn moves(&self) -> Vec<SavedAction> {

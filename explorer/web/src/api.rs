@@ -7,9 +7,9 @@ use axum::extract::State;
 use axum::response::Html;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router};
+use raftcheck_cluster::Goal;
 use raftcheck_properties::Milestone;
-use raftcheck_raft::Goal;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -131,7 +131,7 @@ impl Explorer {
         &self,
         spec: Spec,
         moves: Option<Vec<SavedAction>>,
-    ) -> Result<(Box<dyn Model>, Vec<SavedAction>), String> {
+    ) -> Result<(Model, Vec<SavedAction>), String> {
         let model = self.protocol.build(spec).map_err(|invalid| invalid.to_string())?;
         let moves =
             moves.map_or_else(|| model.opening().map_err(|invalid| invalid.to_string()), Ok)?;
@@ -192,14 +192,14 @@ impl Explorer {
     fn job_from_step(
         &self,
         name: String,
-        model: Box<dyn Model>,
+        model: Model,
         opening: Vec<SavedAction>,
     ) -> Result<Job, String> {
-        let mut spec = model.raft().spec.clone();
+        let mut spec = model.spec().clone();
         spec.expect.reaches.clear();
         spec.expect.goals.clear();
         spec.goals.clear();
-        if spec == model.raft().spec || model.opening().is_ok_and(|script| script == opening) {
+        if spec == *model.spec() || model.opening().is_ok_and(|script| script == opening) {
             return Ok(Job::new(name, model.into(), opening));
         }
         let (model, opening) = self.reach(spec, Some(opening))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use raftcheck_raft::spec::Adapter;
+use raftcheck_spec::Adapter;
 use serde::Serialize;
 
 use raftcheck_runner::BadInput;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use raftcheck_raft::spec::Spec;
 use raftcheck_runner::job::{Job, Sample};
 use raftcheck_runner::report::{GoalResult, Incomplete, Report, Tone};
 use raftcheck_runner::text;
 use raftcheck_runner::trace::{SavedAction, Trace};
+use raftcheck_spec::Spec;
 use serde::Serialize;
 
 /// When the plot has more points, every second one is dropped.

@@ -5,12 +5,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use raftcheck_cluster::Goal;
 use raftcheck_engine::{Control, Stop};
-use raftcheck_raft::Goal;
-use raftcheck_raft::spec::Spec;
 use raftcheck_runner::BadInput;
 use raftcheck_runner::job::{Job, Sample};
 use raftcheck_runner::method::Method;
+use raftcheck_spec::Spec;
 
 use crate::search_state::SearchState;
 

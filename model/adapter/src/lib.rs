@@ -1,16 +1,24 @@
-//! A real Raft implementation, in another process, as a system that the engine can search.
+//! A real Raft implementation, in another process, as a replica that a cluster can run.
 //!
-//! [`wire`] is what the two say to each other, through a [`process`]. A server's state is a
-//! [`replica`]: what the adapter showed, and the inputs that lead there. The [`host`] remembers each
-//! step and tests the adapter's keys. [`Adapted`] adds the clients, the bounds and the properties.
+//! [`wire`] is what the two say to each other, through a `process`. A server's `state` is what the
+//! adapter showed, and the inputs that lead there. The `host` remembers each step, and tests that the
+//! adapter's keys leave nothing out. docs/adapters.md is the manual.
+//!
+//! ```
+//! use raftcheck_adapter::wire::{Input, Request};
+//!
+//! let line = serde_json::to_string(&Request::Input(&Input::Compact { index: 2 })).unwrap();
+//! assert_eq!(line, r#"{"input":{"kind":"compact","index":2}}"#);
+//! ```
 
-mod cues;
 mod host;
 mod opaque;
 mod process;
 mod replica;
-mod system;
+mod signals;
+mod state;
+mod stderr;
 mod view;
 pub mod wire;
 
-pub use system::Adapted;
+pub use replica::Adapted;

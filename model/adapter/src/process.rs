@@ -1,15 +1,17 @@
-//! One running adapter. It and all that it has started end when this is dropped, or when it hangs.
+//! One running adapter. It and all that it has started end when this is dropped, when it hangs,
+//! or when raftcheck itself is killed.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Weak};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Weak, mpsc};
 use std::time::{Duration, Instant};
 
 use command_group::{CommandGroup, GroupChild};
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use raftcheck_raft::spec::Adapter;
+use raftcheck_spec::Adapter;
 
+use crate::stderr::Stderr;
 use crate::wire::{Panic, Reply, Request};
 
 const MAX_LINE: u64 = 1 << 20;
@@ -27,6 +29,9 @@ struct Watched {
 
 pub struct Process {
     watched: Arc<Mutex<Watched>>,
+    keeper: Option<Child>,
+    /// It is disconnected once all of the stderr has been passed on.
+    stderr_open: mpsc::Receiver<()>,
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
     timeout: Duration,
@@ -40,21 +45,32 @@ pub enum Answer {
 }
 
 impl Process {
-    pub fn start(adapter: &Adapter) -> Result<Self, String> {
+    pub fn start(adapter: &Adapter, stderr: &Arc<Stderr>) -> Result<Self, String> {
         let (program, arguments) = adapter.command.split_first().ok_or("it is empty")?;
-        let started = Command::new(program)
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .group_spawn();
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut group = command.group();
+        #[cfg(windows)]
+        group.kill_on_drop(true);
+        let started = group.spawn();
         let mut child = started.map_err(|error| format!("cannot start {program}: {error}"))?;
         let (stdin, stdout) =
             child.inner().stdin.take().zip(child.inner().stdout.take()).expect("both are piped");
+        let keeper = keeper(&child);
+        let pipe = child.inner().stderr.take().expect("it is piped");
+        let (open, stderr_open) = mpsc::channel();
+        let stderr = stderr.clone();
+        std::thread::spawn(move || {
+            stderr.drain(pipe);
+            drop(open);
+        });
         let watched = Arc::new(Mutex::new(Watched { child, deadline: None, has_hung: false }));
         let weak = Arc::downgrade(&watched);
         std::thread::spawn(move || watch(&weak));
         Ok(Self {
             watched,
+            keeper,
+            stderr_open,
             stdin,
             stdout: BufReader::new(stdout),
             timeout: Duration::from_secs(adapter.timeout.into()),
@@ -131,6 +147,23 @@ impl Process {
     }
 }
 
+/// Starts a shell in the adapter's process group, which ends that group once its stdin is closed. That
+/// happens however raftcheck ends, even by SIGKILL, which leaves it no time to tidy up.
+#[cfg(unix)]
+fn keeper(adapter: &GroupChild) -> Option<Child> {
+    use std::os::unix::process::CommandExt;
+
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", "read _; kill -s KILL 0"]).process_group(adapter.id().try_into().ok()?);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
+/// On Windows the adapter is in a job, which ends when raftcheck does.
+#[cfg(not(unix))]
+fn keeper(_: &GroupChild) -> Option<Child> {
+    None
+}
+
 /// Ending the adapter is what wakes the thread that waits for it.
 fn watch(watched: &Weak<Mutex<Watched>>) {
     while let Some(shared) = watched.upgrade() {
@@ -150,5 +183,8 @@ impl Drop for Process {
         let child = &mut self.watched.lock().child;
         let _ = child.kill();
         let _ = child.wait();
+        let _ = self.keeper.as_mut().map(Child::wait);
+        // Its last words explain a failure, so they come before the report of that.
+        let _ = self.stderr_open.recv_timeout(Duration::from_millis(200));
     }
 }

@@ -1,13 +1,13 @@
 //! From what an adapter shows to the view on which the properties judge any Raft.
 
 use raftcheck_properties::{
-    Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role, ServerSet,
-    Snapshot, View,
+    Cluster, Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role,
+    ServerSet, Snapshot, View, state_machine,
 };
-use raftcheck_raft::Raft;
+use raftcheck_spec::{Invalid, Plan, Spec};
 use raftcheck_system::{ServerId, numbering};
 
-use crate::wire::{self, About, Members, Reply, Shown};
+use crate::wire::{self, About, Input, Members, Reply, Shown};
 
 const MAX_INDEX: usize = 100;
 
@@ -46,104 +46,136 @@ pub fn read(id: u16) -> (RequestId, Key) {
     )
 }
 
-/// Refuses what would make no sense to the properties. A mere bug in Raft is theirs to find.
-pub fn validate(raft: &Raft, Reply { view, sent, served, .. }: &Reply) -> Result<(), String> {
-    let entries = || view.log.iter().chain(view.durable.iter().flatten());
-    let in_configs = entries()
-        .flat_map(|entry| &entry.config)
-        .flat_map(|config| [&config.voters, &config.incoming, &config.learners]);
-    let mut servers =
-        in_configs.flatten().copied().chain(view.vote).chain(sent.iter().map(|letter| letter.to));
-    let in_letters = sent.iter().map(|letter| match letter.about {
-        About::Append { after, last, commit } => after.max(last).max(commit),
-        About::AppendAccepted { last }
-        | About::AppendRejected { after: last }
-        | About::InstallSnapshot { last } => last,
-        _ => 0,
-    });
-    let lengths = [view.log.len(), view.durable.as_ref().map_or(0, Vec::len)];
-    let is_asked = |&id: &u16| {
-        let (RequestId { client, .. }, key) = read(id);
-        (raft.plan.servers..raft.plan.worker().index()).contains(&client.index())
-            && key.0 < raft.spec.bounds.keys
-    };
-    if let Some(id) = servers.find(|&id| usize::from(id) >= raft.plan.servers) {
-        Err(format!("there is no server {id}: they are numbered from 0"))
-    } else if in_letters
-        .chain([view.commit])
-        .map(usize::from)
-        .chain(lengths)
-        .any(|index| index > MAX_INDEX)
-    {
-        Err(format!("an index is above {MAX_INDEX}"))
-    } else if usize::from(view.compacted.max(view.applied)) > view.log.len() {
-        Err("its log must have every entry that it has compacted or applied".to_owned())
-    } else if let Some(entry) = entries().find(|entry| payload(&entry.data).is_none()) {
-        Err(format!("an entry's data is not as it was proposed: {:?}", entry.data))
-    } else {
-        served
-            .iter()
-            .find(|id| !is_asked(id))
-            .map_or(Ok(()), |id| Err(format!("there is no read {id}")))
+impl From<wire::Role> for Role {
+    fn from(role: wire::Role) -> Self {
+        match role {
+            wire::Role::Follower => Self::Follower,
+            wire::Role::PreCandidate => Self::PreCandidate,
+            wire::Role::Candidate => Self::Candidate,
+            wire::Role::Leader => Self::Leader,
+        }
     }
 }
 
-/// Each configuration but the end of a joint stage begins the spec's next change.
-pub fn entries(raft: &Raft, log: &[wire::Entry]) -> Vec<Entry> {
-    let mut last = raft.plan.initial;
-    let entry = |entry: &wire::Entry| {
-        let config = entry.config.as_ref().map(|members| {
-            let [voters, incoming, learners] =
-                [&members.voters, &members.incoming, &members.learners]
-                    .map(|ids| ids.iter().copied().map(ServerId).collect());
-            let changes = if last.is_joint() { last.changes } else { last.changes << 1 | 1 };
-            last = Config { voters, incoming, learners, changes, ..last };
-            Payload::Config(last)
-        });
-        Entry {
-            term: numbering::term(entry.term),
-            payload: config.or_else(|| payload(&entry.data)).expect("it was validated"),
+/// Reads an adapter's replies in the light of one spec.
+pub struct Translator {
+    pub plan: Plan,
+    pub cluster: Cluster,
+    /// How many keys the state machine has.
+    keys: u8,
+}
+
+impl Translator {
+    pub fn new(spec: &Spec) -> Result<Self, Invalid> {
+        let plan = Plan::of(spec)?;
+        Ok(Self { cluster: plan.cluster(spec), plan, keys: spec.bounds.keys })
+    }
+
+    /// The changes of members that a leader with this log may be asked for.
+    pub fn changes(&self, shown: &Shown) -> Vec<Input> {
+        let latest = self.cluster.config_after(&self.entries(&shown.log));
+        if latest.is_joint() {
+            return vec![Input::FinishChange];
         }
-    };
-    log.iter().map(entry).collect()
-}
+        self.plan
+            .next_changes(&latest)
+            .map(|(_, target)| Input::Change { to: members(&target) })
+            .collect()
+    }
 
-fn ledger(raft: &Raft, log: &[Entry], compacted: u8) -> Ledger {
-    let (gone, kept) = log.split_at(log.len().min(compacted.into()));
-    let snapshot = |last: &Entry| Snapshot {
-        index: Index::of(gone.len()),
-        term: last.term,
-        config: raft.judge.cluster.config_after(gone),
-        machine: raft.judge.replay(gone),
-    };
-    Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
-}
-
-pub fn view(raft: &Raft, shown: &Shown) -> View {
-    let log = entries(raft, &shown.log);
-    let applied = &log[..shown.applied.into()];
-    View {
-        role: match shown.role {
-            wire::Role::Follower => Role::Follower,
-            wire::Role::PreCandidate => Role::PreCandidate,
-            wire::Role::Candidate => Role::Candidate,
-            wire::Role::Leader => Role::Leader,
-        },
-        term: numbering::term(shown.term),
-        voted_for: shown.vote.map(ServerId),
-        log: ledger(raft, &log, shown.compacted),
-        flushed: shown
-            .durable
-            .as_ref()
-            .map(|durable| ledger(raft, &entries(raft, durable), shown.compacted)),
-        commit: Index(shown.commit),
-        applied: Index(shown.applied),
-        machine: raft.judge.replay(applied),
-        config: raft.judge.cluster.config_after(if raft.judge.cluster.on_apply {
-            applied
+    /// Refuses what would make no sense to the properties. A mere bug in Raft is theirs to find.
+    pub fn validate(&self, Reply { view, sent, served, .. }: &Reply) -> Result<(), String> {
+        let entries = || view.log.iter().chain(view.durable.iter().flatten());
+        let in_configs = entries()
+            .flat_map(|entry| &entry.config)
+            .flat_map(|config| [&config.voters, &config.incoming, &config.learners]);
+        let mut servers = in_configs
+            .flatten()
+            .copied()
+            .chain(view.vote)
+            .chain(sent.iter().map(|message| message.to));
+        let in_messages = sent.iter().map(|message| match message.about {
+            About::Append { after, last, commit } => after.max(last).max(commit),
+            About::AppendAccepted { last }
+            | About::AppendRejected { after: last }
+            | About::InstallSnapshot { last } => last,
+            _ => 0,
+        });
+        let lengths = [view.log.len(), view.durable.as_ref().map_or(0, Vec::len)];
+        let is_asked = |&id: &u16| {
+            let (RequestId { client, .. }, key) = read(id);
+            (self.plan.servers..self.plan.worker().index()).contains(&client.index())
+                && key.0 < self.keys
+        };
+        if let Some(id) = servers.find(|&id| usize::from(id) >= self.plan.servers) {
+            Err(format!("there is no server {id}: they are numbered from 0"))
+        } else if in_messages
+            .chain([view.commit])
+            .map(usize::from)
+            .chain(lengths)
+            .any(|index| index > MAX_INDEX)
+        {
+            Err(format!("an index is above {MAX_INDEX}"))
+        } else if usize::from(view.compacted.max(view.applied)) > view.log.len() {
+            Err("its log must have every entry that it has compacted or applied".to_owned())
+        } else if let Some(entry) = entries().find(|entry| payload(&entry.data).is_none()) {
+            Err(format!("an entry's data is not as it was proposed: {:?}", entry.data))
         } else {
-            &log
-        }),
-        ..View::default()
+            served
+                .iter()
+                .find(|id| !is_asked(id))
+                .map_or(Ok(()), |id| Err(format!("there is no read {id}")))
+        }
+    }
+
+    /// Each configuration but the end of a joint stage begins the spec's next change.
+    pub fn entries(&self, log: &[wire::Entry]) -> Vec<Entry> {
+        let mut last = self.plan.initial;
+        let entry = |entry: &wire::Entry| {
+            let config = entry.config.as_ref().map(|members| {
+                let [voters, incoming, learners] =
+                    [&members.voters, &members.incoming, &members.learners]
+                        .map(|ids| ids.iter().copied().map(ServerId).collect());
+                let changes = if last.is_joint() { last.changes } else { last.changes << 1 | 1 };
+                last = Config { voters, incoming, learners, changes, ..last };
+                Payload::Config(last)
+            });
+            Entry {
+                term: numbering::term(entry.term),
+                payload: config.or_else(|| payload(&entry.data)).expect("it was validated"),
+            }
+        };
+        log.iter().map(entry).collect()
+    }
+
+    fn ledger(&self, log: &[Entry], compacted: u8) -> Ledger {
+        let (gone, kept) = log.split_at(log.len().min(compacted.into()));
+        let snapshot = |last: &Entry| Snapshot {
+            index: Index::of(gone.len()),
+            term: last.term,
+            config: self.cluster.config_after(gone),
+            machine: state_machine::replay(state_machine::apply, gone),
+        };
+        Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
+    }
+
+    pub fn view(&self, shown: &Shown) -> View {
+        let log = self.entries(&shown.log);
+        let applied = &log[..shown.applied.into()];
+        View {
+            role: shown.role.into(),
+            term: numbering::term(shown.term),
+            voted_for: shown.vote.map(ServerId),
+            log: self.ledger(&log, shown.compacted),
+            flushed: shown
+                .durable
+                .as_ref()
+                .map(|durable| self.ledger(&self.entries(durable), shown.compacted)),
+            commit: Index(shown.commit),
+            applied: Index(shown.applied),
+            machine: state_machine::replay(state_machine::apply, applied),
+            config: self.cluster.config_after(if self.cluster.on_apply { applied } else { &log }),
+            ..View::default()
+        }
     }
 }

@@ -28,10 +28,10 @@ pub enum Request<'a> {
         config: &'a Members,
         /// The spec's `[adapter.options]`.
         options: &'a serde_json::Map<String, serde_json::Value>,
-        history: &'a [Arc<Cue>],
+        history: &'a [Arc<Input>],
     },
     /// Give the server in hand one more input.
-    Input(&'a Cue),
+    Input(&'a Input),
 }
 
 /// An input for a server.
@@ -39,7 +39,7 @@ pub enum Request<'a> {
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Cue {
+pub enum Input {
     Message {
         from: u8,
         body: Opaque,
@@ -68,6 +68,9 @@ pub enum Cue {
     },
     /// Crash, and start again from the disk.
     Restart,
+    /// Lose the disk. An adapter is never sent this: raftcheck starts a new server instead.
+    #[schemars(skip)]
+    Wipe,
     /// One of the `steps` of the last reply.
     Step {
         name: String,
@@ -94,7 +97,7 @@ pub struct Reply {
     /// All of the server's state that `view` leaves out.
     pub key: Opaque,
     #[serde(default)]
-    pub sent: Vec<Letter>,
+    pub sent: Vec<Message>,
     /// The reads that it answers now, from what it has applied.
     #[serde(default)]
     pub served: Vec<u16>,
@@ -154,7 +157,7 @@ pub struct Entry {
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(deny_unknown_fields)]
-pub struct Letter {
+pub struct Message {
     pub to: u8,
     pub term: u16,
     /// What stories and milestones take it for. Its recipient never sees this.

@@ -1,13 +1,15 @@
 //! What the world outside the protocol is assumed never to do. A verdict repeats each assumption.
 
-use crate::{Cluster, Deed, Monitor};
+use crate::{Cluster, EventKind, Monitor};
 
-pub(crate) fn rule_out(cluster: &Cluster, monitor: &Monitor, deed: &Deed) -> bool {
+pub(crate) fn rule_out(cluster: &Cluster, monitor: &Monitor, deed: &EventKind) -> bool {
     match deed {
         // The leader starts its clock before it asks, and allows for drift, so it stops first.
-        Deed::PromiseEnded(lease) => cluster.clocks_are_bounded && monitor.leases.contains(lease),
+        EventKind::PromiseEnded(lease) => {
+            cluster.clocks_are_bounded && monitor.leases.contains(lease)
+        }
         // The operator has stopped every server but the survivors.
-        Deed::RanInOldCluster => monitor.forced,
+        EventKind::RanInOldCluster => monitor.forced,
         _ => false,
     }
 }

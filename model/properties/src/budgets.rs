@@ -2,7 +2,7 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Deed, Event, Monitor, ServerSet};
+use crate::{Event, EventKind, Monitor, ServerSet};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budgets {
@@ -29,13 +29,13 @@ impl Budgets {
     /// The budget that `event` passes, after the history in `monitor`.
     pub(crate) fn passed_by(&self, monitor: &Monitor, event: &Event) -> Option<Overrun> {
         match event.deed {
-            Deed::Stood => {
+            EventKind::Stood => {
                 let earlier = monitor.candidates.get(&event.term).copied().unwrap_or_default();
                 let stood = (earlier | ServerSet::of(event.server)).len();
                 (stood > self.candidates?.into()).then_some(Overrun::Candidates)
             }
-            Deed::Wiped => (monitor.wipes >= self.wipes).then_some(Overrun::Wipes),
-            Deed::Invoked(request) => {
+            EventKind::Wiped => (monitor.wipes >= self.wipes).then_some(Overrun::Wipes),
+            EventKind::Invoked(request) => {
                 let is_read = request.command.is_read();
                 let alike = monitor
                     .invoked
@@ -46,7 +46,7 @@ impl Budgets {
                     false => (alike.count() >= self.writes.into()).then_some(Overrun::Writes),
                 }
             }
-            Deed::OutgrewLog => Some(Overrun::Entries),
+            EventKind::OutgrewLog => Some(Overrun::Entries),
             _ => None,
         }
     }

@@ -20,6 +20,13 @@ pub struct Cause {
     pub own: Option<String>,
 }
 
+/// A step that a server takes of its own accord.
+impl From<What> for Cause {
+    fn from(what: What) -> Self {
+        Self { from: None, term: None, what, own: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[strum_discriminants(

@@ -14,13 +14,13 @@ use crate::{
 pub struct Event {
     pub server: ServerId,
     pub term: Term,
-    pub deed: Deed,
+    pub deed: EventKind,
 }
 
 rename_fields!(Event: server, term, deed);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Deed {
+pub enum EventKind {
     /// It stood for election.
     Stood,
     /// It became leader with this log, or as leader was left with no more than this log.
@@ -57,6 +57,8 @@ pub enum Deed {
     Wiped,
     /// Its log has passed the bound on entries by an entry that nobody proposed, such as a no-op.
     OutgrewLog,
+    /// Its new state cannot be shown, since asking for the view panics with these words.
+    ViewPanicked(String),
 
     /// It took a step, and no forced shrink has made it a survivor.
     RanInOldCluster,
@@ -82,7 +84,7 @@ pub enum Deed {
     Reached(CoverageBits),
 }
 
-impl Rename for Deed {
+impl Rename for EventKind {
     fn rename(&mut self, to: Renaming<'_>) {
         match self {
             Self::Leads { log, .. } => log.rename(to),
@@ -105,7 +107,7 @@ impl Rename for Deed {
 }
 
 impl Change {
-    pub(crate) fn deeds(&self, cluster: &Cluster) -> Vec<Deed> {
+    pub(crate) fn deeds(&self, cluster: &Cluster) -> Vec<EventKind> {
         if self.after.role == Role::Outsider {
             return self.outside_deed().into_iter().collect();
         }
@@ -117,56 +119,57 @@ impl Change {
         deeds
     }
 
-    fn outside_deed(&self) -> Option<Deed> {
+    fn outside_deed(&self) -> Option<EventKind> {
         match self.cause.what {
-            What::Invoke { request } => Some(Deed::Invoked(request)),
-            What::Answer { request, outcome } => Some(Deed::Returned(request, outcome)),
-            What::GiveUp { request } => Some(Deed::GaveUp(request)),
-            What::Call { effect, .. } if self.took_effect => Some(Deed::TookEffect(effect)),
+            What::Invoke { request } => Some(EventKind::Invoked(request)),
+            What::Answer { request, outcome } => Some(EventKind::Returned(request, outcome)),
+            What::GiveUp { request } => Some(EventKind::GaveUp(request)),
+            What::Call { effect, .. } if self.took_effect => Some(EventKind::TookEffect(effect)),
             _ => None,
         }
     }
 
-    fn office_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+    fn office_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         let rewrote = self.dropped().next().filter(|_| self.keeps_leading());
         deeds.extend(
             (!self.restarts() && after.term < before.term)
-                .then_some(Deed::TermFell { from: before.term }),
+                .then_some(EventKind::TermFell { from: before.term }),
         );
-        deeds.extend(rewrote.map(|(index, _)| Deed::Rewrote { index }));
+        deeds.extend(rewrote.map(|(index, _)| EventKind::Rewrote { index }));
         deeds.extend(
-            safety::only_voters_count::outsiders_counted(cluster, self).map(Deed::CountedOutsiders),
+            safety::only_voters_count::outsiders_counted(cluster, self)
+                .map(EventKind::CountedOutsiders),
         );
         deeds.extend(
             (self.is_elected() || rewrote.is_some())
-                .then(|| Deed::Leads { log: after.log.clone(), wipes: after.wipes }),
+                .then(|| EventKind::Leads { log: after.log.clone(), wipes: after.wipes }),
         );
         deeds.extend(
-            (after.role != Role::Follower && after.term > before.term).then_some(Deed::Stood),
+            (after.role != Role::Follower && after.term > before.term).then_some(EventKind::Stood),
         );
-        deeds.extend((after.wipes > before.wipes).then_some(Deed::Wiped));
+        deeds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
     }
 
-    fn log_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+    fn log_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if !self.restarts() && after.commit < before.commit {
-            deeds.push(Deed::CommitFell { from: before.commit, to: after.commit });
+            deeds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
         }
         let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
         if after.commit > before.commit || touched || self.installs_snapshot() {
             let (log, config) = (after.log.up_to(after.commit), self.committing_config(cluster));
             let by_old_leader = cluster.shrink.is_some() && self.acts_as_leader() && !after.forced;
-            deeds.push(Deed::Committed { commit: after.commit, log, config, by_old_leader });
+            deeds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
         }
         if let Some(snapshot) =
             after.log.snapshot.as_ref().filter(|_| before.log.snapshot != after.log.snapshot)
         {
-            deeds.push(Deed::Snapshotted((**snapshot).clone()));
+            deeds.push(EventKind::Snapshotted((**snapshot).clone()));
         }
         let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
         if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
-            deeds.push(Deed::Applied { index: after.applied, machine: after.machine.clone() });
+            deeds.push(EventKind::Applied { index: after.applied, machine: after.machine.clone() });
         }
     }
 
@@ -176,30 +179,30 @@ impl Change {
         if cluster.on_apply { self.before.config } else { self.after.config }
     }
 
-    fn shrink_deeds(&self, cluster: &Cluster, deeds: &mut Vec<Deed>) {
+    fn shrink_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         deeds.extend(
             (cluster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
-                .then_some(Deed::RanInOldCluster),
+                .then_some(EventKind::RanInOldCluster),
         );
-        deeds.extend((after.forced && !before.forced).then_some(Deed::Forced));
+        deeds.extend((after.forced && !before.forced).then_some(EventKind::Forced));
         deeds.extend(
             self.cause
                 .from
                 .filter(|_| self.across_shrink && before.log != after.log)
-                .map(Deed::Mixed),
+                .map(EventKind::Mixed),
         );
     }
 
-    fn lease_deeds(&self, deeds: &mut Vec<Deed>) {
+    fn lease_deeds(&self, deeds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if before.lease != after.lease {
             deeds.extend(
                 before
                     .lease
-                    .map(Deed::LeaseEnded)
+                    .map(EventKind::LeaseEnded)
                     .into_iter()
-                    .chain(after.lease.map(Deed::LeaseBegan)),
+                    .chain(after.lease.map(EventKind::LeaseBegan)),
             );
         }
         // A promise that goes in any other way is broken, not run out, and no clock forbids that.
@@ -210,7 +213,7 @@ impl Change {
                     .iter()
                     .filter(|lease| !after.promises.contains(lease))
                     .copied()
-                    .map(Deed::PromiseEnded),
+                    .map(EventKind::PromiseEnded),
             );
         }
     }

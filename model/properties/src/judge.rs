@@ -13,8 +13,9 @@ use crate::liveness::{split_votes, stability};
 use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Config, Deed, Entry, Event, Expression, Facts, Machine, Milestone, Monitor,
-    Outcome, Payload, Property, ServerSet, View, assumptions, common_prefix, indexed,
+    Change, Cluster, Config, Entry, Event, EventKind, Expression, Facts, Machine, Milestone,
+    Monitor, Property, ServerSet, StateMachine, View, assumptions, common_prefix, indexed,
+    state_machine,
 };
 
 /// The "property" that a run breaks by reaching a goal.
@@ -29,7 +30,7 @@ pub struct Judge {
     pub properties: BTreeSet<Property>,
     pub budgets: Budgets,
     /// The application that is replicated. Only its determinism is relied on.
-    pub apply: fn(&mut Machine, &Payload) -> Option<Outcome>,
+    pub apply: StateMachine,
     /// Milestones to reach in this order, if a run that does so is what is sought.
     pub goal: Vec<Milestone>,
     pub invariants: Vec<Expression>,
@@ -42,7 +43,7 @@ impl Judge {
         let marks = change.marks(&self.cluster);
         let sought: CoverageBits =
             self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
-        let reached = (marks & sought != 0).then_some(Deed::Reached(marks & sought));
+        let reached = (marks & sought != 0).then_some(EventKind::Reached(marks & sought));
         let deeds =
             change.deeds(&self.cluster).into_iter().chain(self.rare_deeds(change)).chain(reached);
         let events: Vec<Event> = deeds
@@ -52,16 +53,18 @@ impl Judge {
     }
 
     /// Those that only one property reads. Most steps have one, and a step with an event costs more.
-    fn rare_deeds(&self, change: &Change) -> Vec<Deed> {
+    fn rare_deeds(&self, change: &Change) -> Vec<EventKind> {
         let mut deeds = Vec::new();
         if self.checks(&[MinorityStaysSilent]) {
-            deeds.extend(minority::acts(&self.cluster, change).into_iter().map(Deed::Partitioned));
+            deeds.extend(
+                minority::acts(&self.cluster, change).into_iter().map(EventKind::Partitioned),
+            );
         }
         if self.checks(&[SplitVotesEnd]) {
             deeds.extend(split_votes::deed(change));
         }
         if self.checks(&[LeaderStability]) && change.server.index() < self.cluster.servers {
-            deeds.extend(stability::acts(change).into_iter().map(Deed::Tenure));
+            deeds.extend(stability::acts(change).into_iter().map(EventKind::Tenure));
         }
         deeds
     }
@@ -145,11 +148,7 @@ impl Judge {
 
     /// The state machine after `entries`.
     pub fn replay(&self, entries: &[Entry]) -> Machine {
-        let mut machine = Machine::default();
-        for entry in entries {
-            (self.apply)(&mut machine, &entry.payload);
-        }
-        machine
+        state_machine::replay(self.apply, entries)
     }
 
     fn judge(&self, property: Property, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
@@ -171,8 +170,14 @@ impl Judge {
             MinorityStaysSilent => minority::check(cluster, monitor, event),
             SplitVotesEnd => split_votes::check(cluster, monitor, event),
             LeaderStability => stability::check(cluster, monitor, event),
-            LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | Progress
-            | NoPanic => Ok(()),
+            NoPanic => {
+                match &event.deed {
+                    EventKind::ViewPanicked(words) => Err(NoPanic
+                        .broken(format!("The view panicked: {words}"), [(event.server, None)])),
+                    _ => Ok(()),
+                }
+            }
+            LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | Progress => Ok(()),
         }
     }
 
@@ -185,11 +190,11 @@ impl Judge {
             monitor.history.record(deed);
         }
         match *deed {
-            Deed::Stood if self.budgets.candidates.is_some() => {
+            EventKind::Stood if self.budgets.candidates.is_some() => {
                 let stood = monitor.candidates.entry(term).or_default();
                 *stood = *stood | ServerSet::of(server);
             }
-            Deed::Leads { ref log, wipes }
+            EventKind::Leads { ref log, wipes }
                 if self.checks(&[ElectionSafety, LeaderCompleteness]) =>
             {
                 let log = if self.checks(&[LeaderCompleteness]) {
@@ -203,7 +208,7 @@ impl Judge {
                     .or_insert_with(|| log.clone());
                 held.truncate(common_prefix(held, &log).count());
             }
-            Deed::Committed { ref log, config, .. } if self.reads_commits() => {
+            EventKind::Committed { ref log, config, .. } if self.reads_commits() => {
                 let commit = Commit {
                     term: if self.checks(&[LeaderCompleteness, CommittedOnQuorum]) {
                         term
@@ -223,17 +228,17 @@ impl Judge {
                     }
                 }
             }
-            Deed::Partitioned(ref act) => minority::record(monitor, act),
-            Deed::Voted(_) => {
+            EventKind::Partitioned(ref act) => minority::record(monitor, act),
+            EventKind::Voted(_) => {
                 drop(monitor.ballots.get_or_insert_default().cast(&self.cluster, event))
             }
-            Deed::Wiped => monitor.wipes += 1,
-            Deed::Forced => monitor.forced = true,
-            Deed::Invoked(request) => drop(monitor.invoked.insert(request)),
-            Deed::TookEffect(effect) => drop(monitor.effects.insert(effect)),
-            Deed::LeaseBegan(lease) => drop(monitor.leases.insert(lease)),
-            Deed::LeaseEnded(lease) => drop(monitor.leases.remove(&lease)),
-            Deed::Reached(marks) => {
+            EventKind::Wiped => monitor.wipes += 1,
+            EventKind::Forced => monitor.forced = true,
+            EventKind::Invoked(request) => drop(monitor.invoked.insert(request)),
+            EventKind::TookEffect(effect) => drop(monitor.effects.insert(effect)),
+            EventKind::LeaseBegan(lease) => drop(monitor.leases.insert(lease)),
+            EventKind::LeaseEnded(lease) => drop(monitor.leases.remove(&lease)),
+            EventKind::Reached(marks) => {
                 let next = self.goal.get(usize::from(monitor.reached));
                 monitor.reached +=
                     u8::from(next.is_some_and(|milestone| marks & milestone.mark() != 0));

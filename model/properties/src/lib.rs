@@ -3,6 +3,23 @@
 //! Everything here is judged on a [`View`] of each server and on the [`Cause`] of each step. It
 //! shares data types with a protocol and none of its rules, so a mistake there cannot excuse itself
 //! here. It does run the protocol's state machine, to know what a log should lead to.
+//!
+//! A step is a [`Change`] of one view. The [`Judge`] sums it up as [`Event`]s, holds those against the
+//! history in a [`Monitor`], and judges each state by its [`Facts`]. `safety/` and `liveness/` have a
+//! file for each property. The same views are what a spec's own expressions and the stories read.
+//!
+//! ```
+//! use raftcheck_properties::{Expression, Role, View};
+//!
+//! let names = ["A", "B"].map(String::from);
+//! let source = "servers.filter(s, s.role == 'leader').size() <= 1";
+//! let one_leader = Expression::compile("one-leader", source, &names).unwrap();
+//!
+//! let leader = View { role: Role::Leader, ..View::default() };
+//! let follower = View { role: Role::Follower, ..View::default() };
+//! assert_eq!(one_leader.on_views([&leader, &follower]), Ok(true));
+//! assert_eq!(one_leader.on_views([&leader, &leader]), Ok(false));
+//! ```
 
 mod assumptions;
 mod budgets;
@@ -18,8 +35,11 @@ mod judge;
 mod liveness;
 mod milestone;
 mod monitor;
+mod observed;
 mod property;
+mod recoveries;
 mod safety;
+pub mod state_machine;
 mod story;
 mod view;
 
@@ -30,12 +50,16 @@ pub use cluster::{Cluster, Shrink};
 pub use commits::Commits;
 pub use coverage::Coverage;
 pub use data::*;
-pub use event::{Deed, Event};
+pub use event::{Event, EventKind};
 pub use expression::Expression;
 pub use judge::{GOAL, Judge, UNDECIDED, undecided};
+pub use liveness::progress::{self, WithState};
 pub use milestone::Milestone;
 pub use monitor::{Facts, Monitor};
+pub use observed::Observed;
 pub use property::Property;
+pub use recoveries::Recoveries;
 pub use safety::linearizability::History;
+pub use state_machine::StateMachine;
 pub use story::and_list;
 pub use view::{LeaseId, ReadView, Role, View};

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use raftcheck_properties::{Command, Deed, History, Key, Outcome, Request, RequestId};
+use raftcheck_properties::{Command, EventKind, History, Key, Outcome, Request, RequestId};
 use raftcheck_system::ServerId;
 use stateright::semantics::{ConsistencyTester, LinearizabilityTester, SequentialSpec};
 
@@ -53,9 +53,11 @@ fn monitor(history: &[Operation]) -> bool {
     let mut monitor = History::default();
     moments(history).all(|(&Operation { request, outcome, .. }, is_call)| {
         let (fits, deed) = match outcome {
-            _ if is_call => (true, Deed::Invoked(request)),
-            Some(outcome) => (monitor.allows(request, outcome), Deed::Returned(request, outcome)),
-            None => (true, Deed::GaveUp(request)),
+            _ if is_call => (true, EventKind::Invoked(request)),
+            Some(outcome) => {
+                (monitor.allows(request, outcome), EventKind::Returned(request, outcome))
+            }
+            None => (true, EventKind::GaveUp(request)),
         };
         monitor.record(&deed);
         fits
@@ -173,8 +175,8 @@ fn histories_that_end_alike_are_one_state() {
                 id: RequestId { client: ServerId(0), number },
                 command: Command::Put(Key(0), value),
             };
-            history.record(&Deed::Invoked(request));
-            history.record(&Deed::Returned(request, Outcome::Done));
+            history.record(&EventKind::Invoked(request));
+            history.record(&EventKind::Returned(request, Outcome::Done));
         }
         history
     };

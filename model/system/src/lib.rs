@@ -70,6 +70,7 @@ pub mod numbering;
 mod rename;
 mod server_id;
 mod step;
+mod step_table;
 mod term;
 mod unwind;
 mod world;
@@ -85,5 +86,7 @@ pub use step::{
     Attempt, Effect, Input, InputOf, PANIC, Sent, attempt, handle, passes_term_bound, sends, start,
     timers,
 };
+pub use step_table::{Interner, StepTable};
 pub use term::Term;
+pub use unwind::catch as catch_panic;
 pub use world::{Action, ActionOf, Transition, World};

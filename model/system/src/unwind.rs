@@ -10,7 +10,7 @@ thread_local! {
 }
 
 /// Runs `code`. If it panics, gives the message and the place.
-pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, String> {
+pub fn catch<R>(code: impl FnOnce() -> R) -> Result<R, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();

@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 
 use crate::args::Cli;
 use crate::terminal;

@@ -14,8 +14,8 @@ pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let name = args.trace.display().to_string();
     let model = job::model_of_trace(protocol, &name, &saved)?;
     let replayed = model.replay(&saved.moves());
-    let review = Review::of(&*model, &saved.moves());
-    job::require_working(&name, &*model)?;
+    let review = Review::of(&model, &saved.moves());
+    job::require_working(&name, &model)?;
     terminal::say(&text::replay(&saved, &replayed, &review));
     Ok(if replayed.violation.is_some() { Exit::Failed } else { Exit::Ok })
 }

@@ -6,7 +6,7 @@ mod mermaid;
 mod page;
 mod svg;
 
-use raftcheck_raft::spec::{Expect, Spec};
+use raftcheck_spec::{Expect, Spec};
 use serde::Deserialize;
 use serde_json::json;
 

@@ -106,8 +106,8 @@ fn review(protocol: &Protocol, trace: &Trace) -> Result<Review, String> {
         None => format!("This run is of `{}`, another protocol.", trace.protocol.name),
     })?;
     // With no property to end it early, since a run to a goal may go on past a violation.
-    let replayed = model.edited(&|raft| raft.judge.properties.clear()).replay(&trace.moves());
-    let review = Review::of(&*model, &trace.moves());
+    let replayed = model.edited(|cluster| cluster.judge.properties.clear()).replay(&trace.moves());
+    let review = Review::of(&model, &trace.moves());
     match (model.failure(), trace.parts_from(&replayed)) {
         (Some(failure), _) => Err(format!("This run cannot be replayed: {failure}")),
         (None, Some((_, how))) => {

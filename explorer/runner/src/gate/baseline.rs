@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use bytesize::ByteSize;
 use itertools::Itertools;
 use raftcheck_properties::{Coverage, Property};
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use serde::{Deserialize, Serialize};
 
 use super::summary::{VERIFIED, verified};

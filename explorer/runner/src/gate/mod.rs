@@ -7,7 +7,7 @@ mod weaker;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use serde::Serialize;
 
 use baseline::BaselineEntry;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use raftcheck_properties::{Property, and_list};
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use serde_json::Value;
 
 use super::baseline::BaselineEntry;

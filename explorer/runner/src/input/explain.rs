@@ -1,7 +1,7 @@
 //! Putting serde's complaints in a user's words, with the nearest valid name.
 
 use itertools::Itertools;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use serde_json::Value;
 
 /// Rewords `complaint` about the value at `key`.

@@ -1,7 +1,7 @@
 //! From the text of a spec and the flags that override it to a valid [`Spec`].
 
-use raftcheck_raft::faults::Fault;
-use raftcheck_raft::spec::{Invalid, Spec};
+use raftcheck_spec::Fault;
+use raftcheck_spec::{Invalid, Spec};
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};

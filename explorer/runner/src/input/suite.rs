@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use include_dir::Dir;
 use itertools::Itertools;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use walkdir::WalkDir;
 
 use crate::BadInput;

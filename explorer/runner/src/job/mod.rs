@@ -7,10 +7,10 @@ mod watch;
 use std::sync::Arc;
 use std::time::Duration;
 
+use raftcheck_cluster::Goal;
 use raftcheck_engine::{self as engine, Capacity, Control, Options, Stop};
 use raftcheck_properties::Property;
-use raftcheck_raft::Goal;
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 
 pub use task::{Task, model_of_trace, require_working};
 pub use watch::Sample;
@@ -28,7 +28,7 @@ const SIMULATION_TIME: Duration = Duration::from_secs(60);
 /// One spec that is ready to be searched.
 pub struct Job {
     pub name: String,
-    pub model: Arc<dyn Model>,
+    pub model: Model,
     /// The steps after which the search starts.
     pub opening: Vec<SavedAction>,
     /// What the report should say besides what the search finds.
@@ -36,12 +36,12 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(name: String, model: Arc<dyn Model>, opening: Vec<SavedAction>) -> Self {
+    pub fn new(name: String, model: Model, opening: Vec<SavedAction>) -> Self {
         Self { name, model, opening, notes: Vec::new() }
     }
 
     pub fn spec(&self) -> &Spec {
-        &self.model.raft().spec
+        self.model.spec()
     }
 
     /// Searches for a violation, and then for each of the spec's goals. `control` can stop it from
@@ -54,7 +54,7 @@ impl Job {
     ) -> Result<Report, BadInput> {
         let method = self.adapt(method);
         let mut watch = Watch::new(control, method.limits, show);
-        let mut report = Report::blank(&self.name, &*self.model, &method);
+        let mut report = Report::blank(&self.name, &self.model, &method);
         report.notes = self.notes_before_search(&method);
         match self.search(self.model.clone(), &method, &mut watch) {
             Ok(searched) => report.record_search(searched),
@@ -71,7 +71,7 @@ impl Job {
             }
         }
         report.conclude(watch.usage());
-        require_working(&self.name, &*self.model)?;
+        require_working(&self.name, &self.model)?;
         Ok(report)
     }
 
@@ -87,7 +87,7 @@ impl Job {
         let mut watch = Watch::new(control, method.limits, show);
         let mut notes = Vec::new();
         let result = self.search_for(goal, &method, &mut watch, &mut notes);
-        require_working(&self.name, &*self.model)?;
+        require_working(&self.name, &self.model)?;
         Ok((result, notes))
     }
 
@@ -103,7 +103,7 @@ impl Job {
 
     fn notes_before_search(&self, method: &Method) -> Vec<String> {
         let spec = self.spec();
-        let mut notes = [self.notes.clone(), self.model.raft().notes()].concat();
+        let mut notes = [self.notes.clone(), self.model.cluster().notes()].concat();
         if !spec.invariants.is_empty() && !spec.checked_properties().contains(&Property::Invariants)
         {
             notes.push(
@@ -125,20 +125,15 @@ impl Job {
         notes: &mut Vec<String>,
     ) -> GoalResult {
         let method = Method { saving: None, resume: None, ..method.clone() };
-        let seeker = self.model.edited(&|raft| raft.seek(&goal));
-        notes.extend(seeker.raft().notes());
+        let seeker = self.model.edited(|cluster| cluster.seek(&goal));
+        notes.extend(seeker.cluster().notes());
         match self.search(seeker.into(), &method, watch) {
-            Ok(searched) => GoalResult::of_search(goal, searched, &*self.model, method.engine),
+            Ok(searched) => GoalResult::of_search(goal, searched, &self.model, method.engine),
             Err(stop) => GoalResult::given_up(goal, stop),
         }
     }
 
-    fn search(
-        &self,
-        model: Arc<dyn Model>,
-        method: &Method,
-        watch: &mut Watch,
-    ) -> Result<Searched, Stop> {
+    fn search(&self, model: Model, method: &Method, watch: &mut Watch) -> Result<Searched, Stop> {
         let opening = self.opening.clone();
         let engine = method.engine;
         let options = self.options(method);

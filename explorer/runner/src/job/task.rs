@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use raftcheck_engine::{Progress, Stop};
-use raftcheck_raft::spec::Terms;
+use raftcheck_spec::Terms;
 
 use super::Job;
 use super::watch::Watch;
@@ -52,7 +52,7 @@ impl Task {
         if spec.bounds.terms == Terms::Unbounded {
             require_reductions(&source.name, method)?;
         }
-        let model: Arc<dyn Model> = protocol.build(spec).map_err(refuse)?.into();
+        let model: Model = protocol.build(spec).map_err(refuse)?.into();
         match within_limits(&source.name, &model, method, |model| model.opening()) {
             Ok(opening) => {
                 Ok(Self::Search(Job::new(source.name.clone(), model, opening.map_err(refuse)?)))
@@ -67,14 +67,14 @@ impl Task {
         saved: Trace,
         method: &Method,
     ) -> Result<Self, BadInput> {
-        let model: Arc<dyn Model> = model_of_trace(protocol, name, &saved)?.into();
-        let mut report = Box::new(Report::blank(name, &*model, &Method::default()));
-        let replay = move |model: &dyn Model| {
+        let model: Model = model_of_trace(protocol, name, &saved)?.into();
+        let mut report = Box::new(Report::blank(name, &model, &Method::default()));
+        let replay = move |model: &Model| {
             report.record_replay(model, &saved);
             report
         };
         let (Ok(report) | Err(report)) = within_limits(name, &model, method, replay);
-        require_working(name, &*model)?;
+        require_working(name, &model)?;
         Ok(Self::Done(report))
     }
 }
@@ -82,16 +82,16 @@ impl Task {
 /// Gives the result of `work`, or else the report of having given it up.
 fn within_limits<R: Send + 'static>(
     name: &str,
-    model: &Arc<dyn Model>,
+    model: &Model,
     method: &Method,
-    work: impl FnOnce(&dyn Model) -> R + Send + 'static,
+    work: impl FnOnce(&Model) -> R + Send + 'static,
 ) -> Result<R, Box<Report>> {
     let control = Arc::default();
     let mut show_nothing = |_: &_| {};
     let mut watch = Watch::new(&control, method.limits, &mut show_nothing);
     let shared = model.clone();
-    watch.run(move |_| work(&*shared)).map_err(|stop: Stop| {
-        let mut report = Report::blank(name, &**model, method);
+    watch.run(move |_| work(&shared)).map_err(|stop: Stop| {
+        let mut report = Report::blank(name, model, method);
         report.record_given_up(stop, Progress::default());
         report.conclude(watch.usage());
         Box::new(report)
@@ -111,11 +111,7 @@ fn require_reductions(name: &str, method: &Method) -> Result<(), BadInput> {
 }
 
 /// The model on which the trace of this `name` is replayed.
-pub fn model_of_trace(
-    protocol: &Protocol,
-    name: &str,
-    trace: &Trace,
-) -> Result<Box<dyn Model>, BadInput> {
+pub fn model_of_trace(protocol: &Protocol, name: &str, trace: &Trace) -> Result<Model, BadInput> {
     protocol.build(trace.spec.clone()).map_err(|invalid| {
         if trace.spec.adapter.is_some() {
             return BadInput::at_length(name, &invalid.to_string());
@@ -131,6 +127,6 @@ pub fn model_of_trace(
 }
 
 /// Fails if the model's adapter has failed, since nothing that it has said can then be used.
-pub fn require_working(name: &str, model: &dyn Model) -> Result<(), BadInput> {
+pub fn require_working(name: &str, model: &Model) -> Result<(), BadInput> {
     model.failure().map_or(Ok(()), |failure| Err(BadInput::at_length(name, &failure)))
 }

@@ -1,7 +1,7 @@
 //! The result of searching for a run that reaches a goal.
 
+use raftcheck_cluster::Goal;
 use raftcheck_engine::Stop;
-use raftcheck_raft::Goal;
 use serde::{Deserialize, Serialize};
 
 use super::incomplete::Incomplete;
@@ -29,12 +29,7 @@ pub struct GoalResult {
 
 impl GoalResult {
     /// The search for a goal judges no property, so its run is reviewed on `model`, which does.
-    pub(crate) fn of_search(
-        goal: Goal,
-        searched: Searched,
-        model: &dyn Model,
-        engine: Engine,
-    ) -> Self {
+    pub(crate) fn of_search(goal: Goal, searched: Searched, model: &Model, engine: Engine) -> Self {
         let open =
             Self { goal, reached: None, trace: None, breaks: None, incomplete: None, run: None };
         let incomplete = match searched.ending {

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use raftcheck_engine::{Abandoned, Reduction};
 use raftcheck_properties::{Coverage, Property};
-use raftcheck_raft::spec::{Spec, Stage};
+use raftcheck_spec::{Spec, Stage};
 use serde::{Deserialize, Serialize};
 
 pub use goal::GoalResult;

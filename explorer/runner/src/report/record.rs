@@ -14,8 +14,8 @@ use crate::trace::Trace;
 
 impl Report {
     /// The report of a check that has not begun.
-    pub(crate) fn blank(name: &str, model: &dyn Model, method: &Method) -> Self {
-        let raft = model.raft();
+    pub(crate) fn blank(name: &str, model: &Model, method: &Method) -> Self {
+        let spec = model.spec();
         let is_simulation = method.engine == Engine::Simulation;
         Self {
             spec: name.to_owned(),
@@ -35,14 +35,14 @@ impl Report {
             simulation: is_simulation.then_some(Simulation { seed: method.seed, walks: 0 }),
             replay: None,
             unchecked_breach: None,
-            bounds: raft.spec.in_words(),
-            resolved_spec: raft.spec.clone(),
-            properties: raft.spec.checked_properties(),
+            bounds: spec.in_words(),
+            resolved_spec: spec.clone(),
+            properties: spec.checked_properties(),
             reductions: BTreeSet::new(),
             abandoned: Vec::new(),
             coverage: Coverage::default(),
             goals: Vec::new(),
-            zones: raft.zone_losses(),
+            zones: spec.zone_losses(),
             engine: method.engine,
             order: method.order,
             protocol: model.identity().clone(),
@@ -114,7 +114,7 @@ impl Report {
 
     /// Replays a saved trace as a regression test: it must break what its spec expects, and nothing
     /// else that its spec checks.
-    pub(crate) fn record_replay(&mut self, model: &dyn Model, saved: &Trace) {
+    pub(crate) fn record_replay(&mut self, model: &Model, saved: &Trace) {
         let actions = saved.moves();
         let replayed = model.replay(&actions);
         let steps_taken = replayed.steps.len();

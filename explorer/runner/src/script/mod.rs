@@ -8,10 +8,10 @@ mod shorthand;
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Expression, What};
-use raftcheck_raft::Observed;
-use raftcheck_raft::spec::Invalid;
+use raftcheck_properties::{Expression, Observed, What};
+use raftcheck_spec::Invalid;
 use raftcheck_system::{ActionOf, StepStatus};
 use serde::Serialize;
 
@@ -29,13 +29,13 @@ pub struct Choice {
 }
 
 /// Each step after `run` that changes something.
-pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S>)> {
+pub fn choices(system: &Cluster, run: &Run<Cluster>) -> Vec<(Choice, ActionOf<Cluster>)> {
     let (world, mut repeats) = (run.world(), HashMap::new());
-    let choice = |action: ActionOf<S>| {
+    let choice = |action: ActionOf<Cluster>| {
         let step = world
             .take(system, &action)
             .filter(|step| step.world != *world || step.status != StepStatus::Fine)?;
-        let mut says = system.raft().judge.cluster.tell(&change(system, world, &action, &step));
+        let mut says = system.judge.cluster.tell(&change(system, world, &action, &step));
         let repeat: &mut u32 = repeats.entry(says.clone()).or_default();
         *repeat += 1;
         if *repeat > 1 {
@@ -46,16 +46,16 @@ pub fn choices<S: Observed>(system: &S, run: &Run<S>) -> Vec<(Choice, ActionOf<S
         } else {
             None
         };
-        Some((Choice { says, step: SavedAction::of::<S>(&action), breaks }, action))
+        Some((Choice { says, step: SavedAction::of(&action), breaks }, action))
     };
     let actions = if run.violation(system).is_some() { Vec::new() } else { world.actions(system) };
     actions.into_iter().sorted_by_key(|action| action.actor).filter_map(choice).collect()
 }
 
 /// The lines that take `actions`. A step that changes nothing needs none.
-pub fn write<S: Observed>(system: &S, actions: &[ActionOf<S>]) -> Vec<String> {
+pub fn write(system: &Cluster, actions: &[ActionOf<Cluster>]) -> Vec<String> {
     let mut run = Run::new(system);
-    let line = |action: &ActionOf<S>| {
+    let line = |action: &ActionOf<Cluster>| {
         let chosen = choices(system, &run).into_iter().find(|(_, offered)| offered == action);
         run.take(system, action);
         chosen.map(|(choice, _)| choice.says)
@@ -64,9 +64,9 @@ pub fn write<S: Observed>(system: &S, actions: &[ActionOf<S>]) -> Vec<String> {
 }
 
 /// Plays the spec's script, and lets its partition fall. It ends early at a violation, which the search then reports.
-pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
+pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
     let mut run = Run::new(system);
-    for (place, line) in system.raft().spec.script.iter().enumerate() {
+    for (place, line) in system.spec.script.iter().enumerate() {
         let invalid = |cause: String| Invalid { key: format!("script[{place}]"), cause };
         if run.violation(system).is_some() {
             break;
@@ -82,7 +82,7 @@ pub fn play<S: Observed>(system: &S) -> Result<Run<S>, Invalid> {
     Ok(run.followed_by(system, &cuts))
 }
 
-fn play_line<S: Observed>(system: &S, run: &mut Run<S>, line: &str) -> Result<(), String> {
+fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(), String> {
     if let Some((_, source)) =
         line.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("assert"))
     {
@@ -94,7 +94,7 @@ fn play_line<S: Observed>(system: &S, run: &mut Run<S>, line: &str) -> Result<()
         run.take(system, action);
         return Ok(());
     }
-    let problem = match shorthand::parse(&words(line), &system.raft().judge.cluster) {
+    let problem = match shorthand::parse(&words(line), &system.judge.cluster) {
         Some(shorthand) if shorthand.play(system, run) => return Ok(()),
         Some(_) => "cannot happen here".to_owned(),
         None => format!(
@@ -108,18 +108,17 @@ fn play_line<S: Observed>(system: &S, run: &mut Run<S>, line: &str) -> Result<()
     ))
 }
 
-fn check<S: Observed>(system: &S, run: &Run<S>, source: &str) -> Result<(), String> {
-    let (raft, views) =
-        (system.raft(), run.world().actors.iter().map(|state| system.view(state)).collect_vec());
-    if Expression::compile("assert", source, &raft.spec.cluster.servers.0)?.on_views(&views)? {
+fn check(system: &Cluster, run: &Run<Cluster>, source: &str) -> Result<(), String> {
+    let views = run.world().actors.iter().map(|state| system.view(state)).collect_vec();
+    if Expression::compile("assert", source, &system.spec.cluster.servers.0)?.on_views(&views)? {
         return Ok(());
     }
-    let servers = raft
+    let servers = system
         .judge
         .cluster
         .all()
         .iter()
-        .map(|id| format!("\n  {}", raft.judge.cluster.describe(id, &views[id.index()])));
+        .map(|id| format!("\n  {}", system.judge.cluster.describe(id, &views[id.index()])));
     Err(format!("the assertion is false. The servers are:{}", servers.format("")))
 }
 

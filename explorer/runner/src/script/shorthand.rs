@@ -1,8 +1,8 @@
 //! Lines of a script that stand for several steps, such as "A wins an election with B".
 
+use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Change, Cluster, Index, Role, ServerSet, View, What};
-use raftcheck_raft::Observed;
+use raftcheck_properties::{Change, Index, Observed, Role, ServerSet, View, What};
 use raftcheck_system::{ServerId, numbering};
 
 use crate::trace::change;
@@ -17,17 +17,17 @@ const MAX_STEPS: usize = 1_000;
 
 pub struct Shorthand {
     server: ServerId,
-    deed: Deed,
+    instruction: Instruction,
 }
 
-enum Deed {
+enum Instruction {
     Wins { term: u16, voters: ServerSet },
     Replicates { followers: ServerSet, last: Option<Index> },
     Compacts(Index),
     Does { what: What, times: u8 },
 }
 
-pub fn parse(words: &[String], cluster: &Cluster) -> Option<Shorthand> {
+pub fn parse(words: &[String], cluster: &raftcheck_properties::Cluster) -> Option<Shorthand> {
     let server =
         |word: &str| cluster.all().iter().find(|&id| cluster.name(id).to_lowercase() == word);
     let servers = |words: &[&str]| {
@@ -37,28 +37,30 @@ pub fn parse(words: &[String], cluster: &Cluster) -> Option<Shorthand> {
             .map(|word| server(word))
             .collect::<Option<ServerSet>>()
     };
-    let once = |what| Deed::Does { what, times: 1 };
+    let once = |what| Instruction::Does { what, times: 1 };
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let (name, predicate) = words.split_first()?;
-    let deed = match predicate {
-        ["wins", "an", "election"] => Deed::Wins { term: 0, voters: ServerSet::EMPTY },
+    let instruction = match predicate {
+        ["wins", "an", "election"] => Instruction::Wins { term: 0, voters: ServerSet::EMPTY },
         ["wins", "an", "election", "with", voters @ ..] => {
-            Deed::Wins { term: 0, voters: servers(voters)? }
+            Instruction::Wins { term: 0, voters: servers(voters)? }
         }
         ["wins", "term", term, "with", voters @ ..] => {
-            Deed::Wins { term: term.parse().ok()?, voters: servers(voters)? }
+            Instruction::Wins { term: term.parse().ok()?, voters: servers(voters)? }
         }
-        ["replicates", "to", followers @ .., "up", "to", "index", last] => Deed::Replicates {
-            followers: servers(followers)?,
-            last: Some(Index(last.parse().ok()?)),
-        },
+        ["replicates", "to", followers @ .., "up", "to", "index", last] => {
+            Instruction::Replicates {
+                followers: servers(followers)?,
+                last: Some(Index(last.parse().ok()?)),
+            }
+        }
         ["replicates", "to", followers @ ..] => {
-            Deed::Replicates { followers: servers(followers)?, last: None }
+            Instruction::Replicates { followers: servers(followers)?, last: None }
         }
-        ["compacts", "up", "to", "index", last] => Deed::Compacts(Index(last.parse().ok()?)),
+        ["compacts", "up", "to", "index", last] => Instruction::Compacts(Index(last.parse().ok()?)),
         ["appends", "an", "entry"] => once(What::Propose),
         ["appends", times, "entry" | "entries"] => {
-            Deed::Does { what: What::Propose, times: times.parse().ok()? }
+            Instruction::Does { what: What::Propose, times: times.parse().ok()? }
         }
         ["changes", "the", "configuration"] => once(What::ChangeMembership),
         ["times", "out"] => once(What::ElectionTimeout),
@@ -66,29 +68,29 @@ pub fn parse(words: &[String], cluster: &Cluster) -> Option<Shorthand> {
         ["crashes"] => once(What::Restart),
         _ => return None,
     };
-    Some(Shorthand { server: server(name)?, deed })
+    Some(Shorthand { server: server(name)?, instruction })
 }
 
 impl Shorthand {
     /// Takes the steps, and tells whether it could. If not, `run` is left as it was.
-    pub fn play<S: Observed>(&self, system: &S, run: &mut Run<S>) -> bool {
+    pub fn play(&self, system: &Cluster, run: &mut Run<Cluster>) -> bool {
         let mut player = Player { system, run: run.clone(), server: self.server };
         let server = self.server;
-        let is_done = match self.deed {
-            Deed::Wins { term, voters } => player.win(term, voters),
-            Deed::Replicates { followers, last } => {
+        let is_done = match self.instruction {
+            Instruction::Wins { term, voters } => player.win(term, voters),
+            Instruction::Replicates { followers, last } => {
                 followers.iter().all(|follower| player.replicate(follower, last))
             }
-            Deed::Compacts(last) => player.step(|step| {
+            Instruction::Compacts(last) => player.step(|step| {
                 step.server == server
                     && step.cause.what == What::Compact
                     && step.after.log.compacted() == last
             }),
             // A crash that loses nothing changes nothing, and so is no step.
-            Deed::Does { what: What::Restart, .. } => {
-                player.does(What::Restart) || system.raft().spec.failures.crashes
+            Instruction::Does { what: What::Restart, .. } => {
+                player.does(What::Restart) || system.spec.failures.crashes
             }
-            Deed::Does { what, times } => (0..times).all(|_| player.does(what)),
+            Instruction::Does { what, times } => (0..times).all(|_| player.does(what)),
         };
         let is_done = is_done || player.run.is_over();
         if is_done {
@@ -98,13 +100,13 @@ impl Shorthand {
     }
 }
 
-struct Player<'a, S: Observed> {
-    system: &'a S,
-    run: Run<S>,
+struct Player<'a> {
+    system: &'a Cluster,
+    run: Run<Cluster>,
     server: ServerId,
 }
 
-impl<S: Observed> Player<'_, S> {
+impl Player<'_> {
     fn view(&self, server: ServerId) -> View {
         self.system.view(&self.run.world().actors[server.index()])
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use raftcheck_engine::checkpoint::{self, Saving};
-use raftcheck_raft::spec::Spec;
+use raftcheck_spec::Spec;
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 

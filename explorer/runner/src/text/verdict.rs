@@ -6,7 +6,7 @@ use itertools::Itertools;
 use raftcheck_engine::Reduction;
 use raftcheck_properties::and_list;
 
-use raftcheck_raft::spec::Stage;
+use raftcheck_spec::Stage;
 
 use super::story::story;
 use super::{BAD, DIM, GOOD, WARN, count, inert, plain, style};

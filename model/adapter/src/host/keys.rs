@@ -1,74 +1,158 @@
 //! The test that states with equal keys do the same.
+//!
+//! A walk follows remembered steps without restoring the server in between. So it meets each state
+//! after another history than the one that the state is kept with, and must see the same outcome.
+//!
+//! Walks from random steps would thin out as a search grows. So the steps are also sorted into
+//! *situations*, of which a larger search only has more, and each situation gets the same walks
+//! whatever else there is. One of them repeats the step's input many times, which is what brings out a
+//! counter that the key omits.
 
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::mem::discriminant;
 
+use fastrand::Rng;
 use itertools::Itertools;
+use raftcheck_cluster::stable_hash;
 
-use super::{Desk, Host, Outcome, json};
-use crate::replica::Replica;
-use crate::wire::{Cue, Request};
+use super::Host;
+use super::memory::Memory;
+use crate::wire::Request;
 
-/// The test of keys takes a walk of this many steps for every so many that are known, and no fewer
-/// walks than this.
-const WALK: usize = 12;
-const STEPS_A_WALK: usize = 40;
+/// How many random steps a walk takes.
+const WALK_LENGTH: usize = 12;
+/// One walk starts from a random step for every so many that are known.
+const STEPS_PER_WALK: usize = 40;
+const WALKS_PER_SITUATION: usize = 8;
+/// How often an input is repeated in each situation.
+const REPEATS: usize = 64;
+/// The same, once for each role and kind of input: enough for a byte to overflow.
+const LONG_REPEATS: usize = 300;
+/// The fewest walks from random steps, unless the search had under a twentieth as many steps.
 const MIN_WALKS: usize = 2_000;
 
+/// The ids of a state and an input.
+type Step = (u32, u32);
+
+/// The remembered steps as a graph.
+struct Graph<'m> {
+    memory: &'m Memory,
+    /// By state, the inputs that it is known to take.
+    inputs: Vec<Vec<u32>>,
+}
+
+impl Graph<'_> {
+    /// The state that a step leads to, unless it panics.
+    fn after(&self, step: Step) -> Option<u32> {
+        let outcome = *self.memory.steps.outcomes.get(&step)?;
+        self.memory.steps.states.id(&self.memory.outcomes[outcome].as_ref().ok()?.next)
+    }
+
+    /// The `first` step, up to `repeats` more with its input, and then some at random.
+    fn walk(&self, first: Step, repeats: usize, rng: &mut Rng) -> Vec<Step> {
+        let mut walk = vec![first];
+        let mut random_steps = 0;
+        while random_steps < WALK_LENGTH
+            && let Some(state) = self.after(walk[walk.len() - 1])
+        {
+            let is_known = self.memory.steps.outcomes.contains_key(&(state, first.1));
+            if random_steps == 0 && walk.len() <= repeats && is_known {
+                walk.push((state, first.1));
+            } else {
+                let Some(&input) = rng.choice(&self.inputs[state as usize]) else { break };
+                walk.push((state, input));
+                random_steps += 1;
+            }
+        }
+        walk
+    }
+
+    /// A coarse and a fine hash of a step. The fine one is its situation: what the server is, what
+    /// kind of input it gets, and what it makes of that.
+    fn situation(&self, step @ (state, input): Step) -> (u64, u64) {
+        let Memory { steps, outcomes } = self.memory;
+        let face = &steps.states[state].face;
+        let shown = &face.shown;
+        let response = outcomes[steps.outcomes[&step]].as_ref().ok();
+        let sent = response.iter().flat_map(|response| &response.sent);
+        let kinds_sent: Vec<u64> = sent
+            .map(|message| stable_hash(discriminant(&message.about)))
+            .sorted()
+            .dedup()
+            .collect();
+        let vote = shown.vote.map(|chosen| chosen == face.id);
+        let coarse =
+            stable_hash((shown.role, vote, discriminant(&*steps.inputs[input]), kinds_sent));
+        let indexes = (shown.log.len(), shown.commit, shown.applied, shown.compacted);
+        let stays = self.after(step) == Some(state);
+        (coarse, stable_hash((coarse, shown.term, indexes, &face.steps, stays)))
+    }
+
+    /// Every walk of the test, as its first step, its repeats and its seed.
+    fn plan(&self) -> Vec<(Step, usize, u64)> {
+        let states = &self.memory.steps.states;
+        let earliness = |&step @ (state, _): &Step| (states[state].history.len(), step);
+        let mut known =
+            self.memory.steps.outcomes.keys().copied().sorted_by_key(earliness).collect_vec();
+        let mut coarse_seen = HashSet::new();
+        let mut situations = BTreeMap::new();
+        for &step in &known {
+            let (coarse, fine) = self.situation(step);
+            let repeats = if coarse_seen.insert(coarse) { LONG_REPEATS } else { REPEATS };
+            situations.entry(fine).or_insert((step, repeats));
+        }
+        let mut plan = Vec::new();
+        for (seed, (step, repeats)) in situations {
+            plan.push((step, repeats, seed));
+            plan.extend((1..=WALKS_PER_SITUATION as u64).map(|walk| (step, 0, seed ^ walk)));
+        }
+        Rng::with_seed(0).shuffle(&mut known);
+        let walks = (known.len() / STEPS_PER_WALK).max(MIN_WALKS).min(known.len() * 20);
+        plan.extend(known.iter().cycle().zip(0..walks as u64).map(|(&step, seed)| (step, 0, seed)));
+        plan
+    }
+}
+
 impl Host {
-    /// Walks along known steps without restoring, so that each state is met with another history than
-    /// the one that it was first given, and must do the same. Tells how many steps were compared.
+    /// Takes the walks, and tells how many steps were compared.
     pub fn test_keys(&self, is_stopped: impl Fn() -> bool) -> Result<usize, String> {
-        let (memory, mut rng, mut compared) = (self.memory.lock(), fastrand::Rng::with_seed(0), 0);
-        let mut known = memory
-            .steps
-            .iter()
-            .flat_map(|(state, steps)| (0..steps.len()).map(move |step| (state, step)))
-            .collect_vec();
-        rng.shuffle(&mut known);
-        let walks = (known.len() / STEPS_A_WALK).max(MIN_WALKS).min(known.len() * 20);
-        for &(start, step) in known.iter().cycle().take(walks).take_while(|_| !is_stopped()) {
-            let mut first_step = Some(step);
-            self.at_desk(None, |desk| {
-                self.go_to(desk, start)?;
-                for _ in 0..WALK {
-                    let Some((here, (first, steps))) = desk.1.clone().and_then(|here| {
-                        let known = memory.steps.get_key_value(&here);
-                        known.filter(|(_, steps)| !steps.is_empty()).map(|known| (here, known))
-                    }) else {
-                        break;
-                    };
-                    let (cue, expected) =
-                        steps[first_step.take().unwrap_or_else(|| rng.usize(..steps.len()))];
-                    let cue = &memory.cues[cue as usize];
-                    if self.give(desk, &here, cue)?.ok()
-                        != memory.outcomes[expected as usize].clone().ok()
-                    {
-                        return Err(self.disagreement(first, &here, cue));
-                    }
-                    compared += 1;
-                }
-                Ok(())
-            })?;
+        let memory = &*self.memory.lock();
+        let mut inputs = vec![Vec::new(); memory.steps.states.len()];
+        for &(state, input) in memory.steps.outcomes.keys().sorted() {
+            inputs[state as usize].push(input);
+        }
+        let graph = Graph { memory, inputs };
+        let mut compared = 0;
+        for (first, repeats, seed) in graph.plan().into_iter().take_while(|_| !is_stopped()) {
+            let walk = graph.walk(first, repeats, &mut Rng::with_seed(seed));
+            self.compare(memory, &walk)?;
+            compared += walk.len();
         }
         Ok(compared)
     }
 
-    /// Even an input that seems to change nothing goes into the history, since it may be the one to blame.
-    fn give(&self, desk: &mut Desk, here: &Replica, cue: &Arc<Cue>) -> Result<Outcome, String> {
-        desk.0.send([Request::Input(cue)]);
-        let outcome = self.hear(desk, cue)?;
-        desk.1 = desk.1.take().map(|next| here.after(cue, next.face.clone()));
-        Ok(outcome)
-    }
-
-    fn disagreement(&self, first: &Replica, second: &Replica, cue: &Cue) -> String {
-        format!(
-            "the adapter's key leaves out real state, or its server is not deterministic: {} shows the same view and key \
-             after two histories, and then does different things with {}\n  one: {}\n  the other: {}",
-            self.name(first.face.id),
-            json(cue),
-            json(&first.history),
-            json(&second.history)
-        )
+    /// Takes a `walk` for real. Its steps are known beforehand, so they are sent several at a time.
+    fn compare(&self, memory: &Memory, walk: &[Step]) -> Result<(), String> {
+        let Memory { steps, outcomes } = memory;
+        self.with_session(None, |session| {
+            self.restore(session, &steps.states[walk[0].0])?;
+            let mut left = walk;
+            while !left.is_empty() {
+                let requests = left.iter().map(|&(_, input)| Request::Input(&steps.inputs[input]));
+                let sent = session.process.send(requests);
+                for step @ &(state, input) in left.split_off(..sent).into_iter().flatten() {
+                    let here = session.in_hand.clone().expect("only a walk's last step panics");
+                    let outcome = self.hear(session, &steps.inputs[input])?;
+                    if outcome.ok() != outcomes[steps.outcomes[step]].clone().ok() {
+                        return Err(self.disagreement(
+                            &steps.states[state],
+                            &here,
+                            &steps.inputs[input],
+                        ));
+                    }
+                }
+            }
+            Ok(())
+        })
     }
 }

@@ -2,47 +2,57 @@
 
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use raftcheck_system::{Interner, StepTable};
 
-use super::{Deed, Outcome};
-use crate::replica::Replica;
-use crate::wire::Cue;
+use crate::state::ServerState;
+use crate::wire::{Input, Message};
+
+/// What a server did with an input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Response {
+    pub next: ServerState,
+    pub sent: Vec<Message>,
+    pub served: Vec<u16>,
+}
+
+/// A response, or the words of a panic.
+pub type Outcome = Result<Response, String>;
 
 #[derive(Default)]
 pub struct Memory {
-    /// For each state, its inputs and their outcomes, by their places and in the order of the inputs.
-    pub steps: IndexMap<Replica, Vec<(u32, u32)>, RandomState>,
-    pub cues: IndexSet<Arc<Cue>, RandomState>,
-    pub outcomes: IndexSet<Outcome, RandomState>,
+    /// Each step's outcome is its id in `outcomes`.
+    pub steps: StepTable<ServerState, Arc<Input>, u32>,
+    pub outcomes: Interner<Outcome>,
 }
 
 impl Memory {
-    /// If the outcome is not known, a copy of the `cue` that histories can share.
-    pub fn recall(&self, replica: &Replica, cue: &Cue) -> Result<&Outcome, Arc<Cue>> {
-        let (place, shared) = self.cues.get_full(cue).ok_or_else(|| Arc::new(cue.clone()))?;
-        let known = self.steps.get(replica).and_then(|steps| Some(steps[find(steps, place).ok()?]));
-        known.map(|(_, outcome)| &self.outcomes[outcome as usize]).ok_or_else(|| shared.clone())
+    pub fn recall(&self, server: &ServerState, input: &Input) -> Option<&Outcome> {
+        let step = (self.steps.states.id(server)?, self.steps.inputs.id(input)?);
+        self.steps.outcomes.get(&step).map(|&outcome| &self.outcomes[outcome])
     }
 
-    /// Gives the outcome that was noted first.
-    pub fn note(&mut self, replica: &Replica, cue: Arc<Cue>, mut outcome: Outcome) -> &Outcome {
-        if let Ok(Deed { next, .. }) = &mut outcome {
+    /// A copy of the `input` that histories can share.
+    pub fn shared(&mut self, input: &Input) -> Arc<Input> {
+        let inputs = &mut self.steps.inputs;
+        let id = inputs.id(input).unwrap_or_else(|| inputs.intern(Arc::new(input.clone())).0);
+        inputs[id].clone()
+    }
+
+    /// Remembers a step, and gives the outcome that was noted for it first.
+    pub fn note(
+        &mut self,
+        server: &ServerState,
+        input: Arc<Input>,
+        mut outcome: Outcome,
+    ) -> &Outcome {
+        let StepTable { states, inputs, outcomes } = &mut self.steps;
+        if let Ok(Response { next, .. }) = &mut outcome {
             // Many steps lead to one state, which is kept with one history.
-            let known = self.steps.entry(next.clone());
-            *next = known.key().clone();
-            known.or_default();
+            let (id, _) = states.intern(next.clone());
+            *next = states[id].clone();
         }
-        let (cue, place) = (self.cues.insert_full(cue).0, self.outcomes.insert_full(outcome).0);
-        let steps = self.steps.entry(replica.clone()).or_default();
-        let step = find(steps, cue).unwrap_or_else(|free| {
-            steps.insert(free, (cue as u32, place as u32));
-            free
-        });
-        &self.outcomes[steps[step].1 as usize]
+        let step = (states.intern(server.clone()).0, inputs.intern(input).0);
+        let first = *outcomes.entry(step).or_insert_with(|| self.outcomes.intern(outcome).0);
+        &self.outcomes[first]
     }
-}
-
-fn find(steps: &[(u32, u32)], cue: usize) -> Result<usize, usize> {
-    steps.binary_search_by_key(&cue, |&(known, _)| known as usize)
 }

@@ -8,67 +8,70 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use raftcheck_raft::Raft;
-use raftcheck_raft::spec::Adapter;
+use raftcheck_spec::Adapter;
 use raftcheck_system::ServerId;
 
-use self::memory::Memory;
+pub use self::memory::Response;
+use self::memory::{Memory, Outcome};
 use crate::process::{Answer, Process};
-use crate::replica::{Face, Replica};
-use crate::view;
-use crate::wire::{Cue, Letter, Members, Reply, Request};
+use crate::state::{Face, ServerState};
+use crate::stderr::Stderr;
+use crate::view::{self, Translator};
+use crate::wire::{Input, Members, Reply, Request};
 
-/// What a server did with an input.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Deed {
-    pub next: Replica,
-    pub sent: Vec<Letter>,
-    pub served: Vec<u16>,
+/// One running copy of the adapter.
+struct Session {
+    process: Process,
+    /// The state of the server that the process holds, if that is known.
+    in_hand: Option<ServerState>,
 }
 
-/// A deed, or the words of a panic.
-type Outcome = Result<Deed, String>;
-
-/// A process, and the state of the server that it has in hand.
-type Desk = (Process, Option<Replica>);
+/// A copy of the adapter that has had no part in the search, and confirms a run. It starts when it is
+/// first needed.
+#[derive(Default)]
+pub struct Witness(Mutex<Option<Session>>);
 
 /// One of several requests that are sent together.
 #[derive(Clone, Copy)]
-enum Turn<'c> {
+enum Exchange<'c> {
     Restore,
-    Give(&'c Arc<Cue>),
+    Give(&'c Arc<Input>),
 }
 
 pub struct Host {
-    raft: Raft,
+    pub translator: Translator,
     adapter: Adapter,
     config: Members,
-    desks: Mutex<Vec<Desk>>,
+    stderr: Arc<Stderr>,
+    /// The sessions that no thread is using.
+    sessions: Mutex<Vec<Session>>,
     memory: Mutex<Memory>,
     /// Once this is set, no answer can be trusted.
     pub failure: OnceLock<String>,
 }
 
 impl Host {
-    pub fn new(raft: &Raft, adapter: &Adapter) -> Self {
-        let (config, failure) = (view::members(&raft.plan.initial), OnceLock::new());
+    pub fn new(translator: Translator, adapter: &Adapter, on_stderr: fn(&str)) -> Self {
         Self {
-            raft: raft.clone(),
+            config: view::members(&translator.plan.initial),
+            translator,
             adapter: adapter.clone(),
-            config,
-            desks: Mutex::default(),
+            stderr: Arc::new(Stderr::new(on_stderr)),
+            sessions: Mutex::default(),
             memory: Mutex::default(),
-            failure,
+            failure: OnceLock::new(),
         }
     }
 
     /// A new server, and whether the adapter supplies the renaming.
-    pub fn first(&self, id: u8) -> Result<(Replica, bool), String> {
-        self.at_desk(None, |(process, _)| {
+    pub fn first(&self, id: u8) -> Result<(ServerState, bool), String> {
+        self.with_session(None, |Session { process, .. }| {
             process.send([self.start(id, &[])]);
             let reply = self.started(process, id, &[])?;
             match reply.sent.is_empty() {
-                true => Ok((Replica::new(Face::of(id, &reply), Vec::new(), false), reply.renames)),
+                true => {
+                    Ok((ServerState::new(Face::of(id, &reply), Vec::new(), false), reply.renames))
+                }
                 false => Err(
                     "the adapter's server sent a message before its first input: make that a step"
                         .to_owned(),
@@ -78,73 +81,102 @@ impl Host {
     }
 
     /// If the adapter fails, so does this and every later call that is not remembered.
-    pub fn step(&self, replica: &Replica, cue: &Cue) -> Outcome {
-        let cue = match self.memory.lock().recall(replica, cue) {
-            Ok(known) => return known.clone(),
-            Err(cue) => cue,
-        };
-        let outcome = self.at_desk(Some(replica), |desk| {
+    pub fn step(&self, server: &ServerState, input: &Input) -> Outcome {
+        let mut memory = self.memory.lock();
+        if let Some(known) = memory.recall(server, input) {
+            return known.clone();
+        }
+        let input = memory.shared(input);
+        drop(memory);
+        let outcome = self.with_session(Some(server), |session| {
             loop {
-                if let Some(outcome) = self.give_ahead(desk, replica, from_ref(&cue), true)?.pop() {
+                if let Some(outcome) =
+                    self.give_ahead(session, server, from_ref(&input), true)?.pop()
+                {
                     return Ok(outcome);
                 }
             }
         })?;
-        self.memory.lock().note(replica, cue, outcome).clone()
+        self.memory.lock().note(server, input, outcome).clone()
     }
 
-    /// Learns what a server does with each of the `cues`, without waiting for one reply before it sends
+    /// Takes a step after the server's own history, and not that of another with its key. If the search
+    /// has taken the step too, both must agree.
+    pub fn step_for_real(&self, witness: &Witness, server: &ServerState, input: &Input) -> Outcome {
+        self.unless_failed(|| {
+            let mut started = witness.0.lock();
+            let session = match &mut *started {
+                Some(session) => session,
+                none => none.insert(self.new_session()?),
+            };
+            self.restore(session, server)?;
+            session.process.send([Request::Input(input)]);
+            let outcome = self.hear(session, &Arc::new(input.clone()))?;
+            let memory = self.memory.lock();
+            match memory.recall(server, input).zip(memory.steps.states.id(server)) {
+                Some((known, kept)) if known.as_ref().ok() != outcome.as_ref().ok() => {
+                    Err(self.disagreement(&memory.steps.states[kept], server, input))
+                }
+                _ => Ok(outcome),
+            }
+        })?
+    }
+
+    /// Learns what a server does with each of the `inputs`, without waiting for one reply before it sends
     /// the next. `will_change` is a guess, of whether they leave it in another state.
-    pub fn foresee(&self, replica: &Replica, cues: &[Cue], will_change: bool) {
-        let memory = self.memory.lock();
-        let unknown = cues.iter().filter_map(|cue| memory.recall(replica, cue).err()).collect_vec();
+    pub fn prefetch(&self, server: &ServerState, inputs: &[Input], will_change: bool) {
+        let mut memory = self.memory.lock();
+        let unknown =
+            inputs.iter().filter(|input| memory.recall(server, input).is_none()).collect_vec();
+        let unknown = unknown.into_iter().map(|input| memory.shared(input)).collect_vec();
         drop(memory);
         let mut left = &unknown[..];
         while left.len() > 1 {
-            let Ok(heard) = self
-                .at_desk(Some(replica), |desk| self.give_ahead(desk, replica, left, will_change))
-            else {
+            let Ok(heard) = self.with_session(Some(server), |session| {
+                self.give_ahead(session, server, left, will_change)
+            }) else {
                 return;
             };
             let memory = &mut *self.memory.lock();
-            for (cue, outcome) in left.split_off(..heard.len()).into_iter().flatten().zip(heard) {
-                memory.note(replica, cue.clone(), outcome);
+            for (input, outcome) in left.split_off(..heard.len()).into_iter().flatten().zip(heard) {
+                memory.note(server, input.clone(), outcome);
             }
         }
     }
 
-    /// The outcomes of the first few `cues`. There is none if only the server's history fitted in the pipe.
+    /// The outcomes of the first few `inputs`. There is none if only the server's history fitted in the pipe.
     fn give_ahead(
         &self,
-        desk: &mut Desk,
-        replica: &Replica,
-        cues: &[Arc<Cue>],
+        session: &mut Session,
+        server: &ServerState,
+        inputs: &[Arc<Input>],
         will_change: bool,
     ) -> Result<Vec<Outcome>, String> {
         // The server in hand will do if it has the same key, whatever its history.
-        let is_in_hand = |desk: &Desk| desk.1.as_ref() == Some(replica);
-        let was_in_hand = is_in_hand(desk);
-        let turns = cues.iter().enumerate().flat_map(|(place, cue)| {
+        let is_in_hand = |session: &Session| session.in_hand.as_ref() == Some(server);
+        let was_in_hand = is_in_hand(session);
+        let exchanges = inputs.iter().enumerate().flat_map(|(place, input)| {
             let is_away = if place == 0 { !was_in_hand } else { will_change };
-            is_away.then_some(Turn::Restore).into_iter().chain([Turn::Give(cue)])
+            is_away.then_some(Exchange::Restore).into_iter().chain([Exchange::Give(input)])
         });
-        let sent = desk.0.send(turns.clone().map(|turn| match turn {
-            Turn::Restore => self.start(replica.face.id, &replica.history),
-            Turn::Give(cue) => Request::Input(cue),
+        let sent = session.process.send(exchanges.clone().map(|exchange| match exchange {
+            Exchange::Restore => self.start(server.face.id, &server.history),
+            Exchange::Give(input) => Request::Input(input),
         }));
-        let (mut turns, mut heard) = (turns.take(sent), Vec::new());
-        while let Some(turn) = turns.next() {
-            match turn {
-                Turn::Restore => self.restored(desk, replica)?,
-                Turn::Give(cue) if is_in_hand(desk) => {
-                    desk.1 = Some(replica.clone());
-                    heard.push(self.hear(desk, cue)?);
+        let (mut exchanges, mut heard) = (exchanges.take(sent), Vec::new());
+        while let Some(exchange) = exchanges.next() {
+            match exchange {
+                Exchange::Restore => self.restored(session, server)?,
+                Exchange::Give(input) if is_in_hand(session) => {
+                    session.in_hand = Some(server.clone());
+                    heard.push(self.hear(session, input)?);
                 }
                 // The rest went to another state, so nothing that they do there counts.
-                Turn::Give(_) => {
-                    desk.1 = None;
-                    if (0..=turns.by_ref().count()).any(|_| desk.0.receive().is_err()) {
-                        desk.0 = Process::start(&self.adapter)?;
+                Exchange::Give(_) => {
+                    session.in_hand = None;
+                    if (0..=exchanges.by_ref().count()).any(|_| session.process.receive().is_err())
+                    {
+                        *session = self.new_session()?;
                     }
                 }
             }
@@ -152,36 +184,48 @@ impl Host {
         Ok(heard)
     }
 
-    fn at_desk<R>(
+    /// Does some `work` on a free session, if possible one that has the `wanted` state in hand.
+    fn with_session<R>(
         &self,
-        wanted: Option<&Replica>,
-        work: impl FnOnce(&mut Desk) -> Result<R, String>,
+        wanted: Option<&ServerState>,
+        work: impl FnOnce(&mut Session) -> Result<R, String>,
     ) -> Result<R, String> {
+        self.unless_failed(|| {
+            let mut sessions = self.sessions.lock();
+            let best = sessions.iter().position_max_by_key(|free| free.in_hand.as_ref() == wanted);
+            let free = best.map(|place| sessions.swap_remove(place));
+            drop(sessions);
+            let mut session = free.map_or_else(|| self.new_session(), Ok)?;
+            let result = work(&mut session)?;
+            self.sessions.lock().push(session);
+            Ok(result)
+        })
+    }
+
+    /// The first failure stands, and no `work` is done after it.
+    fn unless_failed<R>(&self, work: impl FnOnce() -> Result<R, String>) -> Result<R, String> {
         self.failure.get().cloned().map_or(Ok(()), Err)?;
-        let mut desks = self.desks.lock();
-        let best = desks.iter().position_max_by_key(|(_, at)| at.as_ref() == wanted);
-        let free = best.map(|place| desks.swap_remove(place));
-        drop(desks);
-        let result = free.map_or_else(|| Ok((Process::start(&self.adapter)?, None)), Ok).and_then(
-            |mut desk| {
-                let result = work(&mut desk)?;
-                self.desks.lock().push(desk);
-                Ok(result)
-            },
-        );
-        result.map_err(|failure| self.failure.get_or_init(|| failure).clone())
+        work().map_err(|failure| self.failure.get_or_init(|| failure).clone())
     }
 
-    fn go_to(&self, desk: &mut Desk, replica: &Replica) -> Result<(), String> {
-        desk.0.send([self.start(replica.face.id, &replica.history)]);
-        self.restored(desk, replica)
+    fn new_session(&self) -> Result<Session, String> {
+        Ok(Session { process: Process::start(&self.adapter, &self.stderr)?, in_hand: None })
     }
 
-    /// Reads the reply to the history of a `replica` that has been sent.
-    fn restored(&self, (process, at): &mut Desk, replica: &Replica) -> Result<(), String> {
-        let Face { id, .. } = replica.face;
-        if !replica.face.is_that_of(&*self.started(process, id, &replica.history)?) {
-            let or = if replica.is_renamed {
+    fn restore(&self, session: &mut Session, server: &ServerState) -> Result<(), String> {
+        session.process.send([self.start(server.face.id, &server.history)]);
+        self.restored(session, server)
+    }
+
+    /// Reads the reply to the history of a `server` that has been sent.
+    fn restored(
+        &self,
+        Session { process, in_hand }: &mut Session,
+        server: &ServerState,
+    ) -> Result<(), String> {
+        let Face { id, .. } = server.face;
+        if !server.face.is_that_of(&*self.started(process, id, &server.history)?) {
+            let or = if server.is_renamed {
                 ", or `renames` is wrong because it treats servers differently"
             } else {
                 ""
@@ -189,14 +233,14 @@ impl Host {
             return Err(format!(
                 "the adapter's server is not deterministic, or its key leaves out real state{or}: {} ends in another state than before, given {}",
                 self.name(id),
-                json(&replica.history)
+                json(&server.history)
             ));
         }
-        *at = Some(replica.clone());
+        *in_hand = Some(server.clone());
         Ok(())
     }
 
-    fn start<'r>(&'r self, id: u8, history: &'r [Arc<Cue>]) -> Request<'r> {
+    fn start<'r>(&'r self, id: u8, history: &'r [Arc<Input>]) -> Request<'r> {
         Request::Start { id, config: &self.config, options: &self.adapter.options, history }
     }
 
@@ -204,7 +248,7 @@ impl Host {
         &self,
         process: &mut Process,
         id: u8,
-        history: &[Arc<Cue>],
+        history: &[Arc<Input>],
     ) -> Result<Arc<Reply>, String> {
         let reply = self
             .receive(process)
@@ -214,24 +258,27 @@ impl Host {
         })
     }
 
-    /// Reads the reply to a `cue` that has been sent.
-    fn hear(&self, (process, at): &mut Desk, cue: &Arc<Cue>) -> Result<Outcome, String> {
-        let before = at.take().expect("a server is in hand");
+    /// Reads the reply to a `input` that has been sent.
+    fn hear(
+        &self,
+        Session { process, in_hand }: &mut Session,
+        input: &Arc<Input>,
+    ) -> Result<Outcome, String> {
+        let before = in_hand.take().expect("a server is in hand");
         let reply = self.receive(process).map_err(|what| {
             format!(
                 "the adapter {what}\n  server: {}\n  input: {}\n  after: {}",
                 self.name(before.face.id),
-                json(cue),
+                json(input),
                 json(&before.history)
             )
         })?;
         Ok(reply.map(|reply| {
-            let next = match before.face.is_that_of(&reply) {
-                true => before,
-                false => before.after(cue, Face::of(before.face.id, &reply)),
-            };
-            *at = Some(next.clone());
-            Deed {
+            // Even an input that seems to change nothing goes into the history, since it may have
+            // changed what the key leaves out.
+            let next = before.after(input, Face::of(before.face.id, &reply));
+            *in_hand = Some(next.clone());
+            Response {
                 next,
                 sent: reply.sent.iter().cloned().sorted().dedup().collect(),
                 served: reply.served.iter().copied().sorted().dedup().collect(),
@@ -242,14 +289,27 @@ impl Host {
     fn receive(&self, process: &mut Process) -> Result<Result<Arc<Reply>, String>, String> {
         match process.receive()? {
             Answer::Panic(words) => Ok(Err(words)),
-            Answer::Reply(reply) => view::validate(&self.raft, &reply)
+            Answer::Reply(reply) => self
+                .translator
+                .validate(&reply)
                 .map(|()| Ok(reply))
                 .map_err(|what| format!("sent a reply that cannot be right: {what}")),
         }
     }
 
+    fn disagreement(&self, first: &ServerState, second: &ServerState, input: &Input) -> String {
+        format!(
+            "the adapter's key leaves out real state, or its server is not deterministic: {} shows the same view and key \
+             after two histories, and then does different things with {}\n  one: {}\n  the other: {}",
+            self.name(first.face.id),
+            json(input),
+            json(&first.history),
+            json(&second.history)
+        )
+    }
+
     fn name(&self, id: u8) -> &str {
-        self.raft.judge.cluster.name(ServerId(id))
+        self.translator.cluster.name(ServerId(id))
     }
 }
 

@@ -36,6 +36,12 @@ impl Ledger {
         self.compacted() + self.entries.len()
     }
 
+    /// The term of the last entry, even if that is compacted. Term 0 if there is none.
+    pub fn last_term(&self) -> Term {
+        let compacted = self.snapshot.as_ref().map(|snapshot| snapshot.term);
+        self.entries.last().map(|entry| entry.term).or(compacted).unwrap_or(Term::ZERO)
+    }
+
     /// `None` if it is compacted or past the end.
     pub fn get(&self, index: Index) -> Option<&Entry> {
         self.entries.get(index.count().checked_sub(self.compacted().count() + 1)?)

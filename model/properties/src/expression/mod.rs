@@ -1,5 +1,6 @@
 //! A spec's own questions about the servers, in CEL.
 
+mod names;
 mod seen;
 mod types;
 
@@ -28,6 +29,8 @@ pub struct Expression {
     pub counts_terms: bool,
     fields: BTreeSet<Field>,
     servers: Vec<String>,
+    /// The variable that stands for each server.
+    variables: Vec<String>,
     program: Arc<Program>,
 }
 
@@ -37,16 +40,28 @@ impl Expression {
         if source.len() > MAX_LENGTH {
             return Err(format!("an expression may have at most {MAX_LENGTH} characters"));
         }
-        let program = Program::compile(source).map_err(|errors| match errors.errors.first() {
-            Some(error) => {
-                format!("this is not valid CEL, at column {}: {}", error.pos.1, error.msg)
-            }
-            None => "this is not valid CEL".to_owned(),
-        })?;
+        let program = Program::compile(&names::with_variables(source, servers)).map_err(
+            |errors| match errors.errors.first() {
+                Some(error) => {
+                    format!("this is not valid CEL, at column {}: {}", error.pos.1, error.msg)
+                }
+                None => "this is not valid CEL".to_owned(),
+            },
+        )?;
         let types::Reads { named, counts_terms, fields } =
             types::check(program.expression(), servers)?;
-        let (name, source, servers) = (name.to_owned(), source.to_owned(), servers.to_vec());
-        Ok(Self { name, source, named, counts_terms, fields, servers, program: Arc::new(program) })
+        let variables =
+            servers.iter().enumerate().map(|(place, name)| names::variable(place, name));
+        Ok(Self {
+            name: name.to_owned(),
+            source: source.to_owned(),
+            named,
+            counts_terms,
+            fields,
+            servers: servers.to_vec(),
+            variables: variables.collect(),
+            program: Arc::new(program),
+        })
     }
 
     /// A field that it reads and that closing a term forgets.
@@ -80,8 +95,8 @@ impl Expression {
         // engine's own watch need not see this.
         let values: Vec<Value> = numbering::watch(&mut TermUsage::default(), values);
         let mut context = Context::with_env(STANDARD.clone());
-        for (name, value) in self.servers.iter().zip(&values) {
-            context.add_variable_from_value(name, value.clone());
+        for (variable, value) in self.variables.iter().zip(&values) {
+            context.add_variable_from_value(variable, value.clone());
         }
         context.add_variable_from_value(types::SERVERS, values);
         self.program

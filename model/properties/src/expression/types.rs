@@ -11,6 +11,7 @@ use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue};
 use raftcheck_system::ServerId;
 use strum::VariantNames;
 
+use super::names;
 use super::seen::Field;
 use crate::{Role, ServerSet};
 
@@ -27,6 +28,8 @@ enum Type {
     Term,
     Name,
     Role,
+    /// A string that is both a role and the name of this server. What it meets decides.
+    NameOrRole(ServerId),
     Server,
     Entry,
     List(Box<Type>),
@@ -48,6 +51,7 @@ impl fmt::Display for Type {
             Self::Term => "a term",
             Self::Name => "a server's name",
             Self::Role => "a role",
+            Self::NameOrRole(_) => "a role or a server's name",
             Self::Server => "a server",
             Self::Entry => "an entry",
             Self::List(_) => "a list",
@@ -89,6 +93,12 @@ impl<'a> Checker<'a> {
                 self.reads.counts_terms = true;
                 Ok(Type::Int)
             }
+            (Type::NameOrRole(_), Type::Role) | (Type::Role, Type::NameOrRole(_)) => Ok(Type::Role),
+            (Type::NameOrRole(server), other @ (Type::Name | Type::NameOrRole(_)))
+            | (other @ Type::Name, Type::NameOrRole(server)) => {
+                self.single_out(*server);
+                Ok(other.clone())
+            }
             _ if wanted == found => Ok(found.clone()),
             _ => Err(format!("type error: expected {wanted}, found {found}")),
         }
@@ -125,36 +135,42 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Whether `name` is a server's, which the expression then singles out.
-    fn names_server(&mut self, name: &str) -> bool {
-        let place = self.servers.iter().position(|server| server == name);
-        self.reads.named = self.reads.named | place.map(ServerId::at).into_iter().collect();
-        place.is_some()
+    fn single_out(&mut self, server: ServerId) {
+        self.reads.named = self.reads.named | ServerSet::of(server);
     }
 
     fn string(&mut self, text: &str) -> Result<Type, String> {
         let roles = &Role::VARIANTS[..Role::Outsider as usize];
-        if text.is_empty() || self.names_server(text) {
-            Ok(Type::Name)
-        } else if roles.contains(&text) {
-            Ok(Type::Role)
-        } else {
-            Err(format!(
+        let server = self.servers.iter().position(|server| server == text).map(ServerId::at);
+        match (server, roles.contains(&text)) {
+            (Some(server), true) => Ok(Type::NameOrRole(server)),
+            (Some(server), false) => {
+                self.single_out(server);
+                Ok(Type::Name)
+            }
+            (None, true) => Ok(Type::Role),
+            (None, false) if text.is_empty() => Ok(Type::Name),
+            (None, false) => Err(format!(
                 "{text:?} is neither a role ({}) nor a server ({})",
                 roles.join(", "),
                 self.servers.join(", ")
-            ))
+            )),
         }
     }
 
     fn variable(&mut self, name: &str) -> Result<Type, String> {
         let bound =
             self.scope.iter().rfind(|(bound, _)| *bound == name).map(|(_, bound)| bound.clone());
-        match bound {
-            Some(bound) => Ok(bound),
-            None if name == SERVERS => Ok(Type::Server.list()),
-            None if self.names_server(name) => Ok(Type::Server),
-            None => Err(format!(
+        let mut servers = self.servers.iter().enumerate();
+        let server = servers.position(|(place, server)| names::variable(place, server) == name);
+        match (bound, server) {
+            (Some(bound), _) => Ok(bound),
+            (None, _) if name == SERVERS => Ok(Type::Server.list()),
+            (None, Some(place)) => {
+                self.single_out(ServerId::at(place));
+                Ok(Type::Server)
+            }
+            (None, None) => Err(format!(
                 "there is no variable `{name}`. The variables are: {SERVERS}, {}",
                 self.servers.join(", ")
             )),
@@ -221,7 +237,7 @@ impl<'a> Checker<'a> {
                 self.expect(place, &Type::Int)?;
                 let element = self.element_of(list)?;
                 // Which server comes first is a matter of names.
-                if matches!(element, Type::Server | Type::Name) {
+                if matches!(element, Type::Server | Type::Name | Type::NameOrRole(_)) {
                     self.reads.named = ServerId::all(self.servers.len()).collect();
                 }
                 Ok(element)

@@ -1,5 +1,5 @@
-//! The properties that rest on an assumption about time. `progress` needs a search of its own, and so
-//! lives with the protocol.
+//! The properties that rest on an assumption about time.
 
+pub mod progress;
 pub mod split_votes;
 pub mod stability;

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Term, Violation, rename_fields};
 
-use crate::{Change, Cluster, Deed, Event, Monitor, Property, ServerSet};
+use crate::{Change, Cluster, Event, EventKind, Monitor, Property, ServerSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Ballots {
@@ -22,7 +22,7 @@ impl Ballots {
 
     /// Adds a vote. If that splits its term, gives each candidate with its voters.
     pub fn cast(&mut self, cluster: &Cluster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
-        let Event { server, term, deed: Deed::Voted(chosen) } = *event else { return None };
+        let Event { server, term, deed: EventKind::Voted(chosen) } = *event else { return None };
         if self.votes.insert((term, server), chosen).is_some() {
             return None;
         }
@@ -39,9 +39,9 @@ impl Ballots {
     }
 }
 
-pub fn deed(Change { before, after, .. }: &Change) -> Option<Deed> {
+pub fn deed(Change { before, after, .. }: &Change) -> Option<EventKind> {
     let is_new = (before.term, before.voted_for) != (after.term, after.voted_for);
-    after.voted_for.filter(|_| is_new).map(Deed::Voted)
+    after.voted_for.filter(|_| is_new).map(EventKind::Voted)
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {

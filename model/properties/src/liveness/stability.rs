@@ -7,7 +7,7 @@
 
 use raftcheck_system::{Rename, Renaming, ServerId, Term, Violation, rename_fields};
 
-use crate::{Change, Cluster, Config, Deed, Event, Monitor, Property, ServerSet, What};
+use crate::{Change, Cluster, Config, Event, EventKind, Monitor, Property, ServerSet, What};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
@@ -93,26 +93,28 @@ impl Tenure {
         // A client's id may not fit in a set of servers.
         let itself: ServerSet = cluster.all().iter().filter(|&id| id == server).collect();
         match (deed, &mut self.reign) {
-            (Deed::Stood, _) => self.contested = self.contested.max(term),
-            (Deed::Tenure(Act::Encouraged(from)), _) => {
+            (EventKind::Stood, _) => self.contested = self.contested.max(term),
+            (EventKind::Tenure(Act::Encouraged(from)), _) => {
                 self.encouraged = self.encouraged.max(Some(*from))
             }
-            (Deed::Tenure(Act::Presides(config)), Some(reign)) if reign.term == term => {
+            (EventKind::Tenure(Act::Presides(config)), Some(reign)) if reign.term == term => {
                 reign.config = *config
             }
-            (&Deed::Tenure(Act::Presides(config)), _) if term >= self.contested => {
+            (&EventKind::Tenure(Act::Presides(config)), _) if term >= self.contested => {
                 self.reign =
                     Some(Reign { leader: server, term, config, loyal: itself, is_settled: false });
             }
-            (Deed::Tenure(Act::Heard(leader)), Some(reign))
+            (EventKind::Tenure(Act::Heard(leader)), Some(reign))
                 if (*leader, term) == (reign.leader, reign.term) =>
             {
                 reign.loyal = reign.loyal | itself;
             }
-            (Deed::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign)) if server == reign.leader => {
+            (EventKind::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign))
+                if server == reign.leader =>
+            {
                 self.reign = None
             }
-            (Deed::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign)) => {
+            (EventKind::Tenure(Act::Lapsed | Act::Drawn(_)), Some(reign)) => {
                 reign.loyal = reign.loyal - itself
             }
             _ => {}
@@ -129,7 +131,9 @@ impl Tenure {
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: Deed::Tenure(Act::Drawn(by)) } = *event else { return Ok(()) };
+    let Event { server, term, deed: EventKind::Tenure(Act::Drawn(by)) } = *event else {
+        return Ok(());
+    };
     let Some(reign) = monitor.tenure.as_ref().and_then(|tenure| tenure.reign) else {
         return Ok(());
     };

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use raftcheck_system::Violation;
 
-use crate::{Deed, Event, Index, Judge, Machine, Monitor, Property, RequestId};
+use crate::{Event, EventKind, Index, Judge, Machine, Monitor, Property, RequestId};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let (cluster, name) = (&judge.cluster, judge.cluster.name(event.server));
     let (detail, index) = match &event.deed {
-        Deed::Applied { index, machine } => {
+        EventKind::Applied { index, machine } => {
             let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
             let Some(id) = counted.or_else(|| repeat_with_effect(judge, monitor, *index)) else {
                 return Ok(());
@@ -22,7 +22,7 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
                 Some(*index),
             )
         }
-        Deed::TookEffect(effect) if monitor.effects.contains(effect) => {
+        EventKind::TookEffect(effect) if monitor.effects.contains(effect) => {
             (format!("The effect of {} has happened twice.", cluster.request_id(*effect)), None)
         }
         _ => return Ok(()),

@@ -3,10 +3,10 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Command, Deed, Event, Judge, Monitor, Outcome, Property, Request};
+use crate::{Command, Event, EventKind, Judge, Monitor, Outcome, Property, Request};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Deed::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
+    let EventKind::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
         event.deed
     else {
         return Ok(());

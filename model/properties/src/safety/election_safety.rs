@@ -3,10 +3,12 @@
 use raftcheck_system::Violation;
 
 use crate::monitor::Leader;
-use crate::{Cluster, Deed, Event, Monitor, Property};
+use crate::{Cluster, Event, EventKind, Monitor, Property};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: Deed::Leads { wipes, .. } } = *event else { return Ok(()) };
+    let Event { server, term, deed: EventKind::Leads { wipes, .. } } = *event else {
+        return Ok(());
+    };
     let elected = Leader { term, server, wipes };
     let Some(rival) =
         monitor.leaders.keys().find(|&&leader| leader.term == term && leader != elected)

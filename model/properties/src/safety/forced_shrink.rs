@@ -2,7 +2,7 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Deed, Event, Monitor, Property};
+use crate::{Cluster, Event, EventKind, Monitor, Property};
 
 /// From then on, the old cluster commits nothing new.
 pub fn one_cluster_decides(
@@ -10,7 +10,8 @@ pub fn one_cluster_decides(
     monitor: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
-    let (Deed::Committed { log, by_old_leader: true, .. }, true) = (&event.deed, monitor.forced)
+    let (EventKind::Committed { log, by_old_leader: true, .. }, true) =
+        (&event.deed, monitor.forced)
     else {
         return Ok(());
     };
@@ -29,7 +30,7 @@ pub fn one_cluster_decides(
 
 /// No server takes entries from the other cluster.
 pub fn histories_stay_apart(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let Deed::Mixed(sender) = event.deed else { return Ok(()) };
+    let EventKind::Mixed(sender) = event.deed else { return Ok(()) };
     let detail = format!(
         "{} changed its log for {}, on the other side of the forced shrink.",
         cluster.name(event.server),

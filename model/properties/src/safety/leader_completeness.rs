@@ -3,7 +3,7 @@
 
 use raftcheck_system::{ServerId, Term, Violation};
 
-use crate::{Cluster, Deed, Entry, Event, Index, Monitor, Property, holds, indexed};
+use crate::{Cluster, Entry, Event, EventKind, Index, Monitor, Property, holds, indexed};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let lacks = |leader: ServerId, term: Term, index: Index, entry: &Entry| {
@@ -14,7 +14,7 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
         Err(Property::LeaderCompleteness.broken(detail, [(leader, Some(index))]))
     };
     match &event.deed {
-        Deed::Leads { log, .. } => {
+        EventKind::Leads { log, .. } => {
             let log = monitor.committed.see_through(log);
             for (&(index, entry), commit) in &monitor.committed.entries {
                 if commit.term < event.term && !holds(&log, index, &entry) {
@@ -22,7 +22,7 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
                 }
             }
         }
-        Deed::Committed { log, .. } => {
+        EventKind::Committed { log, .. } => {
             let committed = monitor.committed.see_through(log);
             for (leader, log) in
                 monitor.leaders.iter().filter(|(leader, _)| leader.term > event.term)

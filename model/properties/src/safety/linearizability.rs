@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Command, Deed, Event, Monitor, Outcome, Property, Request, Values};
+use crate::{Cluster, Command, Event, EventKind, Monitor, Outcome, Property, Request, Values};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct History {
@@ -53,14 +53,16 @@ impl Ending {
 }
 
 impl History {
-    pub fn record(&mut self, deed: &Deed) {
+    pub fn record(&mut self, deed: &EventKind) {
         match *deed {
-            Deed::Invoked(request) => self.call(request),
-            Deed::Returned(request, outcome) if self.is_closed_by(request, outcome) => {
+            EventKind::Invoked(request) => self.call(request),
+            EventKind::Returned(request, outcome) if self.is_closed_by(request, outcome) => {
                 self.close(request, |ending| fits(ending, request, outcome));
             }
             // A read with no answer has left no trace. A write with none may still take effect.
-            Deed::GaveUp(request) if request.command.is_read() => self.close(request, |_| true),
+            EventKind::GaveUp(request) if request.command.is_read() => {
+                self.close(request, |_| true)
+            }
             _ => {}
         }
     }
@@ -110,7 +112,7 @@ pub fn check(
     Monitor { history, .. }: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
-    let Deed::Returned(request, outcome) = event.deed else { return Ok(()) };
+    let EventKind::Returned(request, outcome) = event.deed else { return Ok(()) };
     if history.allows(request, outcome) {
         return Ok(());
     }

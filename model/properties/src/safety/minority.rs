@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use raftcheck_system::{Rename, Renaming, Term, Violation, rename_fields};
 
-use crate::{Change, Cluster, Deed, Event, Index, Monitor, Property, Request, What};
+use crate::{Change, Cluster, Event, EventKind, Index, Monitor, Property, Request, What};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
@@ -63,7 +63,7 @@ pub fn record(monitor: &mut Monitor, act: &Act) {
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let (Deed::Partitioned(act), Some(earlier)) = (&event.deed, &monitor.earlier) else {
+    let (EventKind::Partitioned(act), Some(earlier)) = (&event.deed, &monitor.earlier) else {
         return Ok(());
     };
     let (deed, index) = match *act {

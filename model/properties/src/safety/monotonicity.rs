@@ -2,15 +2,15 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Deed, Event, Property};
+use crate::{Cluster, Event, EventKind, Property};
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
     let name = cluster.name(event.server);
     let detail = match event.deed {
-        Deed::TermFell { from } => {
+        EventKind::TermFell { from } => {
             format!("{name}'s term went back from {from} to {}.", event.term)
         }
-        Deed::CommitFell { from, to } => {
+        EventKind::CommitFell { from, to } => {
             format!("{name}'s commit index went back from {from} to {to}.")
         }
         _ => return Ok(()),

@@ -3,7 +3,7 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Change, Cluster, Deed, Event, Property, Role, ServerSet, What};
+use crate::{Change, Cluster, Event, EventKind, Property, Role, ServerSet, What};
 
 /// The non-voters that are in a candidate's tally, or without which it would not have won or committed.
 pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet> {
@@ -34,7 +34,7 @@ pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet
 }
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let Deed::CountedOutsiders(outsiders) = event.deed else { return Ok(()) };
+    let EventKind::CountedOutsiders(outsiders) = event.deed else { return Ok(()) };
     let (name, counted) = (cluster.name(event.server), cluster.list(outsiders.iter()));
     let detail = format!(
         "{name} counted {counted} towards a quorum in term {}, though its own configuration gives {counted} no vote.",

@@ -3,10 +3,10 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Deed, Entry, Event, Judge, Monitor, Property, Snapshot};
+use crate::{Entry, Event, EventKind, Judge, Monitor, Property, Snapshot};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Deed::Snapshotted(snapshot) = &event.deed else { return Ok(()) };
+    let EventKind::Snapshotted(snapshot) = &event.deed else { return Ok(()) };
     let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
         Some(entries) => difference(judge, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),

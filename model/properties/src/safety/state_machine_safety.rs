@@ -3,14 +3,14 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Deed, Entry, Event, Index, Judge, Machine, Monitor, Property, holds};
+use crate::{Entry, Event, EventKind, Index, Judge, Machine, Monitor, Property, holds};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let wrong = match &event.deed {
-        Deed::Committed { commit, log, .. } => {
+        EventKind::Committed { commit, log, .. } => {
             wrong_commit(judge, monitor, *commit, &monitor.committed.see_through(log))
         }
-        Deed::Applied { index, machine } => wrong_values(judge, monitor, *index, machine),
+        EventKind::Applied { index, machine } => wrong_values(judge, monitor, *index, machine),
         _ => None,
     };
     wrong.map_or(Ok(()), |(index, what)| {

@@ -1,0 +1,161 @@
+//! One search of a model, and the checks that its result must pass before it is believed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use raftcheck_cluster::{Cluster, Goal};
+use raftcheck_engine::trace::Run;
+use raftcheck_engine::{
+    self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, SearchOutcome,
+    Stop, Verdict,
+};
+use raftcheck_properties::UNDECIDED;
+
+use super::Model;
+use crate::method::Engine;
+use crate::trace::{SavedAction, Trace};
+
+/// The engine's outcome, with a trace in place of its run.
+pub struct Searched {
+    pub ending: SearchEnd,
+    pub counts: Counts,
+    pub walks: u64,
+    pub reductions: BTreeSet<Reduction>,
+    pub abandoned: Vec<Abandoned>,
+    pub audit_time: Duration,
+    pub collision_chance: f64,
+    /// Whether it was stopped while working out the way to a violation.
+    pub met_violation: bool,
+    pub failure: Option<String>,
+    /// What a verdict of `holds` takes on trust.
+    pub assumption: Option<String>,
+}
+
+pub enum SearchEnd {
+    Exhausted,
+    /// A violation, or the goal that was sought.
+    Found(Box<Trace>),
+    Incomplete(Incomplete),
+    /// A property could not be judged in some state, for this reason.
+    Undecided(String),
+}
+
+/// To confirm milestones, one random walk is taken for so many states of the search.
+const STATES_PER_WALK: u64 = 200;
+
+impl Model {
+    /// Searches all that can follow the `opening`.
+    pub fn search(
+        &self,
+        opening: &[SavedAction],
+        engine: Engine,
+        options: &Options,
+        control: &Arc<Control>,
+    ) -> Searched {
+        let cluster = self.cluster();
+        // A goal counts only from the end of the opening.
+        let goalless = self.edited(|cluster| {
+            cluster.judge.goal.clear();
+            cluster.judge.sought = None;
+        });
+        let opening = goalless.run(opening);
+        let mut outcome = match engine {
+            Engine::Fast => engine::check_from(cluster, &opening, options, control),
+            Engine::Stateright => {
+                engine::check_with_stateright(&self.cluster, &opening, options, control)
+            }
+            Engine::Simulation => engine::simulate(cluster, &opening, options, control),
+        };
+        let met_violation = control.progress().violated;
+        self.confirm_milestones(&opening, &mut outcome, options, control);
+        let assumption = match &outcome.verdict {
+            Verdict::Holds => cluster.vouch(&|| control.stopped().is_some()),
+            Verdict::Violated(found) => {
+                // If an adapter's key has misled the search, this run goes differently, which is a failure.
+                let actions = found.run.steps.iter().map(|(action, _)| action);
+                cluster.without_memory().map(|fresh| Run::replay(&fresh, actions));
+                None
+            }
+            Verdict::Incomplete(_) => None,
+        };
+        let is_untested =
+            cluster.failure().is_some() || assumption.is_some() && control.stopped().is_some();
+        Searched {
+            assumption: assumption.filter(|_| !is_untested),
+            collision_chance: outcome.collision_chance(),
+            ending: match outcome.verdict {
+                _ if is_untested => SearchEnd::Incomplete(Incomplete {
+                    stop: control.stopped().or(Some(Stop::Signal)),
+                    holds_to_term: None,
+                }),
+                Verdict::Holds => SearchEnd::Exhausted,
+                Verdict::Violated(found) if found.violation.property == UNDECIDED => {
+                    SearchEnd::Undecided(found.violation.detail)
+                }
+                Verdict::Violated(found) => {
+                    SearchEnd::Found(Box::new(Trace::of(&self.identity, cluster, &found.run)))
+                }
+                Verdict::Incomplete(incomplete) => SearchEnd::Incomplete(incomplete),
+            },
+            counts: outcome.counts,
+            walks: outcome.walks,
+            reductions: outcome.reductions,
+            abandoned: outcome.abandoned,
+            audit_time: outcome.audit_time,
+            met_violation,
+            failure: control.failure().map(str::to_owned),
+        }
+    }
+
+    /// With terms closed, a server may jump to the open term. A real one that cannot hear of the terms
+    /// between must stand in them, which may pass `bounds.candidates`. So each milestone that the spec
+    /// names counts only once a real run within the bounds has reached it. Random walks find most such
+    /// runs, and a search finds the rest.
+    fn confirm_milestones(
+        &self,
+        opening: &Run<Cluster>,
+        outcome: &mut SearchOutcome<Cluster>,
+        options: &Options,
+        control: &Control,
+    ) {
+        let Cluster { spec, judge, .. } = self.cluster();
+        let may_have_jumped = spec.bounds.candidates.is_some()
+            && outcome.reductions.contains(&Reduction::OneTermAtATime);
+        let seeks_goal = !judge.goal.is_empty() || judge.sought.is_some();
+        let mut doubtful: Vec<_> =
+            spec.expect.reaches.union(&spec.expect.avoids).copied().collect();
+        doubtful.retain(|milestone| outcome.counts.coverage & milestone.mark() != 0);
+        if !matches!(outcome.verdict, Verdict::Holds)
+            || !may_have_jumped
+            || seeks_goal
+            || doubtful.is_empty()
+        {
+            return;
+        }
+        let walks = Some(outcome.counts.states / STATES_PER_WALK + 1);
+        let options = &Options { saving: None, resume: None, walks, ..options.clone() };
+        let mut confirmed =
+            engine::simulate(self.cluster(), opening, options, control).counts.coverage;
+        for milestone in doubtful {
+            if confirmed & milestone.mark() != 0 {
+                continue;
+            }
+            let seeker = self.edited(|cluster| cluster.seek(&Goal::Milestones(vec![milestone])));
+            match engine::check_from(seeker.cluster(), opening, options, control).verdict {
+                Verdict::Violated(found) => {
+                    confirmed = found
+                        .run
+                        .steps
+                        .iter()
+                        .fold(confirmed, |bits, (_, step)| bits | step.coverage);
+                }
+                Verdict::Holds => outcome.counts.coverage &= !milestone.mark(),
+                stopped @ Verdict::Incomplete(_) => {
+                    outcome.verdict = stopped;
+                    return;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The state of an implementation's server, as far as it can be held outside that implementation.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use raftcheck_system::{Rename, Renaming, ServerId};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::opaque::Opaque;
+use crate::wire::{Input, Members, Message, Reply, Shown};
+
+/// Two are equal if the adapter showed the same, whatever their histories.
+#[derive(Clone)]
+pub struct ServerState(Arc<Known>);
+
+/// What is known of a server.
+pub struct Known {
+    pub face: Face,
+    digest: u128,
+    /// Inputs that bring a new server here.
+    pub history: Vec<Arc<Input>>,
+    /// Whether the history was never run under these names.
+    pub is_renamed: bool,
+}
+
+/// All that the adapter shows of a server.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Face {
+    pub id: u8,
+    pub shown: Shown,
+    pub key: Opaque,
+    pub steps: BTreeSet<String>,
+}
+
+impl Face {
+    pub fn of(id: u8, reply: &Reply) -> Self {
+        Self { id, shown: reply.view.clone(), key: reply.key.clone(), steps: reply.steps.clone() }
+    }
+
+    pub fn is_that_of(&self, reply: &Reply) -> bool {
+        let Self { id: _, shown, key, steps } = self;
+        (shown, key, steps) == (&reply.view, &reply.key, &reply.steps)
+    }
+}
+
+impl ServerState {
+    pub fn new(face: Face, history: Vec<Arc<Input>>, is_renamed: bool) -> Self {
+        let mut digest = Xxh3::new();
+        face.hash(&mut digest);
+        Self(Arc::new(Known { face, digest: digest.digest128(), history, is_renamed }))
+    }
+
+    /// The server that shows this `face` once it has been given the `input`.
+    pub fn after(&self, input: &Arc<Input>, face: Face) -> Self {
+        Self::new(face, self.history.iter().chain([input]).cloned().collect(), self.is_renamed)
+    }
+}
+
+impl std::ops::Deref for ServerState {
+    type Target = Known;
+
+    fn deref(&self) -> &Known {
+        &self.0
+    }
+}
+
+impl PartialEq for ServerState {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl Eq for ServerState {}
+
+impl Hash for ServerState {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
+}
+
+impl fmt::Debug for ServerState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.face.fmt(f)
+    }
+}
+
+fn rename_id(id: &mut u8, to: Renaming<'_>) {
+    *id = to.of(&ServerId(*id)).0;
+}
+
+impl Rename for Members {
+    fn rename(&mut self, to: Renaming<'_>) {
+        for set in [&mut self.voters, &mut self.incoming, &mut self.learners] {
+            *set = set.iter().map(|&id| to.of(&ServerId(id)).0).collect();
+        }
+    }
+}
+
+impl Rename for Input {
+    fn rename(&mut self, to: Renaming<'_>) {
+        match self {
+            Self::Message { from, body } => {
+                rename_id(from, to);
+                body.rename(to);
+            }
+            Self::Change { to: members } => members.rename(to),
+            _ => {}
+        }
+    }
+}
+
+/// Its recipient is the network's to know, and its terms are the adapter's.
+impl Rename for Message {
+    fn rename(&mut self, to: Renaming<'_>) {
+        self.body.rename(to);
+    }
+}
+
+impl Rename for ServerState {
+    fn rename(&mut self, to: Renaming<'_>) {
+        let mut face = self.face.clone();
+        let Shown { vote, log, durable, .. } = &mut face.shown;
+        vote.iter_mut().chain([&mut face.id]).for_each(|id| rename_id(id, to));
+        log.iter_mut()
+            .chain(durable.iter_mut().flatten())
+            .for_each(|entry| entry.config.rename(to));
+        face.key.rename(to);
+        *self = Self::new(
+            face,
+            self.history.iter().map(|input| Arc::new(to.of(&**input))).collect(),
+            true,
+        );
+    }
+}

@@ -1,0 +1,91 @@
+//! Putting a cluster together from a spec and its replicas.
+
+use itertools::Itertools;
+use raftcheck_properties::{Budgets, Judge, Recoveries};
+use raftcheck_spec::{Invalid, Plan, Spec};
+use raftcheck_system::ServerId;
+
+use crate::erased::{AnyReplica, DynReplica};
+use crate::node::ServerNode;
+use crate::replica::Replica;
+
+/// The servers, clients, worker and service that a spec describes.
+#[derive(Clone)]
+pub struct Cluster {
+    pub spec: Spec,
+    pub plan: Plan,
+    pub judge: Judge,
+    pub(crate) replicas: Vec<AnyReplica>,
+    /// For each server, the place in `replicas` of the one that it runs.
+    pub(crate) assignment: Vec<u8>,
+    pub(crate) recoveries: Recoveries,
+}
+
+impl Cluster {
+    /// A cluster in which every server runs `replica`. The `spec` must have passed [`Spec::validate`].
+    pub fn new(spec: Spec, replica: impl Replica) -> Self {
+        Self::mixed(spec, vec![AnyReplica::new(replica)], |_| 0).expect("one replica suits itself")
+    }
+
+    /// A cluster in which each server runs the one of the `replicas` that `choose` picks for it. The
+    /// properties take the first one's state machine for the application.
+    pub fn mixed(
+        spec: Spec,
+        replicas: Vec<AnyReplica>,
+        choose: impl Fn(ServerId) -> u8,
+    ) -> Result<Self, Invalid> {
+        let plan = Plan::of(&spec)?;
+        let assignment = ServerId::all(plan.servers).map(choose).collect_vec();
+        let invalid = |cause: &str| Invalid { key: "cluster".to_owned(), cause: cause.to_owned() };
+        if assignment.iter().any(|&place| usize::from(place) >= replicas.len()) {
+            return Err(invalid("a server is to run a replica that was not given"));
+        }
+        if !replicas.iter().map(|replica| replica.0.message_type()).all_equal() {
+            return Err(invalid("its replicas must have the same type of message"));
+        }
+        let bounds = &spec.bounds;
+        let judge = Judge {
+            cluster: plan.cluster(&spec),
+            properties: spec.checked_properties(),
+            budgets: Budgets {
+                candidates: bounds.candidates,
+                wipes: bounds.wipes,
+                writes: bounds.writes,
+                reads: bounds.reads,
+            },
+            apply: replicas[0].0.state_machine(),
+            goal: Vec::new(),
+            invariants: spec.compile("invariants", &spec.invariants)?,
+            sought: None,
+        };
+        Ok(Self { spec, plan, judge, replicas, assignment, recoveries: Recoveries::default() })
+    }
+
+    pub(crate) fn replica_of(&self, server: &ServerNode) -> &dyn DynReplica {
+        &*self.replicas[usize::from(server.replica)].0
+    }
+
+    /// Why nothing that the cluster has answered can be trusted, if a replica's process has failed.
+    pub fn failure(&self) -> Option<String> {
+        self.replicas.iter().find_map(|replica| replica.0.failure())
+    }
+
+    /// Tests what a search that found no violation has taken on trust, and says what that is. A test
+    /// that fails is a [`Self::failure`].
+    pub fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
+        let assumptions = self.replicas.iter().filter_map(|replica| replica.0.vouch(is_stopped));
+        assumptions.reduce(|all, next| format!("{all} {next}"))
+    }
+
+    /// If a replica answers from a memory of earlier steps, a copy of the cluster that takes each step
+    /// of a run for real.
+    pub fn without_memory(&self) -> Option<Self> {
+        let fresh = self.replicas.iter().map(|replica| replica.0.without_memory()).collect_vec();
+        fresh.iter().any(Option::is_some).then(|| {
+            let either =
+                |(fresh, old): (Option<_>, &AnyReplica)| fresh.unwrap_or_else(|| old.clone());
+            let replicas = fresh.into_iter().zip(&self.replicas).map(either).collect();
+            Self { replicas, ..self.clone() }
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The actors and their inputs, in the terms in which any Raft is judged.
+
+use raftcheck_properties::{Cause, Change, Judge, Observed, Recoveries, Role, View, What};
+use raftcheck_system::{Input, ServerId, Step, catch_panic};
+
+use crate::cluster::Cluster;
+use crate::erased::{AnyInput, AnySignal};
+use crate::node::Node;
+use crate::packet::{ClientTimer, EffectMessage, Packet, Tick};
+
+impl Cluster {
+    /// Fails with the words of a panic in the replica's `view`.
+    pub(crate) fn try_view(&self, node: &Node) -> Result<View, String> {
+        let Some(server) = node.server() else { return Ok(View::default()) };
+        let view = catch_panic(|| self.replica_of(server).view(&server.state))?;
+        Ok(View { cut: server.is_cut, ..view })
+    }
+
+    /// The `step`, given the view of the state that it ends in.
+    pub(crate) fn change_to(&self, step: &Step<'_, Self>, after: View) -> Change {
+        let before = self.view(step.before);
+        let from_forced_cluster = match step.input {
+            Input::Deliver { message: Packet::Peer(message), .. } => {
+                message.is_from_forced_cluster()
+            }
+            _ => None,
+        };
+        let effects = |node: &Node| node.outsider().map(|outsider| outsider.effects_carried_out());
+        let sent = step.sent.iter().map(|(to, packet)| (*to, packet_cause(step.actor, packet)));
+        Change {
+            server: step.actor,
+            cause: self.cause(step.input),
+            sent: sent.collect(),
+            across_shrink: from_forced_cluster.is_some_and(|forced| forced != before.forced),
+            took_effect: effects(step.before) != effects(step.after),
+            before,
+            after,
+        }
+    }
+}
+
+impl Observed for Cluster {
+    fn judge(&self) -> &Judge {
+        &self.judge
+    }
+
+    /// A server whose view panics looks new. The step that leads to it is a violation.
+    fn view(&self, node: &Node) -> View {
+        self.try_view(node).unwrap_or_else(|_| View { role: Role::Follower, ..View::default() })
+    }
+
+    fn cause(&self, input: &AnyInput) -> Cause {
+        match input {
+            Input::Deliver { from, message } => packet_cause(*from, message),
+            Input::Timer(tick) => tick_cause(tick),
+        }
+    }
+
+    fn change(&self, step: &Step<'_, Self>) -> Change {
+        self.change_to(step, self.try_view(step.after).unwrap_or_else(|_| self.view(step.before)))
+    }
+
+    fn for_recovery(&self, more_entries: u8) -> Self {
+        let mut cluster = self.clone();
+        cluster.plan.clients = 0;
+        cluster.spec.bounds.entries += more_entries;
+        cluster.spec.bounds.values = 1;
+        cluster.replicas = self.replicas.iter().map(|replica| replica.0.without_limits()).collect();
+        cluster
+    }
+
+    fn recoveries(&self) -> &Recoveries {
+        &self.recoveries
+    }
+}
+
+pub(crate) fn tick_cause(tick: &Tick<AnySignal>) -> Cause {
+    match *tick {
+        Tick::Server(ref timer) => timer.cause(),
+        Tick::Client(ClientTimer::Invoke(request)) => What::Invoke { request }.into(),
+        Tick::Client(ClientTimer::Retry) => What::Retry.into(),
+        Tick::Client(ClientTimer::GiveUp(request)) => What::GiveUp { request }.into(),
+        Tick::WorkerCrash => What::Restart.into(),
+        Tick::Partition => What::Partition.into(),
+        Tick::ListTimers => Cause { own: Some("ListTimers".to_owned()), ..What::OwnTimer.into() },
+    }
+}
+
+fn packet_cause(from: ServerId, packet: &Packet<AnySignal>) -> Cause {
+    let cause = match *packet {
+        Packet::Peer(ref message) => message.cause(),
+        Packet::Request(request) => What::Request { request }.into(),
+        Packet::Answer(request, outcome) => What::Answer { request, outcome }.into(),
+        Packet::Effect(EffectMessage::Intent(effect)) => What::Intent { effect }.into(),
+        Packet::Effect(EffectMessage::Call { effect, generation }) => {
+            What::Call { effect, generation }.into()
+        }
+        Packet::Effect(EffectMessage::Lookup { effect, .. }) => What::Lookup { effect }.into(),
+        Packet::Effect(EffectMessage::Reply { effect, done, .. }) => {
+            What::ServiceReply { effect, done }.into()
+        }
+    };
+    Cause { from: Some(from), ..cause }
+}

@@ -1,0 +1,130 @@
+//! The cluster as a system that the engine can search.
+
+use raftcheck_properties::{Event, EventKind, Monitor, Observed, WithState, progress};
+use raftcheck_spec::Terms;
+use raftcheck_system::{
+    InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term, TermStructure,
+    Violation,
+};
+
+use crate::cluster::Cluster;
+use crate::node::Node;
+use crate::packet::Packet;
+
+impl Semantics for Cluster {
+    type Monitor = Monitor;
+    type Event = Vec<Event>;
+    type Facts = WithState<Node>;
+
+    fn actors(&self) -> usize {
+        self.judge.cluster.names.len()
+    }
+
+    fn timers(&self, id: ServerId, node: &Node) -> Vec<Self::Timer> {
+        self.ticks(id, node)
+    }
+
+    fn initial_monitor(&self) -> Monitor {
+        Monitor::default()
+    }
+
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
+        let event = |kind| Event { server: step.actor, term: self.term(step.after), deed: kind };
+        let after = match self.try_view(step.after) {
+            Ok(view) => view,
+            Err(words) => {
+                return StepReport {
+                    event: Some(vec![event(EventKind::ViewPanicked(words))]),
+                    coverage: 0,
+                };
+            }
+        };
+        let mut report = self.judge.report(&self.change_to(step, after));
+        if step.after.server().is_some_and(|server| self.has_outgrown_log(server)) {
+            report.event.get_or_insert_default().push(event(EventKind::OutgrewLog));
+        }
+        report
+    }
+
+    fn observe(&self, monitor: &Monitor, events: &Vec<Event>) -> Judgement<Monitor> {
+        self.judge.observe(monitor, events)
+    }
+
+    fn facts(&self, node: &Node) -> Self::Facts {
+        progress::facts(self, node)
+    }
+
+    fn history(&self, monitor: &Monitor) -> Monitor {
+        monitor.history()
+    }
+
+    fn invariant(&self, history: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+        progress::invariant(self, history, facts)
+    }
+
+    fn name_of(&self, id: ServerId) -> String {
+        self.judge.cluster.name(id).to_owned()
+    }
+
+    fn describe_state(&self, id: ServerId, node: &Node) -> String {
+        let words = self.judge.cluster.describe(id, &self.view(node));
+        match node.server().and_then(|server| self.replica_of(server).describe(&server.state)) {
+            Some(more) => format!("{words} with {more}"),
+            None => words,
+        }
+    }
+
+    fn describe_input(&self, input: &InputOf<Self>) -> String {
+        self.judge.cluster.describe_cause(&self.cause(input))
+    }
+}
+
+impl Symmetry for Cluster {
+    fn symmetry(&self) -> Vec<Vec<ServerId>> {
+        self.plan.classes(|id| {
+            let is_named = self.judge.expressions().any(|expression| expression.named.contains(id));
+            let place = self.assignment[id.index()];
+            (is_named.then_some(id), place, self.replicas[usize::from(place)].0.kind(id))
+        })
+    }
+}
+
+impl TermStructure for Cluster {
+    fn term_bound(&self) -> Option<u16> {
+        match self.spec.bounds.terms {
+            Terms::UpTo(highest) => Some(highest),
+            Terms::Unbounded => None,
+        }
+    }
+
+    fn term(&self, node: &Node) -> Term {
+        node.server().map_or(Term::ZERO, |server| self.replica_of(server).term(&server.state))
+    }
+
+    fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Self::Timer> {
+        self.timeouts(id, node, new)
+    }
+
+    fn closes_terms(&self) -> bool {
+        // Whether milestones come in a given order depends on real time.
+        self.spec.crosses_terms().is_none()
+            && self.judge.goal.len() <= 1
+            && self.judge.goal.iter().all(|milestone| milestone.allows_closing())
+            && self.judge.expressions().all(|expression| self.blocks_closing(expression).is_none())
+    }
+
+    fn message_term(&self, packet: &Self::Msg) -> Term {
+        if let Packet::Peer(message) = packet { message.term() } else { Term::ZERO }
+    }
+
+    fn close(&self, node: &Node) -> Node {
+        match node.server() {
+            Some(server) => Node::Server(server.with(self.replica_of(server).close(&server.state))),
+            None => node.clone(),
+        }
+    }
+
+    fn close_monitor(&self, monitor: &Monitor) -> Monitor {
+        monitor.closed()
+    }
+}

@@ -1,0 +1,170 @@
+//! Who counts as a set of survivors, what they may do, and what they must manage.
+
+use raftcheck_system::{ServerId, Term, numbering};
+
+use super::graph::{ABSENT, Graph, Locals};
+use super::outline::Outline;
+use crate::{Config, Index, Observed, ServerSet, What};
+
+/// One election to get a leader, and one more in case that leader removes itself.
+const MORE_TERMS: u16 = 2;
+
+/// The place of the last entry that a leader has appended in the recovery.
+pub type Fresh = Option<(Index, Term)>;
+
+/// What some survivors must manage.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub survivors: ServerSet,
+    /// If set, this server leads and must do without an election.
+    pub incumbent: Option<ServerId>,
+    /// Whether the new entry must reach every member among them. If not, any one may commit it.
+    pub is_for_all: bool,
+    last_term: Term,
+}
+
+impl<S: Observed> Graph<S> {
+    pub fn servers<'g>(
+        &'g self,
+        locals: &'g Locals,
+    ) -> impl Iterator<Item = (ServerId, &'g Outline)> + Clone {
+        let present =
+            ServerId::all(locals.len()).zip(locals).filter(|(_, local)| **local != ABSENT);
+        present.map(|(id, &local)| (id, self.outline(local)))
+    }
+
+    /// The survivors that `config` knows under their present generation.
+    fn known_to(&self, config: &Config, locals: &Locals) -> ServerSet {
+        self.servers(locals)
+            .filter(|(id, server)| server.wipes == config.generations.of(*id))
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    /// Whether the survivors have done their `task`.
+    pub fn has_recovered(&self, task: &Task, locals: &Locals, fresh: Fresh) -> bool {
+        if task.is_for_all {
+            return self.laggards(locals, fresh).is_empty();
+        }
+        fresh.is_some_and(|(index, term)| {
+            self.servers(locals).any(|(_, server)| {
+                server.commit >= index
+                    && server.log.get(index).is_some_and(|entry| entry.term == term)
+            })
+        })
+    }
+
+    /// Whether these servers are enough to elect a leader and to commit under `config`.
+    fn is_quorum(&self, config: &Config, locals: &Locals) -> bool {
+        let cluster = &self.system.judge().cluster;
+        let known = self.known_to(config, locals);
+        cluster.can_elect(config, known) && cluster.can_commit(config, known)
+    }
+
+    /// The survivors that have not committed the `fresh` entry and the end of every change, though the
+    /// configuration of the survivor that has come furthest has them as members.
+    pub fn laggards(&self, locals: &Locals, fresh: Fresh) -> ServerSet {
+        let servers = self.servers(locals);
+        let Some(((index, term), (_, furthest))) =
+            fresh.zip(servers.clone().max_by_key(|(_, server)| server.log_end))
+        else {
+            return servers.map(|(id, _)| id).collect();
+        };
+        let (changed, config) = furthest.latest_config;
+        let is_done = |server: &Outline| {
+            server.log.get(index).is_some_and(|entry| entry.term == term)
+                && server.commit >= index.max(changed)
+                && server.believed_config == config
+                && !config.is_joint()
+        };
+        let members = config.members() & self.known_to(&config, locals);
+        servers
+            .filter(|(id, server)| {
+                (members.is_empty() || members.contains(*id)) && !is_done(server)
+            })
+            .map(|(id, _)| id)
+            .collect()
+    }
+}
+
+impl Task {
+    /// `None` unless these servers can all talk, and are a quorum of each configuration in their logs.
+    /// The first configuration is in no log, and counts while a likely leader still goes by it.
+    pub fn of<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
+        let (cluster, servers) = (&graph.system.judge().cluster, graph.servers(locals));
+        let survivors: ServerSet = servers.clone().map(|(id, _)| id).collect();
+        let (top, newest) = (
+            servers.clone().map(|(_, server)| server.term).max()?,
+            servers.clone().map(|(_, server)| server.log_end).max()?,
+        );
+        let is_on_top = |server: &Outline| server.leads && server.term == top;
+        let mut configs = servers.clone().flat_map(|(_, server)| {
+            let in_force =
+                (is_on_top(server) || server.log_end == newest).then_some(server.config_in_force);
+            server.configs.iter().map(|&(_, config)| config).chain(in_force)
+        });
+        let is_quorum = configs.all(|config| graph.is_quorum(&config, locals));
+        let stays = |id: ServerId, server: &Outline| {
+            let (_, latest) = server.latest_config;
+            !server.handing_over
+                && if latest.is_joint() { latest.incoming } else { latest.voters }.contains(id)
+        };
+        let can_talk = survivors.iter().all(|id| (survivors - cluster.reach(id)).is_empty());
+        (is_quorum && can_talk).then(|| Self {
+            survivors,
+            incumbent: servers
+                .clone()
+                .find(|&(id, server)| is_on_top(server) && stays(id, server))
+                .map(|(id, _)| id),
+            is_for_all: true,
+            last_term: terms_after(top),
+        })
+    }
+
+    /// The least that can be asked of one side of a partition, where no set of servers has a task of
+    /// its own: to commit a new entry anywhere. `None` if they are no quorum of any configuration.
+    pub fn last_resort<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
+        let servers = graph.servers(locals);
+        let mut configs = servers.clone().flat_map(|(_, server)| {
+            server.configs.iter().map(|&(_, config)| config).chain([server.config_in_force])
+        });
+        let top = servers.clone().map(|(_, server)| server.term).max()?;
+        configs.any(|config| graph.is_quorum(&config, locals)).then(|| Self {
+            survivors: servers.map(|(id, _)| id).collect(),
+            incumbent: None,
+            is_for_all: false,
+            last_term: terms_after(top),
+        })
+    }
+
+    /// Whether both allow the same steps, to those who survive in both.
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        *self == Self { survivors: self.survivors, ..*other }
+    }
+
+    /// How soon a calm cluster would fire this timer, from 0, or `None` if it may not fire at all.
+    /// No failure may, and nothing that begins a change of membership.
+    pub fn urgency(&self, server: &Outline, what: What, fresh: Fresh) -> Option<u8> {
+        let may_elect = self.incumbent.is_none();
+        match what {
+            What::Flush | What::Apply | What::Heartbeat => Some(0),
+            What::Propose if fresh.is_none_or(|(_, term)| term < server.term) => Some(1),
+            What::ChangeMembership if server.latest_config.1.is_joint() => Some(2),
+            What::ForgetLeader | What::PromiseEnd | What::LeaseEnd | What::StepDown
+                if may_elect =>
+            {
+                Some(3)
+            }
+            What::ElectionTimeout if may_elect && server.term < self.last_term => Some(ELECTION),
+            What::OwnTimer => Some(ELECTION + 1),
+            _ => None,
+        }
+    }
+}
+
+fn terms_after(top: Term) -> Term {
+    numbering::term(numbering::number(top) + MORE_TERMS)
+}
+
+/// The urgency of an election timeout.
+pub const ELECTION: u8 = 4;

@@ -1,0 +1,135 @@
+//! Judging every set of survivors, the smallest first, so that each can build on a smaller one.
+//!
+//! While fewer survivors recover, the rest may simply hear nothing. Many states lead to the same end, and
+//! whether the rest catch up from there is worked out once.
+
+use std::collections::HashMap;
+
+use foldhash::fast::RandomState;
+use itertools::Itertools;
+use raftcheck_system::{Interner, ServerId, Violation};
+
+use super::graph::{ABSENT, Graph, Id, Locals, LocalsKey};
+use super::recovery::{Scene, Stuck};
+use super::survivors::{Fresh, Task};
+use crate::{MAX_SERVERS, Observed};
+
+/// Past this many moments or verdicts, those are forgotten. Each is a little under where a table would double.
+const MAX_MOMENTS: usize = 110_000;
+const MAX_VERDICTS: usize = 220_000;
+
+/// A point in a recovery at which no message is on its way.
+pub type Moment = (Task, LocalsKey, Fresh);
+
+/// The place in [`Known::ends`] of a recovery, or `None` if the servers need not recover.
+type Verdict = Result<Option<Id>, Stuck>;
+
+#[derive(Default)]
+pub struct Known {
+    /// For a set of servers, its number and its verdict. The key is the number of the set without its
+    /// first server, and the state of that one.
+    verdicts: HashMap<(Id, Id), (Id, Verdict), RandomState>,
+    /// The moments from which a recovery is known, each with its end. Most calm runs soon join one.
+    pub moments: HashMap<Moment, Id, RandomState>,
+    ends: Interner<Moment>,
+}
+
+impl Known {
+    pub fn end(&mut self, moment: Moment) -> Id {
+        self.ends.intern(moment).0
+    }
+
+    fn trim(&mut self) {
+        if self.ends.len() > MAX_MOMENTS {
+            *self = Self::default();
+        }
+        if self.verdicts.len() > MAX_VERDICTS {
+            self.verdicts.clear();
+        }
+        if self.moments.len() > MAX_MOMENTS {
+            self.moments.clear();
+        }
+    }
+}
+
+impl<S: Observed> Graph<S> {
+    pub fn check(&mut self, all: Locals) -> Result<(), Violation> {
+        self.known.trim();
+        let (mut numbers, mut ends) = ([ABSENT; 1 << MAX_SERVERS], [None; 1 << MAX_SERVERS]);
+        for place in 0..self.subsets.len() {
+            let subset = self.subsets[place];
+            let key = (numbers[subset & (subset - 1)], all[subset.trailing_zeros() as usize]);
+            let locals = || -> Locals {
+                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT })
+            };
+            let smaller = (0..MAX_SERVERS).filter_map(|id| ends[subset & !(1 << id)]);
+            let known = self.known.verdicts.get(&key).copied();
+            let (number, verdict) = known.unwrap_or_else(|| {
+                let (verdict, is_costly) = self.judge(locals(), smaller);
+                let judged = (self.known.verdicts.len() as Id, verdict);
+                // The search seldom asks twice about all servers.
+                if is_costly || place + 1 < self.subsets.len() {
+                    self.known.verdicts.insert(key, judged);
+                }
+                judged
+            });
+            numbers[subset] = number;
+            ends[subset] = verdict.map_err(|stuck| self.account(locals(), stuck))?;
+        }
+        if ends.iter().any(Option::is_some) { Ok(()) } else { self.check_last_resort(all) }
+    }
+
+    /// No set of servers is sure to be a quorum, so nothing has been asked of any. Some side of the
+    /// partition must still commit. Until the partition has fallen, a script may yet change the voters.
+    fn check_last_resort(&mut self, all: Locals) -> Result<(), Violation> {
+        let cluster = &self.system.judge().cluster;
+        if cluster.partition.is_some() && self.servers(&all).any(|(_, server)| !server.is_cut) {
+            return Ok(());
+        }
+        let left = cluster.all().iter().filter(|&id| cluster.reach(id).contains(id));
+        let sides = left.map(|id| cluster.side_of(id)).unique().collect_vec();
+        let mut doubt = None;
+        for side in &sides {
+            let locals =
+                std::array::from_fn(
+                    |id| if side.contains(ServerId::at(id)) { all[id] } else { ABSENT },
+                );
+            let Some(task) = Task::last_resort(self, &locals) else { continue };
+            let calm = self.recover_calmly(&task, locals);
+            match calm.map_or_else(|| self.try_every_run(&task, locals), Ok) {
+                Ok(_) => return Ok(()),
+                Err(Stuck::AsFarAsSearched) => doubt = Some(*side),
+                Err(Stuck::Certainly) => {}
+            }
+        }
+        Err(doubt.map_or_else(|| self.no_quorum(&all, &sides), |side| self.gave_up(side)))
+    }
+
+    /// The verdict on one set of servers, with whether every run had to be tried. The `smaller` ends are of the same servers but one.
+    fn judge(&mut self, locals: Locals, smaller: impl Iterator<Item = Id>) -> (Verdict, bool) {
+        let Some(task) = Task::of(self, &locals) else { return (Ok(None), false) };
+        match self.catch_up(&task, locals, smaller).or_else(|| self.recover_calmly(&task, locals)) {
+            None => (self.try_every_run(&task, locals).map(Some), true),
+            end => (Ok(end), false),
+        }
+    }
+
+    /// A recovery that begins with one of the `smaller`.
+    fn catch_up(
+        &mut self,
+        task: &Task,
+        locals: Locals,
+        smaller: impl Iterator<Item = Id>,
+    ) -> Option<Id> {
+        let mut smaller = smaller.map(|end| self.known.ends[end]);
+        let (_, LocalsKey(ahead), fresh) =
+            smaller.find(|(theirs, ..)| task.has_same_rules(theirs))?;
+        let locals =
+            std::array::from_fn(|id| if ahead[id] == ABSENT { locals[id] } else { ahead[id] });
+        let moment = (*task, LocalsKey(locals), fresh);
+        self.known.moments.get(&moment).copied().or_else(|| {
+            let end = self.run_calmly(task, &mut Scene::at(locals, fresh), None, |_, _| {})?;
+            Some(*self.known.moments.entry(moment).or_insert(end))
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! A server, its messages and its timers, in the terms in which any Raft is judged.
+
+use raftcheck_cluster::Signal;
+use raftcheck_properties::{
+    self as properties, Cause, LeaseId, Ledger, ReadView, ServerSet, View, What,
+};
+use raftcheck_system::Term;
+
+use crate::{Body, Log, Message, Raft, Read, Role, Server, Stage, Timer};
+
+impl From<&Role> for properties::Role {
+    fn from(role: &Role) -> Self {
+        match role {
+            Role::Follower => Self::Follower,
+            Role::PreCandidate { .. } => Self::PreCandidate,
+            Role::Candidate { .. } => Self::Candidate,
+            Role::Leader(_) => Self::Leader,
+        }
+    }
+}
+
+impl Raft {
+    pub(crate) fn view_of(&self, server: &Server) -> View {
+        let votes = match &server.role {
+            Role::Candidate { votes } => votes.keys().copied().collect(),
+            _ => ServerSet::EMPTY,
+        };
+        let leader = server.leader_state();
+        let read = |(read, stage): (&Read, &Stage)| ReadView {
+            request: read.request,
+            confirmed: if let Stage::Confirmed { index } = *stage { Some(index) } else { None },
+        };
+        View {
+            role: (&server.role).into(),
+            term: server.term,
+            voted_for: server.voted_for,
+            log: ledger(&server.log),
+            flushed: server.writes.as_ref().map(|writes| ledger(&writes.flushed.log)),
+            commit: server.commit,
+            applied: server.applied,
+            machine: server.machine.clone(),
+            config: self.config(server),
+            votes,
+            matched: leader
+                .iter()
+                .flat_map(|leader| &leader.followers)
+                .map(|(&id, known)| (id, known.matched))
+                .collect(),
+            wipes: server.wipes,
+            forced: server.forced,
+            cut: false,
+            handing_over: leader.is_some_and(|leader| leader.handing_over),
+            reads: server.reads.iter().map(read).collect(),
+            lease: leader.and_then(|leader| {
+                leader
+                    .lease
+                    .promised
+                    .map(|_| LeaseId { term: server.term, round: leader.lease.round })
+            }),
+            promises: server.promises.iter().copied().collect(),
+        }
+    }
+}
+
+fn ledger(log: &Log) -> Ledger {
+    Ledger { snapshot: log.snapshot.clone(), entries: log.entries.clone() }
+}
+
+impl Signal for Timer {
+    fn cause(&self) -> Cause {
+        Cause::from(match *self {
+            Timer::Election(_) => What::ElectionTimeout,
+            Timer::ForgetLeader => What::ForgetLeader,
+            Timer::StepDown => What::StepDown,
+            Timer::Transfer(to) => What::Transfer { to },
+            Timer::Propose(_) => What::Propose,
+            Timer::Heartbeat => What::Heartbeat,
+            Timer::Apply => What::Apply,
+            Timer::BeginChange(_) | Timer::FinishChange => What::ChangeMembership,
+            Timer::Compact(_) => What::Compact,
+            Timer::ServeRead(read) => What::ServeRead { read: read.id },
+            Timer::AskLease => What::AskLease,
+            Timer::LeaseEnd => What::LeaseEnd,
+            Timer::PromiseEnd => What::PromiseEnd,
+            Timer::Flush => What::Flush,
+            Timer::Crash => What::Restart,
+            Timer::Wipe => What::Wipe,
+            Timer::ForceShrink => What::ForceShrink,
+        })
+    }
+}
+
+impl Signal for Message {
+    fn cause(&self) -> Cause {
+        let what = match self.body {
+            Body::RequestVote { .. } => What::VoteRequest,
+            Body::Vote { granted } => What::VoteReply { granted },
+            Body::Append(ref append) => What::Append {
+                after: append.prev.index,
+                last: append.last(),
+                commit: append.commit,
+            },
+            Body::Accepted { last } => What::AppendAccepted { last },
+            Body::Rejected { prev, .. } => What::AppendRejected { after: prev },
+            Body::Snapshot(ref snapshot) => What::InstallSnapshot { last: snapshot.index },
+            Body::RequestPreVote { .. } => What::PreVoteRequest,
+            Body::PreVote { .. } => What::PreVoteReply,
+            Body::TimeoutNow => What::TimeoutNow,
+            Body::Confirm { read } => What::ConfirmRequest { read },
+            Body::Confirmed { read } => What::ConfirmReply { read },
+            Body::AskReadIndex { read } => What::ReadIndexRequest { read: read.id },
+            Body::ReadIndex { read, index } => What::ReadIndexReply { read: read.id, index },
+            Body::AskPromise { .. } => What::LeaseRequest,
+            Body::Promise { .. } => What::LeaseReply,
+        };
+        Cause { term: Some(self.term), ..what.into() }
+    }
+
+    fn term(&self) -> Term {
+        self.term
+    }
+
+    fn is_from_forced_cluster(&self) -> Option<bool> {
+        Some(self.incarnations.forced)
+    }
+}

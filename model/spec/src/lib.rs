@@ -1,0 +1,122 @@
+//! What to check: a cluster, its bounds, the protocol's options, and what is expected.
+//! docs/specs.md describes every key.
+//!
+//! A [`Spec`] is plain data. [`Spec::validate`] refuses one that makes no sense, [`Plan`] resolves its
+//! names, and [`Spec::in_words`] says what a verdict on it covers.
+//!
+//! ```
+//! let text = "cluster.servers = 3\nbounds = { terms = 2, entries = 1 }";
+//! let mut spec: raftcheck_spec::Spec = toml::from_str(text).unwrap();
+//! assert!(spec.in_words().starts_with("3 servers, up to 2 terms, up to 1 entry in a log"));
+//!
+//! spec.cluster.learners = vec!["D".to_owned()];
+//! assert_eq!(spec.validate().unwrap_err().key, "cluster.learners");
+//! ```
+
+mod adapter;
+mod bounds;
+mod closing;
+mod cluster;
+mod fault;
+mod options;
+mod partition;
+mod plan;
+mod properties;
+mod validate;
+mod words;
+mod zones;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use raftcheck_properties::{Expression, Milestone, Property};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use adapter::Adapter;
+pub use bounds::{Bounds, Terms};
+pub use cluster::{Change, ChangeOrder, Cluster, Servers};
+pub use fault::Fault;
+pub use options::*;
+pub use plan::Plan;
+pub use validate::Invalid;
+pub use zones::Stage;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub struct Spec {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// `None` for every one that applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub properties: Option<BTreeSet<Property>>,
+    /// Steps to take, and assertions to check, before the search starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<String>,
+    pub cluster: Cluster,
+    pub bounds: Bounds,
+    #[serde(default)]
+    pub protocol: Protocol,
+    #[serde(default)]
+    pub clients: Clients,
+    #[serde(default)]
+    pub effects: Effects,
+    #[serde(default)]
+    pub failures: Failures,
+    #[serde(default)]
+    pub expect: Expect,
+    /// By name, CEL expressions that must be true in every state.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub invariants: BTreeMap<String, String>,
+    /// By name, CEL expressions that some run must make true.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub goals: BTreeMap<String, String>,
+    /// The parameters of a variant of Raft.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub variant: serde_json::Map<String, serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<Adapter>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+pub struct Expect {
+    /// If set, only this is checked, and it must break.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub violates: Option<Property>,
+    /// Milestones without which a pass would be empty.
+    pub reaches: BTreeSet<Milestone>,
+    /// Milestones that no run may reach.
+    pub avoids: BTreeSet<Milestone>,
+    /// Sequences of milestones, each of which some run must pass in order.
+    pub goals: Vec<Vec<Milestone>>,
+}
+
+impl Spec {
+    pub fn has_clients(&self) -> bool {
+        self.bounds.writes > 0 || self.bounds.reads > 0
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.bounds.writes > 0 && self.clients.commands.contains(&Write::Order)
+    }
+
+    /// The expressions of the table `key`, which are the `invariants` or the `goals`.
+    pub fn compile(
+        &self,
+        key: &str,
+        expressions: &BTreeMap<String, String>,
+    ) -> Result<Vec<Expression>, Invalid> {
+        let compile = |(name, source): (&String, &String)| {
+            Expression::compile(name, source, &self.cluster.servers.0)
+                .map_err(|cause| Invalid { key: format!("{key}.{name}"), cause })
+        };
+        expressions.iter().map(compile).collect()
+    }
+
+    /// Whether an operator may force a configuration on a server.
+    fn has_operator(&self) -> bool {
+        let forcing = [Fault::ForcedQuorumShrink, Fault::UncommittedConfigForced];
+        self.failures.forced_shrink.is_some()
+            || forcing.iter().any(|fault| self.protocol.faults.contains(fault))
+    }
+}

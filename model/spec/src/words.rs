@@ -1,0 +1,240 @@
+//! A spec's bounds in words, so that no verdict is read as saying more than it does.
+
+use itertools::Itertools;
+use raftcheck_properties::and_list;
+
+use crate::*;
+
+fn counted(count: impl Into<usize>, one: &str, many: &str) -> String {
+    let count = count.into();
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// The phrases whose conditions hold.
+fn chosen<const N: usize>(phrases: [(bool, &str); N]) -> Vec<String> {
+    phrases.into_iter().filter(|(holds, _)| *holds).map(|(_, phrase)| phrase.to_owned()).collect()
+}
+
+impl Spec {
+    /// "3 servers, any number of terms, up to 2 entries in a log, …". The spec must be valid.
+    pub fn in_words(&self) -> String {
+        let plan = Plan::of(self).expect("a valid spec");
+        and_list(
+            [
+                self.cluster_words(&plan),
+                self.bound_words(),
+                self.protocol_words(),
+                self.client_words(),
+                self.failure_words(&plan),
+            ]
+            .concat(),
+        )
+    }
+
+    fn cluster_words(&self, plan: &Plan) -> Vec<String> {
+        let (cluster, known) = (&self.cluster, plan.cluster(self));
+        let procedure = if self.protocol.membership == Membership::Joint {
+            "by joint consensus"
+        } else {
+            "one server at a time"
+        };
+        let ends = plan
+            .stages(Membership::SingleServer)
+            .iter()
+            .map(|config| known.config(config))
+            .collect_vec();
+        let members = match cluster.change_order {
+            _ if cluster.changes.is_empty() && plan.initial.voters.len() == plan.servers => {
+                String::new()
+            }
+            _ if cluster.changes.is_empty() => format!(" ({})", ends[0]),
+            ChangeOrder::Listed => format!(" ({}, {procedure})", ends.join(" → ")),
+            ChangeOrder::Any => format!(
+                " ({}, then {} in any order, {procedure})",
+                ends[0],
+                counted(cluster.changes.len(), "change", "changes")
+            ),
+        };
+        let phrases = [
+            (!self.script.is_empty()).then(|| {
+                format!(
+                    "runs that open with the script's {}",
+                    counted(self.script.len(), "line", "lines")
+                )
+            }),
+            Some(counted(plan.servers, "server", "servers") + &members),
+            cluster
+                .election_quorum
+                .map(|size| format!("elections by {}", counted(size, "vote", "votes"))),
+            cluster
+                .commit_quorum
+                .map(|size| format!("commits by {}", counted(size, "copy", "copies"))),
+        ];
+        phrases.into_iter().flatten().collect()
+    }
+
+    fn bound_words(&self) -> Vec<String> {
+        let bounds = &self.bounds;
+        let on_top = if self.cluster.changes.is_empty() { "" } else { " besides configurations" };
+        let phrases = [
+            Some(match bounds.terms {
+                Terms::UpTo(highest) => format!("up to {}", counted(highest, "term", "terms")),
+                Terms::Unbounded => "any number of terms".to_owned(),
+            }),
+            bounds
+                .candidates
+                .map(|most| format!("at most {} a term", counted(most, "candidate", "candidates"))),
+            Some(match bounds.entries {
+                0 => format!("no entries{on_top}"),
+                most => format!("up to {} in a log{on_top}", counted(most, "entry", "entries")),
+            }),
+            (bounds.values > 1).then(|| format!("{} distinct values", bounds.values)),
+        ];
+        phrases.into_iter().flatten().collect()
+    }
+
+    fn protocol_words(&self) -> Vec<String> {
+        let protocol = &self.protocol;
+        if let Some(adapter) = &self.adapter {
+            let options = serde_json::Value::from(adapter.options.clone());
+            return chosen([
+                (true, &format!("the implementation behind `{}`", adapter.command.join(" "))),
+                (!adapter.options.is_empty(), &format!("its options {options}")),
+                (protocol.snapshots, "snapshots"),
+            ]);
+        }
+        let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
+        chosen([
+            (protocol.appends == Appends::One, "at most one entry an append"),
+            (protocol.appends == Appends::Any, "appends of any length"),
+            (protocol.appends == Appends::WholeLog, "only whole-log appends"),
+            (protocol.back_off == BackOff::Hint, "back-off by hint"),
+            (protocol.stale_requests == StaleRequests::Reject, "stale requests rejected"),
+            (!self.bounds.tell_commit, "followers never told the commit index"),
+            (protocol.pre_vote, "pre-vote"),
+            (protocol.sticky_leader, "leader stickiness"),
+            (protocol.transfer, "one leadership transfer a term"),
+            (
+                is_joint && protocol.early_finish,
+                "joint stages ended by any leader that knows them committed",
+            ),
+            (
+                is_joint && !protocol.early_finish,
+                "joint stages ended only after a commit in the leader's own term",
+            ),
+            (protocol.take_effect == TakeEffect::OnApply, "configurations in force once applied"),
+            (protocol.snapshots, "snapshots"),
+            (
+                protocol.disk == DiskMode::Queued,
+                &format!(
+                    "up to {}",
+                    counted(self.bounds.unflushed, "unflushed write", "unflushed writes")
+                ),
+            ),
+            (protocol.apply == Apply::Lagging, "lagging apply"),
+        ])
+    }
+
+    fn client_words(&self) -> Vec<String> {
+        let Self { bounds, clients, protocol, effects, .. } = self;
+        let (writes, reads) = (bounds.writes > 0, bounds.reads > 0);
+        let clocks = match protocol.faults.contains(&Fault::LeaseWithoutClockBound) {
+            true => "clocks that drift freely",
+            false => {
+                "clocks assumed to drift so little that a lease runs out before any promise behind it"
+            }
+        };
+        chosen([
+            (self.has_clients(), &counted(bounds.clients, "client", "clients")),
+            (
+                writes,
+                &format!(
+                    "up to {} ({})",
+                    counted(bounds.writes, "write", "writes"),
+                    clients.commands.iter().join(" or ")
+                ),
+            ),
+            (
+                reads,
+                &format!("up to {} ({})", counted(bounds.reads, "read", "reads"), protocol.reads),
+            ),
+            (self.has_clients(), &counted(bounds.keys, "key", "keys")),
+            (self.has_clients() && !clients.give_up, "clients that never give up"),
+            (writes && clients.reuse_ids, "request ids reused"),
+            (writes && clients.expiry, "records that expire"),
+            (
+                protocol.reads == Reads::Lease,
+                &format!("up to {} a term", counted(bounds.leases, "lease", "leases")),
+            ),
+            (protocol.reads == Reads::Lease, clocks),
+            (
+                self.has_effects() && effects.service == ServiceKind::Idempotent,
+                "an idempotent service",
+            ),
+            (
+                self.has_effects() && effects.service == ServiceKind::Plain,
+                "a service that is not idempotent",
+            ),
+            (
+                self.has_effects() && effects.service == ServiceKind::Mixed,
+                "a service that is idempotent for every other request",
+            ),
+            (
+                self.has_effects() && effects.on_doubt == OnDoubt::Retry,
+                "a worker that calls again when in doubt",
+            ),
+            (
+                self.has_effects() && self.failures.crashes,
+                &format!(
+                    "up to {}",
+                    counted(bounds.worker_crashes, "worker crash", "worker crashes")
+                ),
+            ),
+        ])
+    }
+
+    fn failure_words(&self, plan: &Plan) -> Vec<String> {
+        let (shrink, faults) = (self.failures.forced_shrink.as_ref(), &self.protocol.faults);
+        let groups = self
+            .failures
+            .partition
+            .iter()
+            .map(|names| self.cluster.resolve("", names).expect("a valid spec"));
+        chosen([
+            (
+                !self.failures.partition.is_empty(),
+                &format!(
+                    "a lasting partition into {}",
+                    groups.map(|group| plan.cluster(self).set(group)).join(" | ")
+                ),
+            ),
+            (
+                self.failures.lost_zone.is_some(),
+                &format!("the zone {} lost", self.failures.lost_zone.iter().join("")),
+            ),
+            (self.failures.crashes, "any number of crashes"),
+            (!self.failures.crashes, "no crashes"),
+            (
+                self.bounds.wipes > 0,
+                &format!("up to {}", counted(self.bounds.wipes, "lost disk", "lost disks")),
+            ),
+            (
+                shrink.is_some(),
+                &format!("a forced shrink to {}", plan.cluster(self).set(plan.survivors)),
+            ),
+            (
+                shrink.is_some_and(|shrink| shrink.stop_others),
+                "the other servers assumed stopped from then on",
+            ),
+            (shrink.is_some_and(|shrink| shrink.new_cluster_id), "a new cluster id"),
+            (
+                !faults.is_empty(),
+                &format!(
+                    "the {} {}",
+                    if faults.len() == 1 { "fault" } else { "faults" },
+                    and_list(faults)
+                ),
+            ),
+        ])
+    }
+}
