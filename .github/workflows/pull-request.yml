@@ -11,7 +11,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
       - uses: Swatinem/rust-cache@v2
@@ -21,7 +21,7 @@ jobs:
             export TARGET_BASELINE="$RUNNER_TEMP/target.json"
           fi
           .ci/run
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: raftcheck

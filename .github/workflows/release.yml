@@ -12,8 +12,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, name: linux-x86_64 }
-          - { os: ubuntu-22.04-arm, name: linux-aarch64 }
+          - { os: ubuntu-24.04, name: linux-x86_64 }
+          - { os: ubuntu-24.04-arm, name: linux-aarch64 }
           - { os: macos-latest, name: macos-aarch64 }
           - { os: windows-latest, name: windows-x86_64, ending: .exe }
     runs-on: ${{ matrix.os }}
@@ -22,13 +22,13 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - run: rustup update stable
       - run: cargo install --locked --path . --root installed
       - name: Try it in an empty folder
         run: cd "$(mktemp -d)" && "$GITHUB_WORKSPACE/installed/bin/raftcheck" check log faults
       - run: tar -czf raftcheck-${{ matrix.name }}.tar.gz LICENSE-* -C installed/bin raftcheck${{ matrix.ending }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.name }}
           path: raftcheck-*.tar.gz
@@ -36,10 +36,11 @@ jobs:
   publish:
     needs: build
     runs-on: ubuntu-latest
+    timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum raftcheck-*.tar.gz > SHA256SUMS

@@ -9,8 +9,9 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
       - name: Check every spec against the baseline
@@ -19,7 +20,7 @@ jobs:
             cp reports/baseline.json "$RUNNER_TEMP/target.json"
           cargo run --release -- check specs \
             --baseline reports/baseline.json --compare "$RUNNER_TEMP/target.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: raftcheck
