@@ -228,3 +228,77 @@ fn reports_replace_only_reports_and_hide_no_spec() {
     desk.run("check missing.toml --out o").exits(2);
     assert!(desk.read("o/junit.xml").contains("missing.toml"));
 }
+
+#[test]
+fn a_change_that_can_take_runs_or_checks_away_fails() {
+    let cases = [
+        ("bounds.tell-commit = false", "bounds.tell-commit=true"),
+        ("", "bounds.values=2"),
+        ("bounds.walks = 10", "bounds.entries=2"),
+        ("script = ['A times out']", "protocol.appends=any"),
+        ("properties = ['progress']", "protocol.appends=any"),
+        (
+            "invariants.old = 'A.commit == 0'\nexpect.violates = 'invariants'",
+            "invariants.new=A.commit<0",
+        ),
+    ];
+    for (line, setting) in cases {
+        let desk = Desk::with(format!(
+            "cluster.servers = 2\nbounds.terms = 1\nbounds.entries = 1\n{line}"
+        ));
+        desk.run("check a.toml --baseline base.json --accept").exits(0);
+        let (key, _) = setting.split_once('=').unwrap();
+        desk.run(&format!("check a.toml --baseline base.json --set {setting}"))
+            .exits(1)
+            .says(&format!("no longer covers the baseline's: {key} was"));
+    }
+}
+
+#[test]
+fn a_regression_trace_cannot_be_emptied_or_cut_short() {
+    let desk = Desk::with(FIGURE_8);
+    desk.run("check a.toml --fault commit-old-term-by-count").exits(1);
+    let mut fixed = desk.json("reports/latest/a.trace.json");
+    fixed["spec"]["protocol"]["faults"] = json!([]);
+    let keep = |edit: fn(&mut Vec<Value>)| {
+        let mut trace = fixed.clone();
+        edit(trace["steps"].as_array_mut().unwrap());
+        desk.write("kept/bug.trace.json", trace.to_string());
+    };
+    let gate = "check kept --baseline base.json";
+    keep(|_| {});
+    desk.run(&format!("{gate} --accept")).exits(0);
+    desk.run(gate).exits(0);
+
+    keep(|steps| steps.truncate(3));
+    desk.run(gate).exits(1).says("other steps than it had in the baseline");
+    for edit in
+        [Vec::clear, |steps: &mut Vec<Value>| steps.retain(|step| !step["cause"]["from"].is_null())]
+    {
+        keep(edit);
+        desk.run("check kept").exits(1).says("so it tests nothing");
+    }
+
+    keep(|_| {});
+    let mut baseline = desk.json("base.json");
+    baseline["specs"]["kept/bug.trace.json"]["replay"]["steps_taken"] = json!(99);
+    desk.write("base.json", baseline.to_string());
+    desk.run(gate).exits(1).says("The baseline replayed 99 steps");
+}
+
+#[test]
+fn the_gate_never_rewrites_its_own_baseline_unasked() {
+    let desk = accepted();
+    let before = desk.read("reports/latest/this-run.json");
+    let mut names = vec!["reports/latest/this-run.json", "reports/../reports/latest/this-run.json"];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(names[0], desk.path().join("link.json")).unwrap();
+        names.push("link.json");
+    }
+    for name in names {
+        desk.run(&format!("check specs --baseline {name} --set bounds.terms=1"))
+            .complains("cannot be the baseline");
+        assert_eq!(desk.read("reports/latest/this-run.json"), before);
+    }
+}

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::{Desk, HUGE};
+use crate::{Desk, HUGE, SMALL};
 
 const CHECKPOINT: &str = "reports/latest/a.checkpoint";
 const HOLDS: &str = "cluster.servers = 3\nbounds.terms = 'unbounded'\nbounds.entries = 2\n";
@@ -60,14 +60,15 @@ fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
 
 #[test]
 fn a_run_that_is_killed_at_twenty_moments_resumes_to_the_same_end() {
-    let (mut rng, mut mid_write) = (fastrand::Rng::with_seed(11), 0);
+    let mut rng = fastrand::Rng::with_seed(11);
+    let mut mid_write = 0;
     for spec in [HOLDS, BREAKS] {
         let desk = Desk::with(spec);
-        let (checkpoint, part) =
-            (desk.path().join(CHECKPOINT), desk.path().join(format!("{CHECKPOINT}.part")));
+        let checkpoint = desk.path().join(CHECKPOINT);
+        let part = desk.path().join(format!("{CHECKPOINT}.part"));
         let unbroken = desk.run("check a.toml --json").exits(0).result();
-        let (expected, seconds) =
-            (essence(&desk, &unbroken), unbroken["seconds"].as_f64().unwrap());
+        let expected = essence(&desk, &unbroken);
+        let seconds = unbroken["seconds"].as_f64().unwrap();
         let mut kills = 0;
         while kills < 10 {
             let mut child = desk
@@ -76,8 +77,8 @@ fn a_run_that_is_killed_at_twenty_moments_resumes_to_the_same_end() {
                 .stderr(Stdio::null())
                 .spawn()
                 .unwrap();
-            let (moment, aims_at_write) =
-                (Instant::now() + Duration::from_secs_f64(seconds * rng.f64()), kills % 2 == 0);
+            let moment = Instant::now() + Duration::from_secs_f64(seconds * rng.f64());
+            let aims_at_write = kills % 2 == 0;
             while child.try_wait().unwrap().is_none()
                 && !(Instant::now() >= moment
                     && checkpoint.exists()
@@ -88,7 +89,8 @@ fn a_run_that_is_killed_at_twenty_moments_resumes_to_the_same_end() {
             child.kill().unwrap();
             child.wait().unwrap();
             if checkpoint.exists() {
-                (kills, mid_write) = (kills + 1, mid_write + u32::from(part.exists()));
+                kills += 1;
+                mid_write += u32::from(part.exists());
                 let resumed = desk
                     .run(&format!("check --resume {CHECKPOINT} --json --threads {}", rng.u8(1..4)))
                     .exits(0)
@@ -102,12 +104,10 @@ fn a_run_that_is_killed_at_twenty_moments_resumes_to_the_same_end() {
 }
 
 #[test]
-fn a_checkpoint_that_does_not_fit_is_refused_and_left_alone() {
+fn a_checkpoint_that_is_damaged_or_misused_is_refused_and_left_alone() {
     let desk = stopped(HUGE);
-    let (resume, whole) = (
-        format!("check --timeout 100ms --resume {CHECKPOINT}"),
-        fs::read(desk.path().join(CHECKPOINT)).unwrap(),
-    );
+    let resume = format!("check --timeout 100ms --resume {CHECKPOINT}");
+    let whole = fs::read(desk.path().join(CHECKPOINT)).unwrap();
     desk.run(&format!("{resume} a.toml --set bounds.entries=3")).complains("it is of another spec");
     desk.run(&format!("{resume} --order dfs")).complains("as it was begun");
     desk.run("check --resume a.toml").complains("not a checkpoint");
@@ -118,20 +118,47 @@ fn a_checkpoint_that_does_not_fit_is_refused_and_left_alone() {
         desk.write(CHECKPOINT, damaged);
         desk.run(&resume).complains("damaged or cut short");
     }
+}
+
+/// `body` with the checksum that makes it an undamaged checkpoint.
+fn sealed(body: &[u8]) -> Vec<u8> {
+    [body, &xxhash_rust::xxh3::xxh3_128(body).to_le_bytes()].concat()
+}
+
+#[test]
+fn a_checkpoint_whose_states_cannot_be_reused_is_checked_afresh_and_left_alone() {
+    let desk = stopped(HUGE);
+    let whole = fs::read(desk.path().join(CHECKPOINT)).unwrap();
     // Each of these is sealed again, as another build would have written it.
     for (old, new, cause) in [
         ("\"digest\":\"", "\"digest\":\"0", "another build of the protocol"),
+        ("\"version\":\"", "\"version\":\"9", "another build of the protocol"),
         ("\"faults\":[]", "\"faults\":[\"vote-not-durable\"]", "no longer give the answers"),
-        ("format 4", "format 5", "it has format 5"),
+        (", format ", ", format 9", "it has format 9"),
     ] {
         let place = whole.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
-        let body =
-            [&whole[..place], new.as_bytes(), &whole[place + old.len()..whole.len() - 16]].concat();
-        let edited = [&body[..], &xxhash_rust::xxh3::xxh3_128(&body).to_le_bytes()].concat();
+        let rest = &whole[place + old.len()..whole.len() - 16];
+        let edited = sealed(&[&whole[..place], new.as_bytes(), rest].concat());
         desk.write(CHECKPOINT, &edited);
-        desk.run("check --resume reports/latest/a.checkpoint --timeout 20s").complains(cause);
+        let result = desk.run(&format!("check --resume {CHECKPOINT} --json --timeout 2s")).result();
+        assert!(result["notes"][0].as_str().unwrap().contains(cause), "{result}");
+        assert!(result["states"].as_u64() > Some(0));
+        assert_ne!(result["incomplete"]["checkpoint"], CHECKPOINT);
         assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == edited);
     }
+}
+
+#[test]
+fn a_checkpoint_of_the_first_release_gets_its_verdict() {
+    let desk = Desk::with(SMALL);
+    let expected = desk.run("check a.toml --json").exits(0).result();
+    fs::remove_file(desk.path().join("a.toml")).unwrap();
+    let old = sealed(include_bytes!("fixtures/format-3.checkpoint-header"));
+    desk.write(CHECKPOINT, &old);
+    let output = desk.run(&format!("check --resume {CHECKPOINT} --json")).exits(0);
+    assert!(output.stderr.contains("checked afresh"), "{}", output.stderr);
+    assert_eq!(essence(&desk, &output.result()), essence(&desk, &expected));
+    assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == old);
 }
 
 #[test]

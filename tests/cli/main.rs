@@ -5,18 +5,22 @@ mod adapters;
 mod bad_input;
 mod check;
 mod features;
+mod files;
 mod gate;
+mod library;
 mod long_runs;
 mod progress;
 mod questions;
 mod replay;
 mod scripts;
 mod shards;
+mod stopping;
 mod tools;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -27,6 +31,30 @@ const HUGE: &str = "cluster.servers = 5\nbounds.terms = 9\nbounds.entries = 4\n"
 
 /// A folder to run in.
 struct Desk(TempDir);
+
+/// A raftcheck in the background, which is killed when this is dropped.
+struct Running(Option<Child>);
+
+impl Running {
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    }
+
+    fn wait(mut self) -> Output {
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
 
 struct Output {
     code: i32,
@@ -54,6 +82,26 @@ impl Desk {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.path().join(name).exists()
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// Starts raftcheck, and gives it back once it is searching a spec of this `stem`.
+    fn start_searching(&self, mut command: Command, stem: &str) -> Running {
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let running = Running(Some(child));
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !self.has(&format!("reports/latest/.{stem}.checkpoint.lock")) {
+            assert!(Instant::now() < deadline, "the search never began");
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        running
     }
 
     fn command(&self, args: &str) -> Command {

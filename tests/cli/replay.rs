@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Desk, FIGURE_8};
+use crate::{Desk, FIGURE_8, SMALL};
 
 const TRACE: &str = "reports/latest/a.trace.json";
 
@@ -61,4 +61,36 @@ fn a_damaged_trace_is_bad_input() {
         desk.write("bad.json", text);
         desk.run("replay bad.json").complains(cause);
     }
+}
+
+#[test]
+fn a_run_that_breaks_a_property_which_its_spec_does_not_check_says_so() {
+    let desk = Desk::with(SMALL);
+    desk.run("check a.toml --fault vote-not-durable").exits(1);
+    let mut trace = desk.json(TRACE);
+    trace["spec"]["properties"] = json!(["log-matching"]);
+    desk.write("narrow.trace.json", trace.to_string());
+    for command in ["replay", "check"] {
+        let output = desk
+            .run(&format!("{command} narrow.trace.json"))
+            .exits(0)
+            .says("breaks election-safety, which the spec does not check");
+        assert!(
+            !output.stdout.contains("breaks nothing.")
+                && !output.stdout.contains("breaks nothing  ")
+        );
+    }
+}
+
+#[test]
+fn a_run_to_a_goal_says_what_it_breaks_on_the_way() {
+    let desk = Desk::with(format!(
+        "{SMALL}expect.violates = 'invariants'\ninvariants.idle = 'servers.all(s, s.last_index == 0)'\n\
+         expect.goals = [['commit']]"
+    ));
+    let result = desk.run("check a.toml --json").exits(0).result();
+    assert_eq!(result["goals"][0]["breaks"]["property"], "invariants");
+    assert!(
+        desk.read("reports/latest/a-goal.trace.html").contains("An invariant is broken at step")
+    );
 }

@@ -71,6 +71,60 @@ fn diagrams_show_every_step_and_keep_a_title_as_text() {
 }
 
 #[test]
+fn every_export_keeps_a_traces_loop_and_its_violation() {
+    let desk = Desk::with("");
+    desk.run("check split-votes --out o").exits(0);
+    let saved = desk.json("o/split-votes.trace.json");
+    let first = saved["loops_from"].as_u64().unwrap();
+    let detail = saved["violation"]["detail"].as_str().unwrap();
+    let export = |format| {
+        desk.run(&format!("export o/split-votes.trace.json --format {format}")).exits(0).stdout
+    };
+
+    let itf: itf::Trace<itf::Value> = serde_json::from_str(&export("itf")).unwrap();
+    assert_eq!(itf.loop_index, Some(first - 1));
+    assert_eq!(
+        [&itf.meta.other["violation"], &itf.meta.other["detail"]],
+        ["split-votes-end", detail]
+    );
+
+    let mermaid = export("mermaid");
+    let (_, looped) = mermaid.split_once("\n    loop for ever, in ever higher terms\n").unwrap();
+    assert!(looped.lines().next().unwrap().contains(&format!(": {first}. ")));
+    assert!(looped.contains("\n    end\n    Note over a0,a2: split-votes-end is broken."));
+
+    let svg = export("svg");
+    let picture = roxmltree::Document::parse(&svg).unwrap();
+    let words: String =
+        picture.descendants().filter(|node| node.is_text()).flat_map(|node| node.text()).collect();
+    assert!(words.contains(&format!("And from step {first} again")), "{words}");
+    assert!(words.contains(&format!("split-votes-end is broken. {detail}")), "{words}");
+}
+
+#[test]
+fn xml_and_mermaid_are_valid_whatever_the_text() {
+    const ODD: &str = "\u{1}\u{b}\u{1b}[2J\u{fffe}\u{ffff}]]><&";
+    let desk = Desk::with(format!("title = {}\n{SMALL}", Value::from(ODD)));
+    desk.write("\u{fffe}.toml", format!("{SMALL}{} = 1", Value::from(ODD)));
+    desk.run("check . --fault vote-not-durable").exits(2);
+    roxmltree::Document::parse(&desk.read("reports/latest/junit.xml")).unwrap();
+
+    // An adapter's names reach a trace in a step's words, and in its violation.
+    let mut trace = desk.json("reports/latest/a.trace.json");
+    trace["steps"][0]["says"] = ODD.into();
+    trace["violation"]["detail"] = ODD.into();
+    for title in [ODD, "", " "] {
+        trace["spec"]["title"] = title.into();
+        desk.write("odd.json", trace.to_string());
+        roxmltree::Document::parse(&desk.run("export odd.json --format svg").exits(0).stdout)
+            .unwrap();
+        let mermaid = desk.run("export odd.json --format mermaid").exits(0).stdout;
+        assert_eq!(mermaid.contains("title"), title == ODD);
+        assert!(mermaid.is_ascii() && !mermaid.contains("#1;"), "{mermaid}");
+    }
+}
+
+#[test]
 fn faults_are_listed_with_what_they_break() {
     let faults = Desk::with("").run("faults --json").exits(0).results();
     let figure_8 = faults.iter().find(|fault| fault["name"] == "commit-old-term-by-count").unwrap();

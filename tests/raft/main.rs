@@ -6,6 +6,7 @@ mod bridge;
 mod closing;
 mod faults;
 mod features;
+mod gate_rules;
 mod openings;
 mod progress;
 mod properties;

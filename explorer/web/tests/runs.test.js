@@ -89,3 +89,32 @@ test("the gallery leads to a fault's counterexample, and a loop is marked", asyn
   await see(loop, ".steps .looping", "And from step 4 again");
   assert.equal(await loop.locator(".steps .looping").count(), 4);
 });
+
+test("an edit keeps the spec's expectations, until their own boxes are cleared", async (t) => {
+  const url = await explore(t, folder());
+  const page = await open(t, `${url}#file=built-in:specs/quick/removed-server-ignored.toml`);
+  await page.getByLabel("pre-vote", { exact: true }).uncheck();
+  await page.getByLabel("sticky-leader", { exact: true }).uncheck();
+  await click(page, "Run the check");
+  await see(page, ".answer.bad", /not as expected.*forbids removed-server-deposes-leader/);
+
+  await page.getByRole("link", { name: "Edit the spec" }).click();
+  await page.getByLabel("reaches: pre-vote-won").uncheck();
+  await page.getByLabel("avoids: removed-server-deposes-leader").uncheck();
+  await click(page, "Run the check");
+  await see(page, ".answer.good", "holds");
+});
+
+test("a run that is cancelled while it seeks a goal does not hold", async (t) => {
+  const list = `[${Array(90).fill(1)}]`;
+  const endless = [..."vwxyz"].reduce((inner, name) => `${list}.all(${name}, ${inner})`, "true");
+  const own = folder();
+  const goal = `goals.slow = "servers.exists(s, s.term > 0) && ${endless}"`;
+  writeFileSync(join(own, "slow.toml"), small.replace("terms = 2", "terms = 1") + goal);
+  const page = await open(t, await explore(t, own, "slow.toml", "--threads", "1"));
+  await see(page, ".answer", /Searching….* in [2-9]\.\d+ s/);
+  await click(page, "Cancel");
+  await see(page, ".answer.unfinished", /incomplete.*the search for a goal did not finish/);
+  await page.getByRole("link", { name: "raftcheck" }).click();
+  await see(page, "tr", /Run 1.*incomplete/);
+});

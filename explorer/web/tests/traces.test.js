@@ -66,7 +66,8 @@ test("each name stands above its lane", async (t) => {
         .map((element) => element.getBoundingClientRect())
         .map((box) => box.x + box.width / 2),
     );
-  const [names, lanes] = [await middles(".lanes b"), await middles(".diagram .lane")];
+  const names = await middles(".lanes b");
+  const lanes = await middles(".diagram .lane");
   assert.equal(names.length, lanes.length);
   for (const [place, name] of names.entries()) assert.ok(Math.abs(name - lanes[place]) < 2);
 });
@@ -106,6 +107,29 @@ test("a branch can be taken, left, searched from and saved", async (t) => {
   await click(page, "Search from here");
   await see(page, "h1", "leader-completeness is broken");
   await see(page, ".steps li:nth-child(6)", "A crashes");
+});
+
+test("a run to a milestone that passes through a violation is not shown as good", async (t) => {
+  const { steps } = JSON.parse(readFileSync(join(desk, figure8), "utf8"));
+  const url = await explore(t, desk, figure8);
+  const page = await open(t, `${url}#file=${figure8}&step=${steps.length - 1}`);
+  await page.getByLabel("What to search for").selectOption("entry-overwritten");
+  await click(page, "Search from here");
+  await see(page, ".answer.bad", /leader-completeness is broken at step.*also reaches entry-over/);
+  await see(page, ".chip.bad", "leader-completeness, broken at step");
+  await page.getByRole("link", { name: "raftcheck" }).click();
+  await see(page, "tr", /Run 1.*by a run that breaks leader-completeness/);
+});
+
+test("a run that breaks a property which its spec does not check says so", async (t) => {
+  const own = folder();
+  assert.equal(raftcheck(own, "check", "vote-not-durable", "--out", ".").status, 0);
+  const trace = JSON.parse(readFileSync(join(own, "vote-not-durable.trace.json"), "utf8"));
+  trace.spec.expect.violates = "log-matching";
+  trace.violation = null;
+  writeFileSync(join(own, "early.trace.json"), JSON.stringify(trace));
+  const page = await open(t, await explore(t, own, "early.trace.json"));
+  await see(page, ".answer.bad", /election-safety is broken.*does not check this property/);
 });
 
 test("without the fault, the run parts at the commit", async (t) => {

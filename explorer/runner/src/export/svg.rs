@@ -58,7 +58,7 @@ pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
             @for arrow in arrows(trace, cluster) { (draw_arrow(&arrow)) }
             @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, cluster)) }
             @if let Some(first) = loop_start(trace) {
-                path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H24" } {}
+                path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H16m-4 -4l4 4l-4 4" } {}
             }
             g.caption.violation[trace.violation.is_some()] data-step=(trace.steps.len()) {
                 @for (row, line) in (1..).zip(&caption) { text x=(GUTTER / 2) y=(y(end) + row * LINE) { (line) " " } }

@@ -1,7 +1,7 @@
 //! The ways in which a result can verify less than its baseline did.
 //!
 //! Any change to a spec counts as a loss unless a rule here says that it is none, so a key that is
-//! added later is guarded from the start. tests/gate_rules.rs holds each rule against the reachable
+//! added later is guarded from the start. tests/raft/gate_rules.rs holds each rule against the reachable
 //! states, so add a case there with any new rule.
 
 use std::collections::BTreeMap;
@@ -109,10 +109,12 @@ impl KeyChange<'_> {
     }
 
     /// Whether every run of the old spec is explored still.
+    ///
+    /// Two keys look as if they belonged here. With `tell-commit`, a follower can no longer hold an entry
+    /// and not know that an earlier one is committed. With more `unflushed`, a write that a full queue
+    /// forced to disk within a step takes a step of its own, in which the server also acts on it.
     fn only_adds_runs(&self) -> bool {
         let old = self.old;
-        // A script picks among the steps on offer, so it can end elsewhere once those differ.
-        let has_script = !old.script.is_empty();
         match self.key {
             "bounds.walks" => self.grew() || self.now.is_null(),
             // Offered other steps, the same number of random walks goes other ways.
@@ -125,7 +127,6 @@ impl KeyChange<'_> {
             | "bounds.keys"
             | "bounds.leases"
             | "bounds.worker-crashes" => self.grew(),
-            "bounds.unflushed" => self.grew() && !has_script,
             // With one value, leaders propose blank entries. With more, they never do.
             "bounds.values" => self.grew() && old.bounds.values > 1,
             // Clients replace the leaders' own proposals, so the first one is no mere addition.
@@ -139,8 +140,10 @@ impl KeyChange<'_> {
                 self.now == true
             }
             "clients.commands" => self.has_more_items(),
-            // Larger appends also give `progress` more ways to recover, which is a weaker check.
+            // A script picks among the appends on offer, so it can end elsewhere once there are more.
+            // And `progress` would have more ways to recover, which is a weaker check.
             "protocol.appends" => {
+                let has_script = !old.script.is_empty();
                 let checks_progress = old.checked_properties().contains(&Property::Progress);
                 self.then == "one" && self.now == "any" && !has_script && !checks_progress
             }

@@ -72,9 +72,7 @@ export function nextView(name, { trace, stale, ends_at }, onTake) {
     );
     const end = "A run ends at its violation. Go back before that to try something else.";
     const none =
-      ends_at !== null && step >= ends_at
-        ? end
-        : "Nothing more can happen within the bounds.";
+      ends_at !== null && step >= ends_at ? end : "Nothing more can happen within the bounds.";
     fill(list, items.length > 0 ? items : h("li", { class: "dim" }, none)).inert = false;
   }
 

@@ -30,7 +30,11 @@ export function stepsView({ trace }, onStep) {
   const words = `And from step ${first} again, in ever higher terms, for ever.`;
   const again =
     first !== undefined &&
-    h("li", { class: "looping" }, h("button", { onclick: () => onStep(first) }, "↺ ", words));
+    h(
+      "li",
+      { class: "looping" },
+      h("button", { onclick: () => onStep(first) }, h("span", {}, "↺"), words),
+    );
   return { root: panel("Steps", h("ol", { class: "steps scroll" }, items, again)), show };
 }
 
