@@ -38,8 +38,8 @@ fn request_ms(host: &str, what: &str, question: &Value) -> f64 {
         body.len()
     );
     median_ms(|| {
-        let (mut stream, mut answer) =
-            (TcpStream::connect(host).expect("it listens"), String::new());
+        let mut stream = TcpStream::connect(host).expect("it listens");
+        let mut answer = String::new();
         stream
             .write_all(format!("{head}\r\n\r\n{body}").as_bytes())
             .and_then(|()| stream.read_to_string(&mut answer))
@@ -58,10 +58,8 @@ fn with_trace(words: &str) -> (usize, Vec<(&'static str, f64)>) {
         .next()
         .and_then(Result::ok)
         .expect("an address");
-    let (host, place) = (
-        line.split('/').nth(2).expect("a host"),
-        json!({ "spec": trace.spec, "moves": trace.moves() }),
-    );
+    let host = line.split('/').nth(2).expect("a host");
+    let place = json!({ "spec": trace.spec, "moves": trace.moves() });
     let times = vec![
         ("finding it and writing its reports", command_ms(&format!("{words} --out {OUT}"))),
         ("`replay`", command_ms(&format!("replay {path}"))),

@@ -4,6 +4,8 @@
 //! wait4, which only Unix has.
 
 #[cfg(unix)]
+mod edit;
+#[cfg(unix)]
 mod features;
 #[cfg(unix)]
 mod interfaces;
@@ -19,12 +21,13 @@ fn main() {
     {
         let wanted: Vec<String> =
             std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-        let parts: [(&str, fn()); 5] = [
+        let parts: [(&str, fn()); 6] = [
             ("stateright", side_by_side::main),
             ("features", features::main),
             ("memory", memory::main),
             ("spilling", memory::spilling),
             ("interfaces", interfaces::main),
+            ("edit", edit::main),
         ];
         for (_, part) in parts
             .iter()

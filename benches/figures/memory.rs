@@ -67,8 +67,9 @@ pub fn spilling() {
     );
     let counts = ["16GiB", "512MiB"].map(|cap| {
         let run = Run::check("large", &format!("--no-reduce --threads 2 --max-memory {cap}"));
-        let (states, seconds, peak) =
-            (HumanCount(run.report.states), run.report.seconds, ByteSize(run.peak_bytes));
+        let states = HumanCount(run.report.states);
+        let seconds = run.report.seconds;
+        let peak = ByteSize(run.peak_bytes);
         println!("| {cap} | {states} | {seconds:.1} | {peak} | {:.1} |", run.bytes_a_state());
         (run.report.verdict, run.report.states, run.report.transitions, run.report.depth)
     });

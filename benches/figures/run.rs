@@ -7,7 +7,7 @@ use wait4::Wait4;
 
 pub const OUT: &str = env!("CARGO_TARGET_TMPDIR");
 
-/// With these words as its arguments.
+/// The command that runs raftcheck with these words as its arguments.
 pub fn raftcheck(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_raftcheck"));
     command.args(words.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -50,7 +50,7 @@ impl Run {
     }
 }
 
-/// By speed.
+/// The run of median speed.
 pub fn median(mut runs: Vec<Run>) -> Run {
     runs.sort_by(|a, b| b.transitions_a_second().total_cmp(&a.transitions_a_second()));
     runs.swap_remove(runs.len() / 2)

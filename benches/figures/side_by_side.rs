@@ -11,9 +11,11 @@ const SOONER: f64 = 1000.0;
 
 impl Run {
     fn print(&self, engine: &str) {
-        let (states, rate) = (HumanCount(self.report.states), HumanCount(self.rate() as u64));
-        let (verdict, seconds, bytes) =
-            (self.report.verdict, self.report.seconds, self.bytes_a_state());
+        let states = HumanCount(self.report.states);
+        let rate = HumanCount(self.rate() as u64);
+        let verdict = self.report.verdict;
+        let seconds = self.report.seconds;
+        let bytes = self.bytes_a_state();
         println!("| {engine} | {verdict} | {states} | {seconds:.2} | {rate} | {bytes:.1} |");
     }
 }
@@ -26,7 +28,8 @@ fn heading(title: &str) {
 
 fn unreduced(spec: &str) {
     heading(&format!("specs/bench/{spec}.toml, with no reduction:"));
-    let (mut one, mut two) = (Vec::new(), Vec::new());
+    let mut one = Vec::new();
+    let mut two = Vec::new();
     let mut fast = || {
         for _ in 0..REPEATS {
             one.push(Run::check(spec, "--no-reduce --threads 1"));
@@ -36,7 +39,8 @@ fn unreduced(spec: &str) {
     fast();
     let reference = Run::check(spec, "--engine stateright --threads 2");
     fast();
-    let (one, two) = (median(one), median(two));
+    let one = median(one);
+    let two = median(two);
     one.print("fast, 1 thread");
     two.print("fast, 2 threads");
     reference.print("stateright, 2 threads");

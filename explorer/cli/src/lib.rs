@@ -5,7 +5,7 @@
 //! use raftcheck_runner::exit::Exit;
 //!
 //! let program = raftcheck_cli::Program {
-//!     protocol: raftcheck::checker().protocol().clone(),
+//!     protocol: raftcheck::protocol(),
 //!     built_in: raftcheck::BUILT_IN_SPECS,
 //!     source: ".",
 //! };
@@ -43,13 +43,8 @@ impl Program {
 
     /// Runs the command that `arguments` spell, of which the first is the program's name.
     pub fn run_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Exit {
-        self.run_parsed(Cli::try_parse_from(
-            arguments.into_iter().map(Into::into).collect::<Vec<OsString>>(),
-        ))
-    }
-
-    fn run_parsed(self, parsed: Result<Cli, clap::Error>) -> Exit {
-        let result = match parsed {
+        let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+        let result = match Cli::try_parse_from(arguments) {
             Ok(cli) => self.dispatch(cli),
             Err(error) if error.use_stderr() => {
                 let _ = error.print();

@@ -37,11 +37,6 @@ impl Checker {
         }
     }
 
-    /// The protocol that specs are checked on.
-    pub fn protocol(&self) -> &Protocol {
-        &self.protocol
-    }
-
     /// Overrides a key of the spec, as `--set KEY=VALUE` does.
     pub fn set(mut self, key: &str, value: impl Display) -> Self {
         self.settings.push(format!("{key}={value}"));

@@ -4,8 +4,10 @@
 //! ```
 //! use std::io::{Read, Write};
 //!
-//! let protocol = raftcheck::checker().protocol().clone();
-//! let explorer = raftcheck_web::Explorer::new(protocol, raftcheck::BUILT_IN_SPECS, ".".as_ref(), Default::default())?;
+//! use raftcheck_web::Explorer;
+//!
+//! let specs = raftcheck::BUILT_IN_SPECS;
+//! let explorer = Explorer::new(raftcheck::protocol(), specs, ".".as_ref(), Default::default())?;
 //! let listener = raftcheck_web::listen(0)?;
 //! let mut browser = std::net::TcpStream::connect(listener.local_addr()?)?;
 //! std::thread::spawn(|| explorer.serve(listener));

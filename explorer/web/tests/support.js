@@ -48,7 +48,8 @@ function launch() {
 /** A page on which any console error fails the test. */
 export async function open(t, url, options = {}) {
   const context = await (await (browser ??= launch())).newContext(options);
-  const [page, errors] = [await context.newPage(), []];
+  const page = await context.newPage();
+  const errors = [];
   page.setDefaultTimeout(20_000);
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   page.on("pageerror", (error) => errors.push(error.message));

@@ -54,7 +54,8 @@ export function clusterView(page) {
   ];
 
   return (/** @type {number} */ step) => {
-    const [cards, earlier] = [cardsAfter(page, step), cardsAfter(page, Math.max(0, step - 1))];
+    const cards = cardsAfter(page, step);
+    const earlier = cardsAfter(page, Math.max(0, step - 1));
     const blame = step === steps.length ? (violation?.blame ?? []) : [];
     const rows = cards.map((card, server) => {
       const old = earlier[server];

@@ -78,8 +78,10 @@ export function panel(title, ...children) {
 export function reveal(element) {
   const box = element?.closest(".scroll, .wide");
   if (!element || !box) return;
-  const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
-  const [margin, side] = [90, 12];
+  const inner = element.getBoundingClientRect();
+  const outer = box.getBoundingClientRect();
+  const margin = 90;
+  const side = 12;
   box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
   box.scrollTop -= Math.max(0, outer.top + margin - inner.top);
   box.scrollLeft += Math.max(0, inner.right + side - outer.right);

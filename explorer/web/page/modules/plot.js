@@ -2,7 +2,13 @@
 
 import { count, svg } from "raftcheck/dom.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 230, 84, 60, 14, 26];
+const WIDTH = 900;
+const HEIGHT = 230;
+// The margins around the curves.
+const LEFT = 84;
+const RIGHT = 60;
+const TOP = 14;
+const BOTTOM = 26;
 
 /** @param {Run["samples"]} samples */
 export function plot(samples) {
