@@ -43,7 +43,7 @@ const STARTS: [&str; 21] = [
     "cluster.servers=1; bounds.entries=2; bounds.writes=1; bounds.reads=1; protocol.apply=lagging",
     "cluster.servers=1; bounds.entries=2; bounds.writes=2; protocol.disk=queued; protocol.snapshots=true",
     "bounds.terms=2; protocol.transfer=true; script=['A wins an election with B', 'A appends an entry']",
-    "cluster.servers=3; failures.partition=[[A, B], [C]]",
+    "cluster.servers=3; failures.partition=[['A', 'B'], ['C']]",
 ];
 
 /// The counts to raise by one.
