@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 VARIABLE = "RAFTCHECK_MUTANT"
-PROTOCOL = "model/raft/src/protocol/"
+PROTOCOL = ("model/protocol/src/", "model/properties/src/state_machine.rs")
+# These files of the protocol's crate only fit it to its surroundings.
+FITTINGS = {"actor", "hints", "observe", "replica", "setup"}
 PROPERTIES = [
     "model/properties/src/safety/",
     "model/properties/src/liveness/",
-    "model/raft/src/progress/mod.rs",
 ]
 SWITCH = f"""
 static MUTANT: std::sync::LazyLock<u32> =
@@ -55,7 +56,8 @@ def is_wanted(listed: dict[str, Any]) -> bool:
     if listed["function"] is None:
         return False
     is_check = listed["replacement"] == "Ok(())" and listed["file"].startswith(tuple(PROPERTIES))
-    return bool(is_check or listed["file"].startswith(PROTOCOL))
+    is_raft = listed["file"].startswith(PROTOCOL) and Path(listed["file"]).stem not in FITTINGS
+    return bool(is_check or is_raft)
 
 
 def list_mutants(root: Path) -> list[Mutant]:
@@ -102,7 +104,7 @@ def build(root: Path, work: Path, mutants: list[Mutant]) -> tuple[Path, list[Mut
     skipped = shutil.ignore_patterns("target", "node_modules", ".git", "latest")
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(root, copy, ignore=skipped)
-    for crate in ("raft", "properties"):
+    for crate in ("protocol", "properties"):
         library = copy / f"model/{crate}/src/lib.rs"
         library.write_text("#![allow(warnings)]\n" + library.read_text() + SWITCH)
     target = ["--target-dir", str(work / "target")]

@@ -1,5 +1,8 @@
 //! The Python template, and adapters that misbehave.
 
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
 use crate::Desk;
 
 const ADAPTER: &str = include_str!("../../adapters/python/adapter.py");
@@ -106,12 +109,7 @@ fn an_adapter_that_fails_is_an_error_that_names_the_input_and_leaves_nothing() {
         desk.write("pids", "");
         desk.run(FIXED).complains(cause).complains("input: {\"kind\":\"propose\"");
         for pid in desk.read("pids").lines() {
-            let state = std::process::Command::new("ps")
-                .args(["-o", "stat=", "-p", pid])
-                .output()
-                .unwrap()
-                .stdout;
-            assert!(state.is_empty() || state.starts_with(b"Z"), "{pid} still runs");
+            assert!(!is_running(pid), "{pid} still runs");
         }
     }
     toy("", "")
@@ -132,4 +130,93 @@ fn a_setting_that_an_adapter_would_not_obey_is_refused() {
     toy("", "")
         .run(&format!("{CHECK} --set bounds.terms=unbounded"))
         .complains("an adapter rules out");
+}
+
+/// The fixed toy, whose vote is lost by one restart of many. Its key does not count them.
+fn forgetful(restart: u16) -> Desk {
+    let counted = "self.restarts = getattr(self, 'restarts', 0) + 1\n        if self.restarts == ";
+    toy("if not self.is_fixed", &format!("{counted}{restart}"))
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_key_that_leaves_out_a_counter_never_holds_however_large_the_search() {
+    for (restart, terms) in [(5, 1), (5, 2), (40, 2), (256, 2)] {
+        let bounds = format!("--set bounds.terms={terms} --set bounds.candidates=1");
+        forgetful(restart).run(&format!("{FIXED} {bounds}")).complains("leaves out real state");
+    }
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_counterexample_that_only_the_key_made_is_a_fault_of_the_key() {
+    // From its process's third timeout on, a candidate wins alone. No key shows that count.
+    let desk = toy(
+        "self.count(self.id)",
+        "Toy.timeouts = getattr(Toy, 'timeouts', 0) + 1\n        self.count(self.id)\n        Toy.timeouts < 3 or self.count(-1)",
+    );
+    desk.run(&format!("{FIXED} --threads 1")).complains("leaves out real state");
+    assert!(!desk.path().join("reports/latest/a.trace.json").exists());
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn an_adapter_meets_partitions_and_lost_disks() {
+    let desk = toy("", "");
+    let split = "--set failures.partition=[['A'],['B','C']]";
+    desk.run(&format!("{FIXED} {split} --set expect.reaches=[commit]"))
+        .exits(0)
+        .says("minority-stays-silent");
+    desk.run(&format!(
+        "{FIXED} --set failures.partition=[['A'],['B'],['C']] --set expect.avoids=[leader-elected]"
+    ))
+    .exits(0);
+    desk.run(&format!("{FIXED} --set bounds.wipes=1")).exits(1).says("loses its disk");
+    desk.run("replay reports/latest/a.trace.json --allow-adapter").exits(1).says("Reproduced");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_timeout_that_raises_no_term_reaches_an_adapter_in_the_top_term() {
+    let desk = toy(
+        "def time_out(self) -> None:",
+        "def time_out(self) -> None:\n        if self.term:\n            self.follow()\n            self.vote = None\n            return",
+    );
+    desk.run(FIXED).exits(1).says("were both elected");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn an_adapters_stderr_is_shown_once_and_as_text() {
+    let noisy = r"print('::error::\x1b[31mred\x07 ##[error]', file=sys.stderr); server.time_out()";
+    let output = toy("server.time_out()", noisy).run(FIXED).exits(0);
+    assert_eq!(output.stderr, "adapter: ::error::red ## [error]\n");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn an_adapter_does_not_outlive_a_raftcheck_that_is_killed() {
+    let hang = "import subprocess; child = subprocess.Popen(['sleep', '60']); print(child.pid, file=open('pids', 'a'), flush=True); child.wait()";
+    let desk = toy("server.propose(cue[\"data\"])", hang);
+    desk.write("pids", "");
+    let command = format!("{FIXED} --threads 1 --set adapter.timeout=60");
+    let mut raftcheck = desk.command(&command).stdout(Stdio::null()).spawn().unwrap();
+    wait_until(|| desk.read("pids").ends_with('\n'));
+    raftcheck.kill().unwrap();
+    raftcheck.wait().unwrap();
+    wait_until(|| !is_running(desk.read("pids").trim()));
+}
+
+fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+    !state.is_empty() && !state.starts_with(b"Z")
+}
+
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    let happened = (0..600).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        is_so()
+    });
+    assert!(happened, "it did not happen within 30 s");
 }

@@ -127,3 +127,79 @@ fn a_type_error_is_bad_input_even_where_no_state_would_reach_it() {
             .complains(cause);
     }
 }
+
+/// The exit code, which must be the same with reductions and without.
+#[track_caller]
+fn exit_code(spec: &str) -> i32 {
+    let [reduced, plain] =
+        ["", "--no-reduce"].map(|flags| Desk::with(spec).run(&format!("check a.toml {flags}")));
+    assert_eq!(reduced.code, plain.code, "{}{}{}", reduced.stdout, plain.stdout, reduced.stderr);
+    reduced.code
+}
+
+#[test]
+fn an_invariant_is_checked_whatever_properties_lists() {
+    let spec = format!("properties = ['election-safety']\n{SMALL}invariants.never = 'false'");
+    Desk::with(spec).run("check a.toml").exits(1).says("violated: invariants");
+}
+
+#[test]
+fn an_invariant_is_judged_only_inside_the_bounds() {
+    let spec = |candidates| {
+        format!(
+            "cluster.servers = 3\nbounds = {{ terms = 1, entries = 0, candidates = {candidates} }}\n\
+             invariants.alone = \"servers.filter(s, s.role == 'candidate').size() <= 1\""
+        )
+    };
+    assert_eq!([1, 2].map(|candidates| exit_code(&spec(candidates))), [0, 1]);
+}
+
+#[test]
+fn a_goal_is_reached_only_inside_the_bounds() {
+    let spec = |wipes| {
+        format!(
+            "script = ['A wins an election with B', 'A appends an entry', 'A replicates to B']\n\
+             cluster.servers = 2\nbounds = {{ terms = 1, entries = 1, wipes = {wipes} }}\n\
+             goals.all-lost = 'servers.all(s, s.last_index == 0)'"
+        )
+    };
+    assert_eq!([1, 2].map(|wipes| exit_code(&spec(wipes))), [1, 0]);
+}
+
+#[test]
+fn closing_terms_lets_no_server_pass_the_bound_on_candidates() {
+    // C never hears of term 1, so it can stand for term 2 only by being a second candidate in term 1.
+    let spec = |candidates, question| {
+        format!(
+            "script = ['A wins an election with B', 'A appends an entry', 'A replicates to B']\n\
+             cluster.servers = 3\nbounds = {{ terms = 2, entries = 1, candidates = {candidates} }}\n\
+             failures = {{ partition = [['A', 'B'], ['B', 'C']], crashes = false }}\n{question}"
+        )
+    };
+    let codes = |question| [1, 2].map(|candidates| exit_code(&spec(candidates, question)));
+    assert_eq!(codes("expect.avoids = ['outdated-candidate-refused']"), [0, 1]);
+    assert_eq!(codes("expect.reaches = ['outdated-candidate-refused']"), [1, 0]);
+
+    let fork = "cluster.servers = 3\nbounds = { terms = 2, entries = 1, candidates = 1 }\n\
+        failures = { partition = [['A', 'B'], ['B', 'C']], crashes = false }\n\
+        invariants.no-fork = '!(A.log.exists(e, e.term == 1) && B.last_index == 0 && C.log.exists(e, e.term == 2))'";
+    assert_eq!(exit_code(fork), 0);
+}
+
+#[test]
+fn a_server_may_have_any_name() {
+    for name in ["node-1", "leader", "10.0.0.1", "1", "in", "größe"] {
+        let spec = |expression: String| {
+            format!(
+                "cluster.servers = ['{name}', 'node-10']\nbounds = {{ terms = 1, entries = 1 }}\ninvariants.mine = \"{expression}\""
+            )
+        };
+        let holds =
+            format!("{name}.role != 'leader' || node-10.vote == '{name}' && {name}.commit <= 1");
+        assert_eq!(exit_code(&spec(holds)), 0, "{name}");
+        assert_eq!(exit_code(&spec(format!("{name}.role != 'leader'"))), 1, "{name}");
+        let by_name =
+            format!("!servers.exists(s, s.name == '{name}' && s.role in ['leader', 'candidate'])");
+        assert_eq!(exit_code(&spec(by_name)), 1, "{name}");
+    }
+}

@@ -34,8 +34,8 @@ pub struct Body {
 
 impl Body {
     pub fn message(self, from: u64, to: u64, disk: &Disk) -> Message {
-        let ([term, log_term, index, commit, commit_term, reject_hint], reject) =
-            (self.numbers, self.reject);
+        let [term, log_term, index, commit, commit_term, reject_hint] = self.numbers;
+        let reject = self.reject;
         let msg_type = MessageType::from_i32(self.kind).expect("a known kind");
         let context = self.read.as_ref().map(to_bytes).unwrap_or_default().into();
         let mut message = Message {

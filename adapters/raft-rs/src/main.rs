@@ -44,8 +44,10 @@ fn main() -> io::Result<()> {
             place.unwrap_or_default()
         ));
     }));
-    let (mut input, mut out) = (BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()));
-    let (mut server, mut line) = (None, String::new());
+    let mut input = BufReader::new(io::stdin());
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut server = None;
+    let mut line = String::new();
     while input.read_line(&mut line)? > 0 {
         let request = serde_json::from_str(&line)?;
         line.clear();

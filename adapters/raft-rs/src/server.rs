@@ -253,7 +253,8 @@ impl Server {
     }
 
     pub fn reply(&self) -> impl Serialize {
-        let (raft, disk) = (&self.node.raft, self.node.store());
+        let raft = &self.node.raft;
+        let disk = self.node.store();
         let role = match raft.state {
             StateRole::Follower => "follower",
             StateRole::PreCandidate => "pre-candidate",

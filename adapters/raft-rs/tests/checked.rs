@@ -7,7 +7,7 @@ use std::sync::Arc;
 use raftcheck::cluster::Cluster;
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::{Adapters, SearchEnd};
-use raftcheck::properties::{Observed, View};
+use raftcheck::properties::{Coverage, Milestone, Observed, View};
 use raftcheck::spec::Spec;
 use raftcheck::system::{Effect, Hints, Input, ServerId, World, handle, timers};
 use raftcheck::trace::Trace;
@@ -135,10 +135,12 @@ fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
 #[test]
 fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
     let adapted = || cluster(spec("raft-rs", &[]));
-    let (plain, guessing) = (adapted(), [(adapted(), false), (adapted(), true)]);
+    let plain = adapted();
+    let guessing = [(adapted(), false), (adapted(), true)];
     let first = World::initial(&plain).actors.into_iter().map(Arc::unwrap_or_clone);
     let mut servers: Vec<_> = ServerId::all(3).zip(first).collect();
-    let (mut letters, mut changes) = (Vec::new(), 0);
+    let mut letters = Vec::new();
+    let mut changes = 0;
     for place in 0..150 {
         let (id, state) = servers[place].clone();
         let own =
@@ -163,4 +165,16 @@ fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
         }
     }
     assert!(changes > 300, "{changes}");
+}
+
+#[test]
+fn a_first_election_is_no_change_of_leader_and_nobody_is_removed_unasked() {
+    let reached = |terms| {
+        let cluster = cluster(spec("raft-rs", &[terms, "bounds.candidates=1", "expect={}"]));
+        let outcome = check(&cluster, &Options::default(), &Control::default());
+        let milestones = Coverage::from(outcome.counts.coverage).milestones;
+        [Milestone::LeaderChange, Milestone::RemovedLeaderStepsDown]
+            .map(|one| milestones.contains(&one))
+    };
+    assert_eq!(["bounds.terms=1", "bounds.terms=2"].map(reached), [[false, false], [true, false]]);
 }

@@ -15,10 +15,8 @@ struct Cluster {
 impl Cluster {
     fn new() -> Self {
         let node = |id| {
-            let (store, logger) = (
-                MemStorage::new_with_conf_state((vec![1, 2, 3], vec![])),
-                slog::Logger::root(slog::Discard, slog::o!()),
-            );
+            let store = MemStorage::new_with_conf_state((vec![1, 2, 3], vec![]));
+            let logger = slog::Logger::root(slog::Discard, slog::o!());
             RawNode::new(&Config::new(id), store, &logger).unwrap()
         };
         Self { nodes: (1..=3).map(node).collect(), network: Vec::new(), reads: Vec::new() }
@@ -32,10 +30,8 @@ impl Cluster {
             node.store().wl().append(ready.entries()).unwrap();
             ready.hs().into_iter().for_each(|hard| node.store().wl().set_hardstate(hard.clone()));
             self.reads.extend(ready.take_read_states());
-            let (mut committed, early) = (
-                ready.take_committed_entries(),
-                [ready.take_messages(), ready.take_persisted_messages()],
-            );
+            let mut committed = ready.take_committed_entries();
+            let early = [ready.take_messages(), ready.take_persisted_messages()];
             let mut rest = node.advance(ready);
             committed.extend(rest.take_committed_entries());
             for entry in

@@ -81,8 +81,8 @@ pub(crate) fn change(
 impl Trace {
     pub(crate) fn of(protocol: &Identity, system: &Cluster, run: &Run<Cluster>) -> Self {
         let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
-            let (change, SavedAction { server, input }) =
-                (change(system, run.world_after(done), action, step), SavedAction::of(action));
+            let change = change(system, run.world_after(done), action, step);
+            let SavedAction { server, input } = SavedAction::of(action);
             TraceStep {
                 says: system.judge.cluster.tell(&change),
                 server,

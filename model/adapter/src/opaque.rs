@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// As text with sorted keys, so that equal values are equal. In it, "@2" stands for server 2.
+/// JSON as text with sorted keys, so that equal values are equal. In it, "@2" stands for server 2.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Opaque(Arc<str>);
 

@@ -15,10 +15,10 @@ use crate::stderr::Stderr;
 use crate::wire::{Panic, Reply, Request};
 
 const MAX_LINE: u64 = 1 << 20;
-/// Every system's pipes hold this much, so writing it never waits for an adapter that waits to be read.
+/// The bytes that every system's pipes hold, so writing it never waits for an adapter that waits to be read.
 const PIPE_BYTES: usize = 4096;
 
-/// Past this many, the replies that were read are forgotten.
+/// The most parsed replies that are kept. Past that, all are forgotten.
 const MAX_REPLIES: usize = 1_700;
 
 struct Watched {
@@ -30,12 +30,12 @@ struct Watched {
 pub struct Process {
     watched: Arc<Mutex<Watched>>,
     keeper: Option<Child>,
-    /// It is disconnected once all of the stderr has been passed on.
+    /// A channel that is disconnected once all of the stderr has been passed on.
     stderr_open: mpsc::Receiver<()>,
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
     timeout: Duration,
-    /// By their lines. Nearly every line has come before, and reading one is slow.
+    /// The parsed replies, by their lines. Nearly every line has come before, and parsing is slow.
     replies: HashMap<Vec<u8>, Arc<Reply>>,
 }
 
@@ -80,7 +80,8 @@ impl Process {
 
     /// Sends the first of the `requests`, and as many more as surely fit in the pipe. Tells how many.
     pub fn send<'r>(&mut self, requests: impl IntoIterator<Item = Request<'r>>) -> usize {
-        let (mut lines, mut sent) = (Vec::new(), 0);
+        let mut lines = Vec::new();
+        let mut sent = 0;
         for request in requests {
             let end = lines.len();
             serde_json::to_writer(&mut lines, &request).expect("it is plain data");

@@ -18,7 +18,7 @@ use crate::wire::{About, Input, Message, Role};
 #[derive(Clone)]
 pub struct Adapted {
     host: Arc<Host>,
-    /// If set, each step is taken for real by this, and not recalled by the host.
+    /// A process that takes each step for real. Without one, the host recalls the steps that it knows.
     witness: Option<Arc<Witness>>,
     /// Each server before its first input.
     first: Vec<ServerState>,
@@ -101,7 +101,7 @@ impl Adapted {
 }
 
 impl Replica for Adapted {
-    /// With how often the server has lost its disk.
+    /// The server, and how often it has lost its disk.
     type State = (ServerState, u8);
     type Message = Own<Message>;
     type Timer = Own<Input>;

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::opaque::Opaque;
 use crate::wire::{Input, Members, Message, Reply, Shown};
 
-/// Two are equal if the adapter showed the same, whatever their histories.
+/// One state of an adapter's server. Two are equal if the adapter showed the same, whatever their histories.
 #[derive(Clone)]
 pub struct ServerState(Arc<Known>);
 
@@ -111,7 +111,7 @@ impl Rename for Input {
     }
 }
 
-/// Its recipient is the network's to know, and its terms are the adapter's.
+/// Only a message's body is renamed: the network knows its recipient, and the adapter its terms.
 impl Rename for Message {
     fn rename(&mut self, to: Renaming<'_>) {
         self.body.rename(to);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::opaque::Opaque;
 
-/// Only for the schema.
+/// Every kind of line. This type exists only to give the schema a root.
 #[derive(JsonSchema)]
 #[schemars(title = "The lines of raftcheck's adapter protocol")]
 pub struct Lines<'a> {
@@ -122,7 +122,7 @@ pub struct Shown {
     pub role: Role,
     pub term: u16,
     pub vote: Option<u8>,
-    /// From index 1, with the entries that its snapshot stands for.
+    /// The log from index 1, with the entries that its snapshot stands for.
     pub log: Vec<Entry>,
     /// The log that a crash would leave, if that is another.
     pub durable: Option<Vec<Entry>>,
@@ -146,7 +146,7 @@ pub enum Role {
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub term: u16,
-    /// As it was proposed. A no-op has none.
+    /// The entry's data, as it was proposed. A no-op has none.
     #[serde(default)]
     pub data: String,
     /// If it is a configuration, the members from then on.
@@ -174,7 +174,7 @@ pub enum About {
     VoteReply {
         granted: bool,
     },
-    /// It covers the log from just past `after` up to `last`.
+    /// An append that covers the log from just past `after` up to `last`.
     Append {
         after: u8,
         last: u8,

@@ -29,7 +29,7 @@ impl Semantics for Cluster {
     }
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
-        let event = |kind| Event { server: step.actor, term: self.term(step.after), deed: kind };
+        let event = |kind| Event { server: step.actor, term: self.term(step.after), kind };
         let after = match self.try_view(step.after) {
             Ok(view) => view,
             Err(words) => {

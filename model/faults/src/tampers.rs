@@ -3,7 +3,7 @@
 use raftcheck_cluster::EffectMessage;
 use raftcheck_properties::{Command, Entry, Index, Key, Machine, Outcome, Payload, Request};
 use raftcheck_raft::{
-    Append, Body, LeaderState, Packet, Position, Progress, Role, Stage, Tick, Timer,
+    Append, Body, LeaderState, Packet, Position, Progress, ReadStage, Role, Tick, Timer,
 };
 use raftcheck_system::{Input, Term, numbering};
 
@@ -150,7 +150,8 @@ pub fn keep_conflict_beneath_snapshot(step: &mut OpenStep) {
         && append.prev.index == leftover.index
         && !step.before.is_leader()
     {
-        let (before, after) = (step.before, &mut step.after);
+        let before = step.before;
+        let after = &mut step.after;
         (after.log, after.commit, after.applied) =
             (before.log.clone(), before.commit, before.applied);
         after.machine = before.machine.clone();
@@ -162,17 +163,17 @@ pub fn keep_conflict_beneath_snapshot(step: &mut OpenStep) {
 
 pub fn release_queued_reads(step: &mut OpenStep) {
     let OpenStep { memory, after: leader, .. } = step;
-    let is_confirmed = |read| matches!(leader.reads.get(read), Some(Stage::Confirmed { .. }));
+    let is_confirmed = |read| matches!(leader.reads.get(read), Some(ReadStage::Confirmed { .. }));
     for read in &memory.queue[..memory.queue.iter().rposition(is_confirmed).unwrap_or(0)] {
-        if let Some(&Stage::Confirming { index, .. }) = leader.reads.get(read) {
-            leader.reads.insert(*read, Stage::Confirmed { index });
+        if let Some(&ReadStage::Confirming { index, .. }) = leader.reads.get(read) {
+            leader.reads.insert(*read, ReadStage::Confirmed { index });
         }
     }
     let open = || {
         leader
             .reads
             .iter()
-            .filter(|(_, stage)| matches!(stage, Stage::Confirming { .. }))
+            .filter(|(_, stage)| matches!(stage, ReadStage::Confirming { .. }))
             .map(|(read, _)| *read)
     };
     memory.queue.retain(|queued| open().any(|read| read == *queued));

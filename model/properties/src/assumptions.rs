@@ -2,8 +2,8 @@
 
 use crate::{Cluster, EventKind, Monitor};
 
-pub(crate) fn rule_out(cluster: &Cluster, monitor: &Monitor, deed: &EventKind) -> bool {
-    match deed {
+pub(crate) fn rule_out(cluster: &Cluster, monitor: &Monitor, kind: &EventKind) -> bool {
+    match kind {
         // The leader starts its clock before it asks, and allows for drift, so it stops first.
         EventKind::PromiseEnded(lease) => {
             cluster.clocks_are_bounded && monitor.leases.contains(lease)

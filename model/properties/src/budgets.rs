@@ -28,7 +28,7 @@ pub enum Overrun {
 impl Budgets {
     /// The budget that `event` passes, after the history in `monitor`.
     pub(crate) fn passed_by(&self, monitor: &Monitor, event: &Event) -> Option<Overrun> {
-        match event.deed {
+        match event.kind {
             EventKind::Stood => {
                 let earlier = monitor.candidates.get(&event.term).copied().unwrap_or_default();
                 let stood = (earlier | ServerSet::of(event.server)).len();

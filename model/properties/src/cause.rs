@@ -54,7 +54,7 @@ pub enum What {
     // Replication.
     Propose,
     Heartbeat,
-    /// It covers the log from just past `after` up to `last`.
+    /// An append that covers the log from just past `after` up to `last`.
     Append {
         after: Index,
         last: Index,

@@ -10,7 +10,7 @@ pub struct Change {
     pub cause: Cause,
     pub before: View,
     pub after: View,
-    /// Each message that it sent, as its recipient will see it.
+    /// Each message that the step sent, as its recipient will see it.
     pub sent: Vec<(ServerId, Cause)>,
     /// Whether the message came from the other side of a forced shrink.
     pub across_shrink: bool,
@@ -19,7 +19,7 @@ pub struct Change {
 }
 
 impl Change {
-    /// Whether it leads the same term before and after.
+    /// Whether the server leads the same term before and after.
     pub fn keeps_leading(&self) -> bool {
         self.before.leads() && self.after.leads() && self.before.term == self.after.term
     }
@@ -28,7 +28,7 @@ impl Change {
         self.after.leads() && !self.keeps_leading()
     }
 
-    /// Whether it acted as leader, even if it stepped down at the end.
+    /// Whether the server acted as leader, even if it stepped down at the end.
     pub fn acts_as_leader(&self) -> bool {
         self.after.leads()
             || self.before.leads() && self.before.term == self.after.term && !self.restarts()
@@ -42,7 +42,7 @@ impl Change {
         self.sent.iter().any(|(_, message)| test(message.what))
     }
 
-    /// The entries that it removed, other than by compacting them.
+    /// The entries that the step removed, other than by compacting them.
     pub fn dropped(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
         self.before.log.missing_from(&self.after.log)
     }

@@ -6,12 +6,12 @@ use crate::{Config, Entry, ServerSet};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
-    /// Of the servers, then of the other actors.
+    /// The names of the servers, then of the other actors.
     pub names: Vec<String>,
     pub servers: usize,
     /// The configuration before any entry.
     pub initial: Config,
-    /// How many changes of it are planned.
+    /// How many changes of the configuration are planned.
     pub changes: usize,
     /// Whether a configuration takes effect when it is applied, not when it is appended.
     pub on_apply: bool,
@@ -58,7 +58,7 @@ impl Cluster {
             .unwrap_or(self.all())
     }
 
-    /// Those that it can reach in any number of hops.
+    /// The servers that `id` can reach in any number of hops.
     pub fn side_of(&self, id: ServerId) -> ServerSet {
         let wider = |side: ServerSet, _| side.iter().fold(side, |side, id| side | self.reach(id));
         (0..self.servers).fold(ServerSet::of(id), wider)

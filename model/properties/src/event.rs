@@ -14,34 +14,34 @@ use crate::{
 pub struct Event {
     pub server: ServerId,
     pub term: Term,
-    pub deed: EventKind,
+    pub kind: EventKind,
 }
 
-rename_fields!(Event: server, term, deed);
+rename_fields!(Event: server, term, kind);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum EventKind {
-    /// It stood for election.
+    /// The server stood for election.
     Stood,
-    /// It became leader with this log, or as leader was left with no more than this log.
+    /// The server became leader with this log, or as leader was left with no more than this log.
     Leads {
         log: Ledger,
         wipes: u8,
     },
-    /// It takes its log up to `commit` to be committed. The log may fall short of that.
+    /// The server takes its log up to `commit` to be committed. The log may fall short of that.
     Committed {
         commit: Index,
         log: Ledger,
         config: Config,
         by_old_leader: bool,
     },
-    /// Its state machine holds this, as of `index`.
+    /// The server's state machine holds this, as of `index`.
     Applied {
         index: Index,
         machine: Machine,
     },
     Snapshotted(Snapshot),
-    /// As leader, it removed or replaced its entry at this index.
+    /// As leader, the server removed or replaced its entry at this index.
     Rewrote {
         index: Index,
     },
@@ -52,18 +52,18 @@ pub enum EventKind {
         from: Index,
         to: Index,
     },
-    /// It counted the vote or the copy of servers that are no voters in its own configuration.
+    /// The server counted the vote or the copy of servers that are no voters in its own configuration.
     CountedOutsiders(ServerSet),
     Wiped,
-    /// Its log has passed the bound on entries by an entry that nobody proposed, such as a no-op.
+    /// The server's log has passed the bound on entries by an entry that nobody proposed, such as a no-op.
     OutgrewLog,
-    /// Its new state cannot be shown, since asking for the view panics with these words.
+    /// The server's new state cannot be shown, since asking for the view panics with these words.
     ViewPanicked(String),
 
-    /// It took a step, and no forced shrink has made it a survivor.
+    /// The server took a step, and no forced shrink has made it a survivor.
     RanInOldCluster,
     Forced,
-    /// It changed its log for a server on the other side of a forced shrink.
+    /// The server changed its log for a server on the other side of a forced shrink.
     Mixed(ServerId),
 
     Invoked(Request),
@@ -76,11 +76,11 @@ pub enum EventKind {
     PromiseEnded(LeaseId),
 
     Partitioned(minority::Act),
-    /// It gave this server its vote.
+    /// The server gave this server its vote.
     Voted(ServerId),
     Tenure(stability::Act),
 
-    /// It reached these milestones of a goal.
+    /// The server reached these milestones of a goal.
     Reached(CoverageBits),
 }
 
@@ -107,19 +107,19 @@ impl Rename for EventKind {
 }
 
 impl Change {
-    pub(crate) fn deeds(&self, cluster: &Cluster) -> Vec<EventKind> {
+    pub(crate) fn events(&self, cluster: &Cluster) -> Vec<EventKind> {
         if self.after.role == Role::Outsider {
-            return self.outside_deed().into_iter().collect();
+            return self.outside_event().into_iter().collect();
         }
-        let mut deeds = Vec::new();
-        self.office_deeds(cluster, &mut deeds);
-        self.log_deeds(cluster, &mut deeds);
-        self.shrink_deeds(cluster, &mut deeds);
-        self.lease_deeds(&mut deeds);
-        deeds
+        let mut kinds = Vec::new();
+        self.election_events(cluster, &mut kinds);
+        self.log_events(cluster, &mut kinds);
+        self.shrink_events(cluster, &mut kinds);
+        self.lease_events(&mut kinds);
+        kinds
     }
 
-    fn outside_deed(&self) -> Option<EventKind> {
+    fn outside_event(&self) -> Option<EventKind> {
         match self.cause.what {
             What::Invoke { request } => Some(EventKind::Invoked(request)),
             What::Answer { request, outcome } => Some(EventKind::Returned(request, outcome)),
@@ -129,47 +129,48 @@ impl Change {
         }
     }
 
-    fn office_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
+    fn election_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         let rewrote = self.dropped().next().filter(|_| self.keeps_leading());
-        deeds.extend(
+        kinds.extend(
             (!self.restarts() && after.term < before.term)
                 .then_some(EventKind::TermFell { from: before.term }),
         );
-        deeds.extend(rewrote.map(|(index, _)| EventKind::Rewrote { index }));
-        deeds.extend(
+        kinds.extend(rewrote.map(|(index, _)| EventKind::Rewrote { index }));
+        kinds.extend(
             safety::only_voters_count::outsiders_counted(cluster, self)
                 .map(EventKind::CountedOutsiders),
         );
-        deeds.extend(
+        kinds.extend(
             (self.is_elected() || rewrote.is_some())
                 .then(|| EventKind::Leads { log: after.log.clone(), wipes: after.wipes }),
         );
-        deeds.extend(
+        kinds.extend(
             (after.role != Role::Follower && after.term > before.term).then_some(EventKind::Stood),
         );
-        deeds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
+        kinds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
     }
 
-    fn log_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
+    fn log_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if !self.restarts() && after.commit < before.commit {
-            deeds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
+            kinds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
         }
         let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
         if after.commit > before.commit || touched || self.installs_snapshot() {
-            let (log, config) = (after.log.up_to(after.commit), self.committing_config(cluster));
+            let log = after.log.up_to(after.commit);
+            let config = self.committing_config(cluster);
             let by_old_leader = cluster.shrink.is_some() && self.acts_as_leader() && !after.forced;
-            deeds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
+            kinds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
         }
         if let Some(snapshot) =
             after.log.snapshot.as_ref().filter(|_| before.log.snapshot != after.log.snapshot)
         {
-            deeds.push(EventKind::Snapshotted((**snapshot).clone()));
+            kinds.push(EventKind::Snapshotted((**snapshot).clone()));
         }
         let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
         if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
-            deeds.push(EventKind::Applied { index: after.applied, machine: after.machine.clone() });
+            kinds.push(EventKind::Applied { index: after.applied, machine: after.machine.clone() });
         }
     }
 
@@ -179,14 +180,14 @@ impl Change {
         if cluster.on_apply { self.before.config } else { self.after.config }
     }
 
-    fn shrink_deeds(&self, cluster: &Cluster, deeds: &mut Vec<EventKind>) {
+    fn shrink_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
-        deeds.extend(
+        kinds.extend(
             (cluster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
                 .then_some(EventKind::RanInOldCluster),
         );
-        deeds.extend((after.forced && !before.forced).then_some(EventKind::Forced));
-        deeds.extend(
+        kinds.extend((after.forced && !before.forced).then_some(EventKind::Forced));
+        kinds.extend(
             self.cause
                 .from
                 .filter(|_| self.across_shrink && before.log != after.log)
@@ -194,10 +195,10 @@ impl Change {
         );
     }
 
-    fn lease_deeds(&self, deeds: &mut Vec<EventKind>) {
+    fn lease_events(&self, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if before.lease != after.lease {
-            deeds.extend(
+            kinds.extend(
                 before
                     .lease
                     .map(EventKind::LeaseEnded)
@@ -207,7 +208,7 @@ impl Change {
         }
         // A promise that goes in any other way is broken, not run out, and no clock forbids that.
         if self.cause.what == What::PromiseEnd {
-            deeds.extend(
+            kinds.extend(
                 before
                     .promises
                     .iter()

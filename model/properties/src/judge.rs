@@ -44,33 +44,33 @@ impl Judge {
         let sought: CoverageBits =
             self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
         let reached = (marks & sought != 0).then_some(EventKind::Reached(marks & sought));
-        let deeds =
-            change.deeds(&self.cluster).into_iter().chain(self.rare_deeds(change)).chain(reached);
-        let events: Vec<Event> = deeds
-            .map(|deed| Event { server: change.server, term: change.after.term, deed })
+        let kinds =
+            change.events(&self.cluster).into_iter().chain(self.rare_events(change)).chain(reached);
+        let events: Vec<Event> = kinds
+            .map(|kind| Event { server: change.server, term: change.after.term, kind })
             .collect();
         StepReport { event: (!events.is_empty()).then_some(events), coverage: marks }
     }
 
-    /// Those that only one property reads. Most steps have one, and a step with an event costs more.
-    fn rare_deeds(&self, change: &Change) -> Vec<EventKind> {
-        let mut deeds = Vec::new();
+    /// The events that only one property reads. Most steps have one, and a step with an event costs more.
+    fn rare_events(&self, change: &Change) -> Vec<EventKind> {
+        let mut kinds = Vec::new();
         if self.checks(&[MinorityStaysSilent]) {
-            deeds.extend(
+            kinds.extend(
                 minority::acts(&self.cluster, change).into_iter().map(EventKind::Partitioned),
             );
         }
         if self.checks(&[SplitVotesEnd]) {
-            deeds.extend(split_votes::deed(change));
+            kinds.extend(split_votes::event(change));
         }
         if self.checks(&[LeaderStability]) && change.server.index() < self.cluster.servers {
-            deeds.extend(stability::acts(change).into_iter().map(EventKind::Tenure));
+            kinds.extend(stability::acts(change).into_iter().map(EventKind::Tenure));
         }
-        deeds
+        kinds
     }
 
     pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
-        if events.iter().any(|event| assumptions::rule_out(&self.cluster, monitor, &event.deed)) {
+        if events.iter().any(|event| assumptions::rule_out(&self.cluster, monitor, &event.kind)) {
             return Judgement::Vetoed;
         }
         let mut next = monitor.clone();
@@ -124,7 +124,8 @@ impl Judge {
 
     pub fn invariant(&self, history: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
         let commits = &history.committed;
-        let (cluster, facts) = (&self.cluster, &facts[..self.cluster.servers]);
+        let cluster = &self.cluster;
+        let facts = &facts[..self.cluster.servers];
         let logs: Vec<Vec<Entry>> =
             facts.iter().map(|facts| commits.see_through(&facts.log)).collect();
         let value = |place: usize, expression: &Expression| {
@@ -171,7 +172,7 @@ impl Judge {
             SplitVotesEnd => split_votes::check(cluster, monitor, event),
             LeaderStability => stability::check(cluster, monitor, event),
             NoPanic => {
-                match &event.deed {
+                match &event.kind {
                     EventKind::ViewPanicked(words) => Err(NoPanic
                         .broken(format!("The view panicked: {words}"), [(event.server, None)])),
                     _ => Ok(()),
@@ -182,14 +183,14 @@ impl Judge {
     }
 
     fn record(&self, monitor: &mut Monitor, event: &Event) {
-        let Event { server, term, ref deed } = *event;
+        let Event { server, term, ref kind } = *event;
         if self.checks(&[LeaderStability]) {
             monitor.tenure.get_or_insert_default().record(&self.cluster, event);
         }
         if self.checks(&[Linearizability]) {
-            monitor.history.record(deed);
+            monitor.history.record(kind);
         }
-        match *deed {
+        match *kind {
             EventKind::Stood if self.budgets.candidates.is_some() => {
                 let stood = monitor.candidates.entry(term).or_default();
                 *stood = *stood | ServerSet::of(server);

@@ -134,7 +134,8 @@ impl Milestone {
     pub fn reached_by(change: &Change, cluster: &Cluster) -> CoverageBits {
         use Milestone::*;
         let Change { server, cause, before, after, .. } = change;
-        let (what, leads) = (cause.what, change.acts_as_leader());
+        let what = cause.what;
+        let leads = change.acts_as_leader();
         let is_write = |(_, entry): (Index, &Entry)| {
             entry.request().is_some_and(|request| !request.command.is_read())
         };

@@ -11,7 +11,7 @@ use crate::liveness::stability::Tenure;
 use crate::safety::minority::Earlier;
 use crate::{Commits, Entry, History, LeaseId, Ledger, Request, RequestId, ServerSet};
 
-/// Only what a checked property reads is kept, since every difference here is another state.
+/// The history of a run. Only what a checked property reads is kept, since every difference here is another state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Monitor {
     /// Each leader of each open term, with the log that it started from.

@@ -49,7 +49,7 @@ pub enum Property {
 }
 
 impl Property {
-    /// Whether it survives exploring one term at a time: it neither depends on the real-time order
+    /// Whether the property survives exploring one term at a time: it neither depends on the real-time order
     /// of steps in different terms, nor reads a role, vote, term or progress of a closed term.
     pub fn allows_closing(self) -> bool {
         use Property::*;
@@ -75,7 +75,7 @@ impl Property {
         self != Self::Invariants && self.timing().is_none()
     }
 
-    /// What it assumes of time, if anything. Such a property is checked only on request.
+    /// What the property assumes of time, if anything. Such a property is checked only on request.
     pub fn timing(self) -> Option<&'static str> {
         Some(match self {
             Self::Progress => {

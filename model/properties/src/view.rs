@@ -70,14 +70,14 @@ pub struct View {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadView {
     pub request: Request,
-    /// Its read index, once that is confirmed.
+    /// The read's index, once that is confirmed.
     pub confirmed: Option<Index>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LeaseId {
     pub term: Term,
-    /// From 1 in each term.
+    /// The number of the lease within its term, from 1.
     pub round: u8,
 }
 

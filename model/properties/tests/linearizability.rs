@@ -52,14 +52,14 @@ fn moments(history: &[Operation]) -> impl Iterator<Item = (&Operation, bool)> {
 fn monitor(history: &[Operation]) -> bool {
     let mut monitor = History::default();
     moments(history).all(|(&Operation { request, outcome, .. }, is_call)| {
-        let (fits, deed) = match outcome {
+        let (fits, kind) = match outcome {
             _ if is_call => (true, EventKind::Invoked(request)),
             Some(outcome) => {
                 (monitor.allows(request, outcome), EventKind::Returned(request, outcome))
             }
             None => (true, EventKind::GaveUp(request)),
         };
-        monitor.record(&deed);
+        monitor.record(&kind);
         fits
     })
 }
@@ -115,8 +115,8 @@ fn histories(complete: bool) -> impl Strategy<Value = Vec<Operation>> {
         move |(operations, times)| {
             let operation =
                 |(number, ((command, outcome), fate)): (u8, ((Command, Outcome), u8))| {
-                    let (a, b) =
-                        (times[usize::from(2 * number)], times[usize::from(2 * number + 1)]);
+                    let a = times[usize::from(2 * number)];
+                    let b = times[usize::from(2 * number + 1)];
                     let outcome = match fate {
                         0 | 1 if !complete => None,
                         2 if !complete && !command.is_read() => Some(Outcome::Expired),

@@ -11,7 +11,7 @@ pub fn commits_by_count(leader: &Server, entry: Position) -> bool {
     entry.term == leader.term
 }
 
-/// Those that commit an entry overlap every quorum that elects.
+/// The servers that commit an entry overlap every quorum that elects.
 pub fn commits(raft: &Raft, config: &Config, holders: ServerSet) -> bool {
     (raft.rules.is_quorum)(
         config,
@@ -31,7 +31,7 @@ pub fn commit_learned(_follower: &Server, append: &Append) -> Index {
 }
 
 impl Server {
-    /// Until then, a new leader does not know how much of its log is committed.
+    /// Until it has committed in its own term, a new leader does not know how much of its log is committed.
     pub fn has_committed_in_own_term(&self) -> bool {
         self.log.position(self.commit).is_some_and(|entry| entry.term == self.term)
     }
@@ -49,7 +49,7 @@ impl Turn<'_> {
         }
     }
 
-    /// Those that have the log up to `index` on disk. The leader may not be among them yet.
+    /// The servers that have the log up to `index` on disk. The leader may not be among them yet.
     fn holders(&self, index: Index) -> ServerSet {
         let followers = self
             .leader_state()

@@ -14,7 +14,7 @@ pub struct Disk {
     pub term: Term,
     pub voted_for: Option<ServerId>,
     pub log: Log,
-    /// Kept only where the configuration in force depends on it.
+    /// The commit index, which is kept only where the configuration in force depends on it.
     pub commit: Index,
     pub wipes: u8,
     pub forced: bool,
@@ -22,7 +22,7 @@ pub struct Disk {
 
 rename_fields!(Disk: term, voted_for, log);
 
-/// Writes complete in order, so a crash keeps a prefix of them.
+/// The writes on their way to the disk. They complete in order, so a crash keeps a prefix of them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Writes {
     pub flushed: Disk,

@@ -61,7 +61,7 @@ impl Turn<'_> {
         self.count_own_vote();
     }
 
-    /// Like any other vote, it counts only once it is on disk.
+    /// Like any other vote, the candidate's own counts only once it is on disk.
     pub(crate) fn count_own_vote(&mut self) {
         let is_counted =
             matches!(&self.role, Role::Candidate { votes } if votes.contains_key(&self.id));
@@ -89,7 +89,8 @@ impl Turn<'_> {
 
     /// The `votes` with one more, or `None` if that wins.
     pub(crate) fn tally(&self, votes: &Tally, voter: ServerId) -> Option<Tally> {
-        let (config, mut votes) = (self.config(), votes.clone());
+        let config = self.config();
+        let mut votes = votes.clone();
         if config.all_voters().contains(voter) {
             (self.rules.count_vote)(&mut votes, voter);
         }

@@ -48,7 +48,7 @@ impl Turn<'_> {
         self.boot(Disk { wipes: self.wipes + 1, ..Disk::default() });
     }
 
-    /// No quorum agrees to this, so nothing makes it safe.
+    /// No quorum agrees to a forced shrink, so nothing makes it safe.
     pub(crate) fn force_shrink(&mut self) {
         self.boot(Disk { forced: true, ..self.what_survives() });
     }

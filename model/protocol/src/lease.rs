@@ -14,7 +14,7 @@ use crate::{Body, Raft, Server, Timer, Turn};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Lease {
-    /// How many it has asked for in this term.
+    /// How many leases the leader has asked for in this term.
     pub round: u8,
     /// Who has promised, while the time of the last one runs.
     pub promised: Option<ServerSet>,
@@ -51,7 +51,8 @@ impl Raft {
 impl Turn<'_> {
     /// The leader's time starts now, before any follower's.
     pub(crate) fn ask_lease(&mut self) {
-        let (round, itself) = (self.leader_state_mut().lease.round + 1, ServerSet::of(self.id));
+        let round = self.leader_state_mut().lease.round + 1;
+        let itself = ServerSet::of(self.id);
         self.leader_state_mut().lease = Lease { round, promised: Some(itself) };
         self.ask_voters(&Body::AskPromise { round });
     }

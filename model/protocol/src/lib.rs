@@ -57,7 +57,7 @@ pub use disk::{Disk, Writes};
 pub use lease::Lease;
 pub use log::{Log, Position};
 pub use message::{Append, Body, Incarnations, Message};
-pub use read::{Read, Stage};
+pub use read::{Read, ReadStage};
 pub use rules::Rules;
 pub use server::{LeaderState, Progress, Role, Server, Tally};
 pub use setup::{Options, Raft};

@@ -24,7 +24,7 @@ impl From<&Snapshot> for Position {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Log {
     pub snapshot: Option<Box<Snapshot>>,
-    /// Those after the snapshot.
+    /// The entries after the snapshot.
     pub entries: Vec<Entry>,
 }
 

@@ -63,7 +63,7 @@ pub enum Body {
         term: Term,
         last: Position,
     },
-    /// It would. One that would not says nothing.
+    /// The sender would vote for the recipient in `term`. One that would not says nothing.
     PreVote {
         term: Term,
     },

@@ -6,7 +6,7 @@ use raftcheck_properties::{
 };
 use raftcheck_system::Term;
 
-use crate::{Body, Log, Message, Raft, Read, Role, Server, Stage, Timer};
+use crate::{Body, Log, Message, Raft, Read, ReadStage, Role, Server, Timer};
 
 impl From<&Role> for properties::Role {
     fn from(role: &Role) -> Self {
@@ -26,9 +26,9 @@ impl Raft {
             _ => ServerSet::EMPTY,
         };
         let leader = server.leader_state();
-        let read = |(read, stage): (&Read, &Stage)| ReadView {
+        let read = |(read, stage): (&Read, &ReadStage)| ReadView {
             request: read.request,
-            confirmed: if let Stage::Confirmed { index } = *stage { Some(index) } else { None },
+            confirmed: if let ReadStage::Confirmed { index } = *stage { Some(index) } else { None },
         };
         View {
             role: (&server.role).into(),

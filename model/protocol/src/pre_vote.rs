@@ -6,7 +6,7 @@ use raftcheck_system::{ServerId, Term};
 use crate::{Body, Message, Position, Role, Tally, Turn};
 
 impl Turn<'_> {
-    /// Neither the term nor the vote changes.
+    /// Asking changes neither the term nor the vote.
     pub(crate) fn ask_pre_votes(&mut self, term: Term) {
         self.heard_leader = false;
         self.role = Role::PreCandidate { term, votes: Tally::new() };

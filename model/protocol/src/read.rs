@@ -19,7 +19,7 @@ pub struct Read {
 rename_fields!(Read: served_by);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stage {
+pub enum ReadStage {
     /// A follower waits for its leader's read index.
     Asking,
     /// The leader has noted its commit index, and these servers have confirmed that it leads.
@@ -32,7 +32,7 @@ pub enum Stage {
     },
 }
 
-impl Rename for Stage {
+impl Rename for ReadStage {
     fn rename(&mut self, to: Renaming<'_>) {
         if let Self::Confirming { by, .. } = self {
             by.rename(to);
@@ -58,7 +58,7 @@ pub fn has_reached(server: &Server, read_index: Index) -> bool {
 
 impl Raft {
     pub(crate) fn read_timers(&self, server: &Server) -> Vec<Timer> {
-        let is_ready = |stage: &Stage| matches!(*stage, Stage::Confirmed { index } if (self.rules.has_reached)(server, index));
+        let is_ready = |stage: &ReadStage| matches!(*stage, ReadStage::Confirmed { index } if (self.rules.has_reached)(server, index));
         server
             .reads
             .iter()
@@ -77,11 +77,11 @@ impl Turn<'_> {
             _ if self.reads.contains_key(&read) => {}
             Reads::Lease if self.holds_lease() && (self.rules.may_give_read_index)(self) => {
                 let index = self.commit;
-                self.reads.insert(read, Stage::Confirmed { index });
+                self.reads.insert(read, ReadStage::Confirmed { index });
             }
             Reads::Lease => {}
             Reads::Follower if !self.is_leader() => {
-                self.reads.insert(read, Stage::Asking);
+                self.reads.insert(read, ReadStage::Asking);
                 self.ask_voters(&Body::AskReadIndex { read: request });
             }
             Reads::ReadIndex | Reads::Follower => self.open_read(request, self.id),
@@ -96,7 +96,7 @@ impl Turn<'_> {
             && !self.reads.contains_key(&read)
         {
             self.count_confirmations(read, self.commit, ServerSet::of(self.id));
-            if matches!(self.reads.get(&read), Some(Stage::Confirming { .. })) {
+            if matches!(self.reads.get(&read), Some(ReadStage::Confirming { .. })) {
                 self.ask_voters(&Body::Confirm { read: request.id });
             }
         }
@@ -104,7 +104,7 @@ impl Turn<'_> {
 
     pub(crate) fn on_confirmed(&mut self, voter: ServerId, id: RequestId) {
         for (read, stage) in self.reads.clone() {
-            if let (Stage::Confirming { index, by }, true) = (stage, read.request.id == id) {
+            if let (ReadStage::Confirming { index, by }, true) = (stage, read.request.id == id) {
                 self.count_confirmations(read, index, by | ServerSet::of(voter));
             }
         }
@@ -112,9 +112,9 @@ impl Turn<'_> {
 
     fn count_confirmations(&mut self, read: Read, index: Index, by: ServerSet) {
         if !(self.rules.confirms)(self.raft, &self.config(), by) {
-            self.reads.insert(read, Stage::Confirming { index, by });
+            self.reads.insert(read, ReadStage::Confirming { index, by });
         } else if read.served_by == self.id {
-            self.reads.insert(read, Stage::Confirmed { index });
+            self.reads.insert(read, ReadStage::Confirmed { index });
         } else {
             self.reads.remove(&read);
             self.send(read.served_by, Body::ReadIndex { read: read.request, index });
@@ -124,8 +124,8 @@ impl Turn<'_> {
     /// An index that was given for another read may be too old for this one, so it is refused.
     pub(crate) fn on_read_index(&mut self, request: Request, index: Index) {
         let read = self.own(request);
-        if self.reads.get(&read) == Some(&Stage::Asking) {
-            self.reads.insert(read, Stage::Confirmed { index });
+        if self.reads.get(&read) == Some(&ReadStage::Asking) {
+            self.reads.insert(read, ReadStage::Confirmed { index });
         }
     }
 

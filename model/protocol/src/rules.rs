@@ -12,7 +12,7 @@ use crate::{commit, disk, election, identity, lease, membership, read, replicati
 
 macro_rules! rules {
     ($($file:ident::$rule:ident: $type:ty,)*) => {
-        /// Each is the function of the same name, which explains why it must hold.
+        /// The safety rules. Each is the function of the same name, which explains why it must hold.
         #[derive(Clone, Copy, Debug)]
         pub struct Rules {
             $(pub $rule: $type,)*

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use raftcheck_properties::{Index, LeaseId, Machine};
 use raftcheck_system::{Rename, Renaming, ServerId, Term, rename_fields};
 
-use crate::{Lease, Log, Read, Stage, Writes};
+use crate::{Lease, Log, Read, ReadStage, Writes};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Server {
@@ -21,10 +21,10 @@ pub struct Server {
     pub heard_leader: bool,
     /// Whether its leader has told it to take over.
     pub urged: bool,
-    pub reads: BTreeMap<Read, Stage>,
+    pub reads: BTreeMap<Read, ReadStage>,
     /// The leases for whose sake it withholds its vote.
     pub promises: BTreeSet<LeaseId>,
-    /// `None` if the disk has caught up.
+    /// The writes that wait, or `None` if the disk has caught up.
     pub writes: Option<Box<Writes>>,
     /// How often it has lost its disk.
     pub wipes: u8,
@@ -120,7 +120,7 @@ impl Server {
     /// A read that it has yet to confirm is lost with its office.
     pub fn become_follower(&mut self) {
         self.role = Role::Follower;
-        self.reads.retain(|_, stage| !matches!(stage, Stage::Confirming { .. }));
+        self.reads.retain(|_, stage| !matches!(stage, ReadStage::Confirming { .. }));
     }
 
     /// §5.1: a higher term ends whatever the server was doing, and frees its vote.
@@ -128,7 +128,7 @@ impl Server {
         self.term = term;
         self.voted_for = None;
         (self.heard_leader, self.urged) = (false, false);
-        self.reads.retain(|_, stage| *stage != Stage::Asking);
+        self.reads.retain(|_, stage| *stage != ReadStage::Asking);
         self.become_follower();
     }
 }

@@ -11,10 +11,10 @@ use crate::{ChangeOrder, Protocol, Reads, Spec};
 pub struct Adapter {
     /// A program and its arguments. No shell reads them.
     pub command: Vec<String>,
-    /// How many seconds it may take to reply.
+    /// How many seconds the adapter may take to reply.
     #[serde(default = "ten")]
     pub timeout: u16,
-    /// Handed to it as they are.
+    /// Options that are handed to the adapter as they are.
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub options: serde_json::Map<String, serde_json::Value>,
 }

@@ -17,13 +17,13 @@ use crate::validate::{Invalid, require};
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Cluster {
     pub servers: Servers,
-    /// `None` for all but the learners.
+    /// The first voters. Left out, they are all servers but the learners.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub voters: Option<Vec<String>>,
     #[serde(default)]
     pub learners: Vec<String>,
     #[serde(default)]
-    pub changes: Vec<Change>,
+    pub changes: Vec<MembershipChange>,
     #[serde(default)]
     pub change_order: ChangeOrder,
     /// The servers in each zone.
@@ -40,7 +40,7 @@ pub struct Cluster {
 /// What a change leaves out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
-pub struct Change {
+pub struct MembershipChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub voters: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +51,7 @@ pub struct Change {
     /// A server to remove, by the single-server procedure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remove: Option<String>,
-    /// Those that join under their next generation, having lost their disks.
+    /// The servers that join under their next generation, having lost their disks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wiped: Vec<String>,
 }
@@ -68,14 +68,16 @@ pub enum ChangeOrder {
 impl Cluster {
     /// The servers of these `names`, in any letter case, which the spec lists under `key`.
     pub(crate) fn resolve(&self, key: &str, names: &[String]) -> Result<ServerSet, Invalid> {
-        let (servers, mut set) = (&self.servers.0, ServerSet::EMPTY);
+        let servers = &self.servers.0;
+        let mut set = ServerSet::EMPTY;
         for name in names {
             let Some(place) =
                 servers.iter().position(|server| server.to_lowercase() == name.to_lowercase())
             else {
                 let nearest =
                     servers.iter().min_by_key(|server| strsim::damerau_levenshtein(server, name));
-                let (nearest, all) = (nearest.map_or("", String::as_str), servers.join(", "));
+                let nearest = nearest.map_or("", String::as_str);
+                let all = servers.join(", ");
                 let cause = format!(
                     "there is no server named {name:?}. Did you mean `{nearest}`? The servers are: {all}"
                 );

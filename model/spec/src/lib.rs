@@ -34,7 +34,7 @@ use serde::{Deserialize, Serialize};
 
 pub use adapter::Adapter;
 pub use bounds::{Bounds, Terms};
-pub use cluster::{Change, ChangeOrder, Cluster, Servers};
+pub use cluster::{ChangeOrder, Cluster, MembershipChange, Servers};
 pub use fault::Fault;
 pub use options::*;
 pub use plan::Plan;
@@ -46,7 +46,7 @@ pub use zones::Stage;
 pub struct Spec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    /// `None` for every one that applies.
+    /// The properties to check. Left out, they are all that apply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub properties: Option<BTreeSet<Property>>,
     /// Steps to take, and assertions to check, before the search starts.
@@ -80,7 +80,7 @@ pub struct Spec {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Expect {
-    /// If set, only this is checked, and it must break.
+    /// The one property to check, which must break.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub violates: Option<Property>,
     /// Milestones without which a pass would be empty.

@@ -54,14 +54,14 @@ choices! {
     ServiceKind {
         Idempotent,
         Plain,
-        /// It is idempotent for a client's odd requests, and plain for its even ones.
+        /// The service is idempotent for a client's odd requests, and plain for its even ones.
         Mixed,
     }
     /// What a worker does about an earlier owner's call.
     OnDoubt {
-        /// It looks the effect up, or marks it uncertain if the service cannot say.
+        /// The worker looks the effect up, or marks it uncertain if the service cannot say.
         LookUp,
-        /// It calls again.
+        /// The worker calls again.
         Retry,
     }
 }
@@ -84,7 +84,7 @@ pub struct Protocol {
     pub disk: DiskMode,
     pub apply: Apply,
     pub reads: Reads,
-    /// It has no default: a spec with leases must state it.
+    /// What leases assume of clocks. It has no default: a spec with leases must state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clocks: Option<Clocks>,
     pub faults: BTreeSet<Fault>,

@@ -16,7 +16,8 @@ impl Spec {
 
     /// The servers that each server can reach, or `None` if nothing ever parts them for good.
     pub(crate) fn reach(&self) -> Result<Option<Vec<ServerSet>>, Invalid> {
-        let (cluster, all) = (&self.cluster, ServerId::all(self.cluster.servers.0.len()));
+        let cluster = &self.cluster;
+        let all = ServerId::all(self.cluster.servers.0.len());
         let mut groups: Vec<ServerSet> = self
             .failures
             .partition

@@ -7,7 +7,7 @@ use raftcheck_properties::{self as properties, Config, ServerSet, Shrink};
 use raftcheck_system::ServerId;
 
 use crate::validate::{Invalid, require};
-use crate::{Change, ChangeOrder, Fault, Membership, Spec, TakeEffect};
+use crate::{ChangeOrder, Fault, Membership, MembershipChange, Spec, TakeEffect};
 
 const MAX_CHANGES: usize = 6;
 
@@ -17,7 +17,7 @@ pub struct Plan {
     pub servers: usize,
     pub clients: usize,
     pub initial: Config,
-    /// Those that an operator may force into a new cluster.
+    /// The servers that an operator may force into a new cluster.
     pub survivors: ServerSet,
     reach: Option<Vec<ServerSet>>,
     edits: Vec<Edit>,
@@ -206,7 +206,7 @@ impl Plan {
 }
 
 impl Edit {
-    fn of(spec: &Spec, place: usize, change: &Change) -> Result<Self, Invalid> {
+    fn of(spec: &Spec, place: usize, change: &MembershipChange) -> Result<Self, Invalid> {
         let key = format!("cluster.changes[{place}]");
         let set =
             |name: &str, names: &[String]| spec.cluster.resolve(&format!("{key}.{name}"), names);

@@ -203,7 +203,8 @@ impl Spec {
 
     /// Settings under which a property that rests on timing would answer another question.
     fn validate_timing(&self) -> Result<(), Invalid> {
-        let (checked, protocol) = (self.checked_properties(), &self.protocol);
+        let checked = self.checked_properties();
+        let protocol = &self.protocol;
         let ignores = protocol.stale_requests == StaleRequests::Ignore;
         let reject = "needs rejections to arrive: set protocol.stale-requests = \"reject\"";
         let conflicts = [

@@ -32,7 +32,8 @@ impl Spec {
     }
 
     fn cluster_words(&self, plan: &Plan) -> Vec<String> {
-        let (cluster, known) = (&self.cluster, plan.cluster(self));
+        let cluster = &self.cluster;
+        let known = plan.cluster(self);
         let procedure = if self.protocol.membership == Membership::Joint {
             "by joint consensus"
         } else {
@@ -137,7 +138,8 @@ impl Spec {
 
     fn client_words(&self) -> Vec<String> {
         let Self { bounds, clients, protocol, effects, .. } = self;
-        let (writes, reads) = (bounds.writes > 0, bounds.reads > 0);
+        let writes = bounds.writes > 0;
+        let reads = bounds.reads > 0;
         let clocks = match protocol.faults.contains(&Fault::LeaseWithoutClockBound) {
             true => "clocks that drift freely",
             false => {
@@ -194,7 +196,8 @@ impl Spec {
     }
 
     fn failure_words(&self, plan: &Plan) -> Vec<String> {
-        let (shrink, faults) = (self.failures.forced_shrink.as_ref(), &self.protocol.faults);
+        let shrink = self.failures.forced_shrink.as_ref();
+        let faults = &self.protocol.faults;
         let groups = self
             .failures
             .partition

@@ -30,7 +30,8 @@ pub struct Choice {
 
 /// Each step after `run` that changes something.
 pub fn choices(system: &Cluster, run: &Run<Cluster>) -> Vec<(Choice, ActionOf<Cluster>)> {
-    let (world, mut repeats) = (run.world(), HashMap::new());
+    let world = run.world();
+    let mut repeats = HashMap::new();
     let choice = |action: ActionOf<Cluster>| {
         let step = world
             .take(system, &action)

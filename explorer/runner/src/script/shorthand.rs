@@ -114,7 +114,8 @@ impl Player<'_> {
     /// Takes the last step on offer that is `wanted` and changes something. Messages are in order,
     /// so that is the newest.
     fn step(&mut self, wanted: impl Fn(&Change) -> bool) -> bool {
-        let (system, world) = (self.system, self.run.world());
+        let system = self.system;
+        let world = self.run.world();
         let is_wanted = |action: &_| {
             world.take(system, action).is_some_and(|step| {
                 step.world != *world && wanted(&change(system, world, action, &step))
@@ -137,7 +138,8 @@ impl Player<'_> {
         allowed: impl Fn(What) -> bool,
         done: impl Fn(&Self) -> bool,
     ) -> bool {
-        let (server, before) = (self.server, self.run.clone());
+        let server = self.server;
+        let before = self.run.clone();
         let is_wanted = |step: &Change| match step.cause.from {
             Some(from) if from == server => {
                 others.contains(step.server) && allowed(step.cause.what)
@@ -165,7 +167,8 @@ impl Player<'_> {
 
     /// Stands until it is in `term`, or past every voter's, then gathers their votes.
     fn win(&mut self, term: u16, voters: ServerSet) -> bool {
-        let (server, number) = (self.server, |view: View| numbering::number(view.term));
+        let server = self.server;
+        let number = |view: View| numbering::number(view.term);
         let highest = (voters | ServerSet::of(server))
             .iter()
             .map(|id| number(self.view(id)))
@@ -201,7 +204,8 @@ impl Player<'_> {
 
     /// Until the leader knows that `follower` has its log up to `last`, or all of it.
     fn replicate(&mut self, follower: ServerId, last: Option<Index>) -> bool {
-        let (server, last) = (self.server, last.unwrap_or(self.view(self.server).log.last_index()));
+        let server = self.server;
+        let last = last.unwrap_or(self.view(self.server).log.last_index());
         let allowed = |what| match what {
             What::Append { last: end, .. } | What::InstallSnapshot { last: end } => {
                 end <= last || !carries_entries(what)

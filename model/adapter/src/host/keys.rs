@@ -26,7 +26,7 @@ const STEPS_PER_WALK: usize = 40;
 const WALKS_PER_SITUATION: usize = 8;
 /// How often an input is repeated in each situation.
 const REPEATS: usize = 64;
-/// The same, once for each role and kind of input: enough for a byte to overflow.
+/// How often an input is repeated, once for each role and kind of input: enough for a byte to overflow.
 const LONG_REPEATS: usize = 300;
 /// The fewest walks from random steps, unless the search had under a twentieth as many steps.
 const MIN_WALKS: usize = 2_000;

@@ -163,7 +163,8 @@ impl Host {
             Exchange::Restore => self.start(server.face.id, &server.history),
             Exchange::Give(input) => Request::Input(input),
         }));
-        let (mut exchanges, mut heard) = (exchanges.take(sent), Vec::new());
+        let mut exchanges = exchanges.take(sent);
+        let mut heard = Vec::new();
         while let Some(exchange) = exchanges.next() {
             match exchange {
                 Exchange::Restore => self.restored(session, server)?,

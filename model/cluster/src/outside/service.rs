@@ -38,10 +38,8 @@ impl Service {
             }
             *latest = generation;
         }
-        let (is_call, is_done) = (
-            matches!(message, EffectMessage::Call { .. }),
-            self.carried_out.iter().any(|&(done, _)| done == effect),
-        );
+        let is_call = matches!(message, EffectMessage::Call { .. });
+        let is_done = self.carried_out.iter().any(|&(done, _)| done == effect);
         if is_call && !(is_idempotent && is_done) {
             self.carried_out.insert((effect, generation));
         }

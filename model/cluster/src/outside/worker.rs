@@ -12,7 +12,7 @@ use crate::packet::{EffectMessage, Packet};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Worker {
     pub(super) crashes: u8,
-    /// Its requests never share an id, even across a crash.
+    /// How many requests the worker has sent. It survives a crash, so no two share an id.
     requests: u8,
     /// The intents that it has taken up since it last started.
     taken: BTreeSet<RequestId>,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RequestId {
     pub client: ServerId,
-    /// From 1, rising.
+    /// The number of the request among its client's, from 1.
     pub number: u8,
 }
 

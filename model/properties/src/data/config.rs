@@ -14,7 +14,7 @@ pub struct Config {
     pub voters: ServerSet,
     /// In the joint stage, the voters that are to replace `voters`. Otherwise empty.
     pub incoming: ServerSet,
-    /// They get the log and have no say.
+    /// The members that get the log and have no say.
     pub learners: ServerSet,
     pub generations: Generations,
     /// A bit for each of the spec's changes that has begun.

@@ -20,7 +20,7 @@ rename_fields!(Snapshot: term, config);
 pub struct Ledger {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Box<Snapshot>>,
-    /// Those after the snapshot.
+    /// The entries after the snapshot.
     pub entries: Vec<Entry>,
 }
 
@@ -61,7 +61,7 @@ impl Ledger {
         self.indexed().filter(move |&(index, _)| after < index && index <= last)
     }
 
-    /// Its entries that `other` neither has nor may have compacted.
+    /// This log's entries that `other` neither has nor may have compacted.
     pub fn missing_from<'a>(
         &'a self,
         other: &'a Self,

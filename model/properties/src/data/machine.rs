@@ -70,7 +70,7 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Intent {
-    /// It has had this many owners.
+    /// The effect is not settled, and has had this many owners.
     Open(u8),
     Done,
     /// Nobody can tell whether it happened.

@@ -25,7 +25,7 @@ pub struct Expression {
     pub source: String,
     /// The servers that it can tell from the others.
     pub named: ServerSet,
-    /// Whether it does more with terms than compare them with each other.
+    /// Whether the expression does more with terms than compare them with each other.
     pub counts_terms: bool,
     fields: BTreeSet<Field>,
     servers: Vec<String>,
@@ -69,7 +69,7 @@ impl Expression {
         self.fields.iter().find(|field| matches!(field, Field::Role | Field::Term | Field::Vote))
     }
 
-    /// Its value for these actors, servers first.
+    /// The expression's value for these actors, servers first.
     pub fn on_views<'a>(&self, views: impl IntoIterator<Item = &'a View>) -> Result<bool, String> {
         let seen: Vec<Seen> =
             views.into_iter().take(self.servers.len()).map(|view| self.see(view)).collect();

@@ -38,7 +38,7 @@ pub enum Field {
 
 rename_fields!(Field);
 
-/// Only the fields that are read, so that the engine asks again only when one of those changes.
+/// The fields of a server that an expression reads, and no others, so that the engine asks again only when one of those changes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Seen(Vec<(Field, Datum)>);
 
@@ -93,10 +93,8 @@ impl Seen {
     /// The server `id` as CEL sees it. It always has its name, so two servers are never equal.
     pub fn value(&self, id: ServerId, names: &[String]) -> Value {
         let name = |id: ServerId| Value::from(names[id.index()].as_str());
-        let (term, index) = (
-            |term: Term| Value::Int(numbering::number(term).into()),
-            |index: Index| Value::Int(index.0.into()),
-        );
+        let term = |term: Term| Value::Int(numbering::number(term).into());
+        let index = |index: Index| Value::Int(index.0.into());
         let value = |datum: &Datum| match datum {
             Datum::Flag(flag) => Value::Bool(*flag),
             Datum::Index(at) => index(*at),

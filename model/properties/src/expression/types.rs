@@ -18,7 +18,7 @@ use crate::{Role, ServerSet};
 /// The variable that lists every server.
 pub const SERVERS: &str = "servers";
 
-/// Each level multiplies the cost of one evaluation, which nothing can interrupt.
+/// How deeply loops may nest. Each level multiplies the cost of one evaluation, which nothing can interrupt.
 const MAX_LOOPS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -266,8 +266,9 @@ impl<'a> Checker<'a> {
             result,
             ..
         } = comprehension;
-        let (element, initial, outer) =
-            (self.element_of(iter_range)?, self.type_of(accu_init)?, self.scope.len());
+        let element = self.element_of(iter_range)?;
+        let initial = self.type_of(accu_init)?;
+        let outer = self.scope.len();
         if outer / 2 == MAX_LOOPS {
             return Err(format!(
                 "at most {MAX_LOOPS} of all, exists, filter and map may be nested"

@@ -8,7 +8,7 @@ use crate::{Change, Cluster, Event, EventKind, Monitor, Property, ServerSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Ballots {
-    /// By open term and voter.
+    /// The candidate that each voter chose in each open term.
     votes: std::collections::BTreeMap<(Term, ServerId), ServerId>,
     has_split: bool,
 }
@@ -22,7 +22,7 @@ impl Ballots {
 
     /// Adds a vote. If that splits its term, gives each candidate with its voters.
     pub fn cast(&mut self, cluster: &Cluster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
-        let Event { server, term, deed: EventKind::Voted(chosen) } = *event else { return None };
+        let Event { server, term, kind: EventKind::Voted(chosen) } = *event else { return None };
         if self.votes.insert((term, server), chosen).is_some() {
             return None;
         }
@@ -39,7 +39,7 @@ impl Ballots {
     }
 }
 
-pub fn deed(Change { before, after, .. }: &Change) -> Option<EventKind> {
+pub fn event(Change { before, after, .. }: &Change) -> Option<EventKind> {
     let is_new = (before.term, before.voted_for) != (after.term, after.voted_for);
     after.voted_for.filter(|_| is_new).map(EventKind::Voted)
 }

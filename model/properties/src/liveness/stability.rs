@@ -11,12 +11,12 @@ use crate::{Change, Cluster, Config, Event, EventKind, Monitor, Property, Server
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
-    /// It leads, and from now on under this configuration.
+    /// The server leads, and from now on under this configuration.
     Presides(Config),
     Heard(ServerId),
-    /// It timed out, crashed or gave up its office.
+    /// The server timed out, crashed or gave up its office.
     Lapsed,
-    /// It granted a pre-vote to a server in this term.
+    /// The server granted a pre-vote to a server in this term.
     Encouraged(Term),
     /// This server's message took it into a higher term.
     Drawn(ServerId),
@@ -39,7 +39,7 @@ pub struct Tenure {
     contested: Term,
     /// The highest term from which a server has been granted a pre-vote.
     encouraged: Option<Term>,
-    /// Of the leader of the highest term that has had one.
+    /// The reign of the leader of the highest term that has had one.
     reign: Option<Reign>,
 }
 
@@ -50,7 +50,7 @@ struct Reign {
     leader: ServerId,
     term: Term,
     config: Config,
-    /// Those that have heard from it and stand by it, itself too.
+    /// The servers that have heard from the leader and stand by it, the leader too.
     loyal: ServerSet,
     is_settled: bool,
 }
@@ -89,10 +89,10 @@ pub fn acts(change: &Change) -> Vec<Act> {
 }
 
 impl Tenure {
-    pub fn record(&mut self, cluster: &Cluster, &Event { server, term, ref deed }: &Event) {
+    pub fn record(&mut self, cluster: &Cluster, &Event { server, term, ref kind }: &Event) {
         // A client's id may not fit in a set of servers.
         let itself: ServerSet = cluster.all().iter().filter(|&id| id == server).collect();
-        match (deed, &mut self.reign) {
+        match (kind, &mut self.reign) {
             (EventKind::Stood, _) => self.contested = self.contested.max(term),
             (EventKind::Tenure(Act::Encouraged(from)), _) => {
                 self.encouraged = self.encouraged.max(Some(*from))
@@ -131,7 +131,7 @@ impl Tenure {
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: EventKind::Tenure(Act::Drawn(by)) } = *event else {
+    let Event { server, term, kind: EventKind::Tenure(Act::Drawn(by)) } = *event else {
         return Ok(());
     };
     let Some(reign) = monitor.tenure.as_ref().and_then(|tenure| tenure.reign) else {

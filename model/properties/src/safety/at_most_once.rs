@@ -7,8 +7,9 @@ use raftcheck_system::Violation;
 use crate::{Event, EventKind, Index, Judge, Machine, Monitor, Property, RequestId};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let (cluster, name) = (&judge.cluster, judge.cluster.name(event.server));
-    let (detail, index) = match &event.deed {
+    let cluster = &judge.cluster;
+    let name = judge.cluster.name(event.server);
+    let (detail, index) = match &event.kind {
         EventKind::Applied { index, machine } => {
             let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
             let Some(id) = counted.or_else(|| repeat_with_effect(judge, monitor, *index)) else {
@@ -32,7 +33,8 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
 
 /// A request that comes again up to `index` and changes the machine, which may keep no count of runs.
 fn repeat_with_effect(judge: &Judge, monitor: &Monitor, index: Index) -> Option<RequestId> {
-    let (mut machine, mut seen) = (Machine::default(), BTreeSet::new());
+    let mut machine = Machine::default();
+    let mut seen = BTreeSet::new();
     monitor.committed.log().iter().take(index.count()).find_map(|entry| {
         let before = machine.clone();
         (judge.apply)(&mut machine, &entry.payload);

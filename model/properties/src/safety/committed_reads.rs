@@ -7,7 +7,7 @@ use crate::{Command, Event, EventKind, Judge, Monitor, Outcome, Property, Reques
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
-        event.deed
+        event.kind
     else {
         return Ok(());
     };

@@ -6,7 +6,7 @@ use crate::monitor::Leader;
 use crate::{Cluster, Event, EventKind, Monitor, Property};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: EventKind::Leads { wipes, .. } } = *event else {
+    let Event { server, term, kind: EventKind::Leads { wipes, .. } } = *event else {
         return Ok(());
     };
     let elected = Leader { term, server, wipes };

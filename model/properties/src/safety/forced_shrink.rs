@@ -4,14 +4,14 @@ use raftcheck_system::Violation;
 
 use crate::{Cluster, Event, EventKind, Monitor, Property};
 
-/// From then on, the old cluster commits nothing new.
+/// After a forced shrink, the old cluster commits nothing new.
 pub fn one_cluster_decides(
     cluster: &Cluster,
     monitor: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
     let (EventKind::Committed { log, by_old_leader: true, .. }, true) =
-        (&event.deed, monitor.forced)
+        (&event.kind, monitor.forced)
     else {
         return Ok(());
     };
@@ -21,7 +21,8 @@ pub fn one_cluster_decides(
     else {
         return Ok(());
     };
-    let (name, entry) = (cluster.name(event.server), cluster.entry(entry));
+    let name = cluster.name(event.server);
+    let entry = cluster.entry(entry);
     let detail = format!(
         "The shrink has made a new cluster, yet {name} commits index {index} ({entry}) in the old one."
     );
@@ -30,7 +31,7 @@ pub fn one_cluster_decides(
 
 /// No server takes entries from the other cluster.
 pub fn histories_stay_apart(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let EventKind::Mixed(sender) = event.deed else { return Ok(()) };
+    let EventKind::Mixed(sender) = event.kind else { return Ok(()) };
     let detail = format!(
         "{} changed its log for {}, on the other side of the forced shrink.",
         cluster.name(event.server),

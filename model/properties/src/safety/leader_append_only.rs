@@ -5,7 +5,7 @@ use raftcheck_system::Violation;
 use crate::{Cluster, Event, EventKind, Property};
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, deed: EventKind::Rewrote { index } } = *event else { return Ok(()) };
+    let Event { server, term, kind: EventKind::Rewrote { index } } = *event else { return Ok(()) };
     let detail = format!(
         "{}, leader of term {term}, removed its own entry at index {index}.",
         cluster.name(server)

@@ -7,13 +7,14 @@ use crate::{Cluster, Entry, Event, EventKind, Index, Monitor, Property, holds, i
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let lacks = |leader: ServerId, term: Term, index: Index, entry: &Entry| {
-        let (name, entry) = (cluster.name(leader), cluster.entry(entry));
+        let name = cluster.name(leader);
+        let entry = cluster.entry(entry);
         let detail = format!(
             "{name} was elected leader of term {term} without the committed entry at index {index} ({entry})."
         );
         Err(Property::LeaderCompleteness.broken(detail, [(leader, Some(index))]))
     };
-    match &event.deed {
+    match &event.kind {
         EventKind::Leads { log, .. } => {
             let log = monitor.committed.see_through(log);
             for (&(index, entry), commit) in &monitor.committed.entries {

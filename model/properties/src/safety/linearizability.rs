@@ -53,8 +53,8 @@ impl Ending {
 }
 
 impl History {
-    pub fn record(&mut self, deed: &EventKind) {
-        match *deed {
+    pub fn record(&mut self, kind: &EventKind) {
+        match *kind {
             EventKind::Invoked(request) => self.call(request),
             EventKind::Returned(request, outcome) if self.is_closed_by(request, outcome) => {
                 self.close(request, |ending| fits(ending, request, outcome));
@@ -112,7 +112,7 @@ pub fn check(
     Monitor { history, .. }: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
-    let EventKind::Returned(request, outcome) = event.deed else { return Ok(()) };
+    let EventKind::Returned(request, outcome) = event.kind else { return Ok(()) };
     if history.allows(request, outcome) {
         return Ok(());
     }

@@ -7,11 +7,13 @@ use crate::{Cluster, Entry, Property, common_prefix, indexed};
 
 pub fn check(cluster: &Cluster, logs: &[Vec<Entry>]) -> Result<(), Violation> {
     for [a, b] in ServerId::all(logs.len()).array_combinations() {
-        let (first, second) = (&logs[a.index()], &logs[b.index()]);
+        let first = &logs[a.index()];
+        let second = &logs[b.index()];
         let same_to = common_prefix(first, second);
         let mut beyond = indexed(first).zip(second).skip(same_to.count());
         if let Some(((index, entry), _)) = beyond.find(|((_, own), other)| own.term == other.term) {
-            let (names, differs) = (cluster.list([a, b]), same_to + 1);
+            let names = cluster.list([a, b]);
+            let differs = same_to + 1;
             let detail = format!(
                 "{names} both have an entry of term {} at index {index}, but their logs differ at index {differs}.",
                 entry.term

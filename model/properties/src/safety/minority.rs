@@ -63,10 +63,10 @@ pub fn record(monitor: &mut Monitor, act: &Act) {
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let (EventKind::Partitioned(act), Some(earlier)) = (&event.deed, &monitor.earlier) else {
+    let (EventKind::Partitioned(act), Some(earlier)) = (&event.kind, &monitor.earlier) else {
         return Ok(());
     };
-    let (deed, index) = match *act {
+    let (did, index) = match *act {
         Act::Committed(index, term) if !earlier.entries.contains(&(index, term)) => {
             (format!("commits index {index}"), Some(index))
         }
@@ -75,7 +75,8 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
         }
         _ => return Ok(()),
     };
-    let (name, side) = (cluster.name(event.server), cluster.set(cluster.side_of(event.server)));
-    let detail = format!("{name} {deed}, though its side of the partition, {side}, is no quorum.");
+    let name = cluster.name(event.server);
+    let side = cluster.set(cluster.side_of(event.server));
+    let detail = format!("{name} {did}, though its side of the partition, {side}, is no quorum.");
     Err(Property::MinorityStaysSilent.broken(detail, [(event.server, index)]))
 }

@@ -6,7 +6,7 @@ use crate::{Cluster, Event, EventKind, Property};
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
     let name = cluster.name(event.server);
-    let detail = match event.deed {
+    let detail = match event.kind {
         EventKind::TermFell { from } => {
             format!("{name}'s term went back from {from} to {}.", event.term)
         }

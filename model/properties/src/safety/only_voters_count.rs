@@ -24,8 +24,8 @@ pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet
             .iter()
             .filter(|(_, matched)| *matched >= after.commit)
             .map(|(follower, _)| *follower);
-        let (config, copies) =
-            (change.committing_config(cluster), itself | earlier.chain(just_now).collect());
+        let config = change.committing_config(cluster);
+        let copies = itself | earlier.chain(just_now).collect();
         (config, (!cluster.can_commit(&config, copies)).then_some(copies)?)
     } else {
         return None;
@@ -34,8 +34,9 @@ pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet
 }
 
 pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let EventKind::CountedOutsiders(outsiders) = event.deed else { return Ok(()) };
-    let (name, counted) = (cluster.name(event.server), cluster.list(outsiders.iter()));
+    let EventKind::CountedOutsiders(outsiders) = event.kind else { return Ok(()) };
+    let name = cluster.name(event.server);
+    let counted = cluster.list(outsiders.iter());
     let detail = format!(
         "{name} counted {counted} towards a quorum in term {}, though its own configuration gives {counted} no vote.",
         event.term

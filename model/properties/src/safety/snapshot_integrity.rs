@@ -6,7 +6,7 @@ use raftcheck_system::Violation;
 use crate::{Entry, Event, EventKind, Judge, Monitor, Property, Snapshot};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let EventKind::Snapshotted(snapshot) = &event.deed else { return Ok(()) };
+    let EventKind::Snapshotted(snapshot) = &event.kind else { return Ok(()) };
     let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
         Some(entries) => difference(judge, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),
@@ -23,7 +23,8 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
 
 fn difference(judge: &Judge, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
     let cluster = &judge.cluster;
-    let (config, machine) = (cluster.config_after(entries), judge.replay(entries));
+    let config = cluster.config_after(entries);
+    let machine = judge.replay(entries);
     if let Some(last) = entries.last().filter(|last| last.term != snapshot.term) {
         Some(format!(
             "ends in term {}, but the committed entry there is of term {}",

@@ -6,7 +6,7 @@ use raftcheck_system::Violation;
 use crate::{Entry, Event, EventKind, Index, Judge, Machine, Monitor, Property, holds};
 
 pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let wrong = match &event.deed {
+    let wrong = match &event.kind {
         EventKind::Committed { commit, log, .. } => {
             wrong_commit(judge, monitor, *commit, &monitor.committed.see_through(log))
         }
@@ -32,8 +32,8 @@ fn wrong_commit(
         .keys()
         .find(|(index, earlier)| *index <= end && !holds(log, *index, earlier))
     {
-        let (own, earlier) =
-            (judge.cluster.entry(&log[index.count() - 1]), judge.cluster.entry(earlier));
+        let own = judge.cluster.entry(&log[index.count() - 1]);
+        let earlier = judge.cluster.entry(earlier);
         return Some((
             *index,
             format!(

@@ -5,7 +5,7 @@ use raftcheck_system::Violation;
 use crate::{Cluster, Command, Event, EventKind, Monitor, Property, Request};
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let EventKind::Committed { log, .. } = &event.deed else { return Ok(()) };
+    let EventKind::Committed { log, .. } = &event.kind else { return Ok(()) };
     let was_sent = |request: &Request| match request.command {
         // A worker's commands stand for the order that they carry out.
         Command::Claim(id) | Command::Settle { intent: id, .. } => {

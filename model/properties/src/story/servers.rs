@@ -63,8 +63,8 @@ impl Cluster {
 
     fn on_message(&self, change: &Change) -> Vec<String> {
         let Change { cause, before, after, .. } = change;
-        let (message, from) =
-            (self.describe_cause(cause), cause.from.map_or("", |from| self.name(from)));
+        let message = self.describe_cause(cause);
+        let from = cause.from.map_or("", |from| self.name(from));
         let is_stale = cause.term.is_some_and(|term| term < before.term);
         vec![match cause.what {
             What::VoteRequest => self.vote(change, from),

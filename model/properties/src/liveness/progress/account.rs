@@ -18,7 +18,8 @@ impl<S: Observed> Graph<S> {
         if stuck == Stuck::AsFarAsSearched {
             return self.gave_up(task.survivors);
         }
-        let (mut reasons, mut scene) = (IndexMap::new(), Scene::new(locals));
+        let mut reasons = IndexMap::new();
+        let mut scene = Scene::new(locals);
         for candidate in task.survivors.iter() {
             let mut given = Vec::new();
             scene = Scene::new(locals);
@@ -29,8 +30,8 @@ impl<S: Observed> Graph<S> {
                 given.into_iter().filter_map(|(local, message)| self.refusal(local, message)),
             );
         }
-        let (cluster, laggards) =
-            (&self.system.judge().cluster, self.laggards(&scene.locals, scene.fresh));
+        let cluster = &self.system.judge().cluster;
+        let laggards = self.laggards(&scene.locals, scene.fresh);
         let mut reasons = reasons.into_values().flatten().collect_vec();
         if reasons.is_empty() {
             reasons.push(match self.servers(&scene.locals).find(|(_, server)| server.leads) {
@@ -82,8 +83,10 @@ impl<S: Observed> Graph<S> {
 
     /// If the message is a request, its exchange, with a sentence unless the request was granted.
     fn refusal(&self, local: Id, message: Id) -> Option<(Exchange, Option<String>)> {
-        let (Action { actor, input }, before) = (self.action(message), self.state(local));
-        let (cluster, cause) = (&self.system.judge().cluster, self.system.cause(input));
+        let Action { actor, input } = self.action(message);
+        let before = self.state(local);
+        let cluster = &self.system.judge().cluster;
+        let cause = self.system.cause(input);
         let is_request = matches!(
             cause.what,
             What::VoteRequest
@@ -94,7 +97,8 @@ impl<S: Observed> Graph<S> {
         if !is_request || cause.term < Some(self.outline(local).term) {
             return None;
         }
-        let (name, asked) = (cluster.name(*actor), cluster.describe_cause(&cause));
+        let name = cluster.name(*actor);
+        let asked = cluster.describe_cause(&cause);
         let words = match handle(&self.system, *actor, before, input.clone()) {
             Effect::Idle => Some(format!("{name} ignores {asked}.")),
             Effect::Panicked(why) => Some(format!("{name} panics on {asked}: {why}.")),

@@ -15,7 +15,7 @@ use super::outline::Outline;
 use super::verdicts::Known;
 use crate::{Entry, MAX_SERVERS, Observed, What};
 
-/// A leader of each term that a recovery may use appends one entry.
+/// How many entries a recovery may add. A leader of each term that it may use appends one.
 const MORE_ENTRIES: u8 = 4;
 
 /// Past this many steps, the graph is forgotten. Much fewer would slow the audits.
@@ -47,7 +47,7 @@ impl Hash for LocalsKey {
 type Local<S> = (ServerId, Arc<<S as Actor>::State>);
 
 pub struct Graph<S: Observed> {
-    /// With room for more entries, no clients, and followers that are told what is committed.
+    /// The system in which survivors recover: it has room for more entries, no clients, and followers that are told what is committed.
     pub system: S,
     /// Each set of servers as a mask, the smallest first.
     pub subsets: Vec<usize>,
@@ -73,7 +73,7 @@ pub struct Graph<S: Observed> {
 #[derive(Clone, Copy)]
 pub struct KnownStep {
     pub next: Id,
-    /// Its place in [`Graph::sent`].
+    /// The place in [`Graph::sent`] of what the step sends.
     sent: Id,
 }
 
@@ -184,7 +184,8 @@ impl<S: Observed> Graph<S> {
             return known;
         }
         let Action { actor: from, input } = self.action(action).clone();
-        let (mut next, mut deliveries) = (local, SmallVec::new());
+        let mut next = local;
+        let mut deliveries = SmallVec::new();
         if let Effect::Acted { state, sent } = handle(&self.system, from, self.state(local), input)
         {
             let servers = self.system.judge().cluster.servers;

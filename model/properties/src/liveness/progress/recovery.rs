@@ -66,7 +66,8 @@ impl<S: Observed> Graph<S> {
         candidate: Option<ServerId>,
         mut note: impl FnMut(Id, Id),
     ) -> Option<Id> {
-        let (mut delivered, mut fired) = (0, SmallVec::<[(Id, Locals); 8]>::new());
+        let mut delivered = 0;
+        let mut fired = SmallVec::<[(Id, Locals); 8]>::new();
         let mut moments = SmallVec::<[_; 8]>::new();
         for _ in 0..CALM_STEPS {
             if let Some(&message) = scene.network.get(delivered) {
@@ -112,7 +113,8 @@ impl<S: Observed> Graph<S> {
     /// one with the same servers and more messages has been met.
     pub fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<Id, Stuck> {
         let mut met: HashMap<(Locals, Fresh), Vec<FixedBitSet>, RandomState> = HashMap::default();
-        let (mut pending, mut states) = (vec![Scene::new(locals)], 0);
+        let mut pending = vec![Scene::new(locals)];
+        let mut states = 0;
         while let Some(mut scene) = pending.pop() {
             if let Some(end) = self.end(task, &scene) {
                 return Ok(end);
@@ -145,8 +147,9 @@ impl<S: Observed> Graph<S> {
             .allowed_timers(task, scene)
             .into_iter()
             .sorted_by_key(|(urgency, _)| Reverse(*urgency));
-        let (mut timers, mut delivered, mut changes) =
-            (timers.map(|(_, timer)| timer), 0, Vec::new());
+        let mut timers = timers.map(|(_, timer)| timer);
+        let mut delivered = 0;
+        let mut changes = Vec::new();
         loop {
             let delivery = || {
                 scene

@@ -6,7 +6,7 @@ use super::graph::{ABSENT, Graph, Locals};
 use super::outline::Outline;
 use crate::{Config, Index, Observed, ServerSet, What};
 
-/// One election to get a leader, and one more in case that leader removes itself.
+/// How many terms a recovery may use: one to get a leader, and one more in case that leader removes itself.
 const MORE_TERMS: u16 = 2;
 
 /// The place of the last entry that a leader has appended in the recovery.
@@ -16,7 +16,7 @@ pub type Fresh = Option<(Index, Term)>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Task {
     pub survivors: ServerSet,
-    /// If set, this server leads and must do without an election.
+    /// The survivor that already leads, if there is one. It must do without an election.
     pub incumbent: Option<ServerId>,
     /// Whether the new entry must reach every member among them. If not, any one may commit it.
     pub is_for_all: bool,
@@ -91,12 +91,11 @@ impl Task {
     /// `None` unless these servers can all talk, and are a quorum of each configuration in their logs.
     /// The first configuration is in no log, and counts while a likely leader still goes by it.
     pub fn of<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
-        let (cluster, servers) = (&graph.system.judge().cluster, graph.servers(locals));
+        let cluster = &graph.system.judge().cluster;
+        let servers = graph.servers(locals);
         let survivors: ServerSet = servers.clone().map(|(id, _)| id).collect();
-        let (top, newest) = (
-            servers.clone().map(|(_, server)| server.term).max()?,
-            servers.clone().map(|(_, server)| server.log_end).max()?,
-        );
+        let top = servers.clone().map(|(_, server)| server.term).max()?;
+        let newest = servers.clone().map(|(_, server)| server.log_end).max()?;
         let is_on_top = |server: &Outline| server.leads && server.term == top;
         let mut configs = servers.clone().flat_map(|(_, server)| {
             let in_force =

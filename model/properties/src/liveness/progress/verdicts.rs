@@ -55,7 +55,8 @@ impl Known {
 impl<S: Observed> Graph<S> {
     pub fn check(&mut self, all: Locals) -> Result<(), Violation> {
         self.known.trim();
-        let (mut numbers, mut ends) = ([ABSENT; 1 << MAX_SERVERS], [None; 1 << MAX_SERVERS]);
+        let mut numbers = [ABSENT; 1 << MAX_SERVERS];
+        let mut ends = [None; 1 << MAX_SERVERS];
         for place in 0..self.subsets.len() {
             let subset = self.subsets[place];
             let key = (numbers[subset & (subset - 1)], all[subset.trailing_zeros() as usize]);
