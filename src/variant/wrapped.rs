@@ -2,7 +2,7 @@
 
 use raftcheck_cluster::{InputTo, Outbox, Outsider, Packet, Prompt, Replica, Signal, Tick};
 use raftcheck_faults::{Faulty, FaultyServer};
-use raftcheck_properties::{Cause, Role, StateMachine, View, What};
+use raftcheck_properties::{Cause, Role, StateMachine, View};
 use raftcheck_raft::{Message, Raft, Server, Timer};
 use raftcheck_spec::{Invalid, Spec};
 use raftcheck_system::{Input, InputOf, Rename, Renaming, ServerId, Term};
@@ -42,11 +42,7 @@ impl<M: Storable> Signal for WrappedMessage<M> {
     fn cause(&self) -> Cause {
         match self {
             Self::Raft(message) => message.cause(),
-            Self::Own((term, message)) => Cause {
-                term: Some(*term),
-                own: Some(format!("{message:?}")),
-                ..What::OwnMessage.into()
-            },
+            Self::Own((term, message)) => Cause::own_message(*term, format!("{message:?}")),
         }
     }
 
@@ -69,7 +65,7 @@ impl<T: Storable> Signal for Either<Timer, T> {
     fn cause(&self) -> Cause {
         match self {
             Self::Raft(timer) => timer.cause(),
-            Self::Own(timer) => Cause { own: Some(format!("{timer:?}")), ..What::OwnTimer.into() },
+            Self::Own(timer) => Cause::own_timer(format!("{timer:?}")),
         }
     }
 }

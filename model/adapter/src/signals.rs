@@ -29,7 +29,7 @@ impl Signal for Own<Input> {
             Input::Step { name } if name == "flush" => What::Flush,
             Input::Step { name } if name == "apply" => What::Apply,
             Input::Step { name } => {
-                return Cause { own: Some(name.clone()), ..What::OwnTimer.into() };
+                return Cause::own_timer(name);
             }
             Input::Message { .. } | Input::Read { .. } => What::OwnTimer,
         })
@@ -48,9 +48,7 @@ impl Signal for Own<Message> {
             About::AppendAccepted { last } => What::AppendAccepted { last: Index(last) }.into(),
             About::AppendRejected { after } => What::AppendRejected { after: Index(after) }.into(),
             About::InstallSnapshot { last } => What::InstallSnapshot { last: Index(last) }.into(),
-            About::Other { ref name } => {
-                Cause { own: Some(name.clone()), ..What::OwnMessage.into() }
-            }
+            About::Other { ref name } => Cause::own_message(self.term(), name),
         };
         Cause { term: Some(self.term()), ..cause }
     }

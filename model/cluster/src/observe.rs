@@ -82,7 +82,7 @@ pub(crate) fn tick_cause(tick: &Tick<AnySignal>) -> Cause {
         Tick::Client(ClientTimer::GiveUp(request)) => What::GiveUp { request }.into(),
         Tick::WorkerCrash => What::Restart.into(),
         Tick::Partition => What::Partition.into(),
-        Tick::ListTimers => Cause { own: Some("ListTimers".to_owned()), ..What::OwnTimer.into() },
+        Tick::ListTimers => Cause::own_timer("ListTimers"),
     }
 }
 

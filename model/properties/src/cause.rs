@@ -20,6 +20,18 @@ pub struct Cause {
     pub own: Option<String>,
 }
 
+impl Cause {
+    /// A message of `term` that the Raft paper does not have. Stories call it by its `name`.
+    pub fn own_message(term: Term, name: impl Into<String>) -> Self {
+        Self { term: Some(term), own: Some(name.into()), ..What::OwnMessage.into() }
+    }
+
+    /// A timer that the Raft paper does not have. Stories call it by its `name`.
+    pub fn own_timer(name: impl Into<String>) -> Self {
+        Self { own: Some(name.into()), ..What::OwnTimer.into() }
+    }
+}
+
 /// A step that a server takes of its own accord.
 impl From<What> for Cause {
     fn from(what: What) -> Self {

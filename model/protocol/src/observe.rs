@@ -91,6 +91,7 @@ impl Signal for Timer {
 }
 
 impl Signal for Message {
+    /// For a message that has no [`What`] of its own, return [`Cause::own_message`].
     fn cause(&self) -> Cause {
         let what = match self.body {
             Body::RequestVote { .. } => What::VoteRequest,
