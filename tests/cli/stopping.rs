@@ -35,6 +35,16 @@ fn a_script_that_does_not_come_back_is_given_up() {
     desk.run("check a.toml --timeout 100ms").exits(3).says("was given up");
 }
 
+#[cfg(unix)]
+#[test]
+fn an_adapter_that_is_slow_to_start_is_given_up() {
+    let desk =
+        Desk::with(format!("{SMALL}adapter = {{ command = ['sleep', '60'], timeout = 60 }}"));
+    let start = Instant::now();
+    desk.run("check a.toml --allow-adapter --timeout 100ms").exits(3).says("was given up");
+    assert!(start.elapsed() < Duration::from_secs(20));
+}
+
 #[test]
 fn a_spec_whose_goal_search_was_stopped_is_never_shown_as_holding() {
     let spec = SMALL.replace("terms = 2", "terms = 1");

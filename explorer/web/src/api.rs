@@ -181,7 +181,7 @@ impl Explorer {
         }
         let job = match goal {
             None => self.job_from_step(name, model, opening)?,
-            Some(_) => Job::new(name, model.into(), opening),
+            Some(_) => Job::new(name, model, opening),
         };
         let goal = goal.map(|milestone| Goal::Milestones(vec![milestone]));
         self.searches.start(job, spec, goal).map(Value::from)
@@ -200,11 +200,11 @@ impl Explorer {
         spec.expect.goals.clear();
         spec.goals.clear();
         if spec == *model.spec() || model.opening().is_ok_and(|script| script == opening) {
-            return Ok(Job::new(name, model.into(), opening));
+            return Ok(Job::new(name, model, opening));
         }
         let (model, opening) = self.reach(spec, Some(opening))?;
         let note = "The spec's `reaches` and goals are about all of its runs, so they were not checked from this step.";
-        Ok(Job { notes: vec![note.to_owned()], ..Job::new(name, model.into(), opening) })
+        Ok(Job { notes: vec![note.to_owned()], ..Job::new(name, model, opening) })
     }
 
     fn cancel(&self, SearchId { id, .. }: SearchId) -> Response {

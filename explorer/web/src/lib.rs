@@ -88,7 +88,7 @@ impl Explorer {
             else {
                 return Err(BadInput::new(
                     path.display(),
-                    "its script did not end within the limits",
+                    "its adapter or its script did not get going within the limits",
                 ));
             };
             job.name = library.name_of(path);

@@ -33,11 +33,13 @@ pub struct Job {
     pub opening: Vec<SavedAction>,
     /// What the report should say besides what the search finds.
     pub notes: Vec<String>,
+    /// The time that has gone into the spec before its search, which counts against the timeout.
+    pub time_spent: Duration,
 }
 
 impl Job {
     pub fn new(name: String, model: Model, opening: Vec<SavedAction>) -> Self {
-        Self { name, model, opening, notes: Vec::new() }
+        Self { name, model, opening, notes: Vec::new(), time_spent: Duration::ZERO }
     }
 
     pub fn spec(&self) -> &Spec {
@@ -54,7 +56,7 @@ impl Job {
     ) -> Result<Report, BadInput> {
         let method = self.adapt(method);
         let mut watch = Watch::new(control, method.limits, show);
-        let mut report = Report::blank(&self.name, &self.model, &method);
+        let mut report = Report::blank(&self.name, self.spec(), self.model.identity(), &method);
         report.notes = self.notes_before_search(&method);
         match self.search(self.model.clone(), &method, &mut watch) {
             Ok(searched) => report.record_search(searched),
@@ -127,7 +129,7 @@ impl Job {
         let method = Method { saving: None, resume: None, ..method.clone() };
         let seeker = self.model.edited(|cluster| cluster.seek(&goal));
         notes.extend(seeker.cluster().notes());
-        match self.search(seeker.into(), &method, watch) {
+        match self.search(seeker, &method, watch) {
             Ok(searched) => GoalResult::of_search(goal, searched, &self.model, method.engine),
             Err(stop) => GoalResult::given_up(goal, stop),
         }
@@ -140,13 +142,16 @@ impl Job {
         watch.run(move |control| model.search(&opening, engine, &options, control))
     }
 
-    /// A spec with `bounds.walks` is always simulated, and a simulation always ends.
+    /// Fits the method to this job: a spec with `bounds.walks` is always simulated, a simulation always
+    /// ends, and time that is spent is gone.
     fn adapt(&self, mut method: Method) -> Method {
         if self.spec().bounds.walks.is_some() {
             method.engine = Engine::Simulation;
         } else if method.engine == Engine::Simulation {
             method.limits.timeout.get_or_insert(SIMULATION_TIME);
         }
+        method.limits.timeout =
+            method.limits.timeout.map(|whole| whole.saturating_sub(self.time_spent));
         method
     }
 

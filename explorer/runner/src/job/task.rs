@@ -1,9 +1,10 @@
 //! Getting one spec or trace ready, so that bad input shows before any search begins.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use raftcheck_engine::{Progress, Stop};
-use raftcheck_spec::Terms;
+use raftcheck_spec::{Spec, Terms};
 
 use super::Job;
 use super::watch::Watch;
@@ -16,12 +17,13 @@ use crate::trace::Trace;
 
 pub enum Task {
     Search(Job),
-    /// A trace that has been replayed, or a spec whose script did not end in time.
+    /// A trace that has been replayed, or a spec that was given up before its search began.
     Done(Box<Report>),
 }
 
 impl Task {
-    /// Plays a spec's script, or replays a trace. Both call handlers, so the method's limits apply.
+    /// Starts any adapter, and plays a spec's script or replays a trace. All of those can hang, so the
+    /// method's limits apply.
     pub fn prepare(
         protocol: &Protocol,
         item: SuiteItem,
@@ -52,10 +54,16 @@ impl Task {
         if spec.bounds.terms == Terms::Unbounded {
             require_reductions(&source.name, method)?;
         }
-        let model: Model = protocol.build(spec).map_err(refuse)?.into();
-        match within_limits(&source.name, &model, method, |model| model.opening()) {
-            Ok(opening) => {
-                Ok(Self::Search(Job::new(source.name.clone(), model, opening.map_err(refuse)?)))
+        let start = Instant::now();
+        let play = |protocol: &Protocol, spec| {
+            let model = protocol.build(spec)?;
+            model.opening().map(|opening| (model, opening))
+        };
+        match within_limits(protocol, &source.name, &spec, method, play) {
+            Ok(played) => {
+                let (model, opening) = played.map_err(refuse)?;
+                let job = Job::new(source.name.clone(), model, opening);
+                Ok(Self::Search(Job { time_spent: start.elapsed(), ..job }))
             }
             Err(given_up) => Ok(Self::Done(given_up)),
         }
@@ -67,31 +75,33 @@ impl Task {
         saved: Trace,
         method: &Method,
     ) -> Result<Self, BadInput> {
-        let model: Model = model_of_trace(protocol, name, &saved)?.into();
-        let mut report = Box::new(Report::blank(name, &model, &Method::default()));
-        let replay = move |model: &Model| {
-            report.record_replay(model, &saved);
-            report
+        let spec = saved.spec.clone();
+        let own_name = name.to_owned();
+        let replay = move |protocol: &Protocol, spec| {
+            let model = model_of_trace(protocol, &own_name, &saved)?;
+            let mut report = Report::blank(&own_name, &spec, model.identity(), &Method::default());
+            report.record_replay(&model, &saved);
+            require_working(&own_name, &model).map(|()| Box::new(report))
         };
-        let (Ok(report) | Err(report)) = within_limits(name, &model, method, replay);
-        require_working(name, &model)?;
-        Ok(Self::Done(report))
+        within_limits(protocol, name, &spec, method, replay).unwrap_or_else(Ok).map(Self::Done)
     }
 }
 
-/// Gives the result of `work`, or else the report of having given it up.
+/// Gives the result of `work` on the protocol and the spec, or else the report of having given it up.
 fn within_limits<R: Send + 'static>(
+    protocol: &Protocol,
     name: &str,
-    model: &Model,
+    spec: &Spec,
     method: &Method,
-    work: impl FnOnce(&Model) -> R + Send + 'static,
+    work: impl FnOnce(&Protocol, Spec) -> R + Send + 'static,
 ) -> Result<R, Box<Report>> {
     let control = Arc::default();
     let mut show_nothing = |_: &_| {};
     let mut watch = Watch::new(&control, method.limits, &mut show_nothing);
-    let shared = model.clone();
-    watch.run(move |_| work(&shared)).map_err(|stop: Stop| {
-        let mut report = Report::blank(name, model, method);
+    let own_protocol = protocol.clone();
+    let own_spec = spec.clone();
+    watch.run(move |_| work(&own_protocol, own_spec)).map_err(|stop: Stop| {
+        let mut report = Report::blank(name, spec, &protocol.identity, method);
         report.record_given_up(stop, Progress::default());
         report.conclude(watch.usage());
         Box::new(report)

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use raftcheck_engine::{Progress, Stop};
 use raftcheck_properties::Coverage;
+use raftcheck_spec::Spec;
 
 use super::{Incomplete, Reason, Replay, Report, ReportedViolation, Simulation, Usage, Verdict};
 use crate::files;
+use crate::identity::Identity;
 use crate::method::{Engine, Method};
 use crate::model::{Model, SearchEnd, Searched};
 use crate::review::Review;
@@ -14,8 +16,7 @@ use crate::trace::Trace;
 
 impl Report {
     /// The report of a check that has not begun.
-    pub(crate) fn blank(name: &str, model: &Model, method: &Method) -> Self {
-        let spec = model.spec();
+    pub(crate) fn blank(name: &str, spec: &Spec, protocol: &Identity, method: &Method) -> Self {
         let is_simulation = method.engine == Engine::Simulation;
         Self {
             spec: name.to_owned(),
@@ -45,7 +46,7 @@ impl Report {
             zones: spec.zone_losses(),
             engine: method.engine,
             order: method.order,
-            protocol: model.identity().clone(),
+            protocol: protocol.clone(),
             trace: None,
         }
     }

@@ -46,10 +46,8 @@ impl Suite<'_> {
         );
         self.observer.warning(&note);
         job.notes.push(note);
-        let mut method = method.clone();
-        method.limits.timeout =
-            method.limits.timeout.map(|whole| whole.saturating_sub(start.elapsed()));
-        self.search_from(&job, &method, save_every, None)
+        job.time_spent += start.elapsed();
+        self.search_from(&job, method, save_every, None)
     }
 
     fn search_from(
