@@ -17,7 +17,9 @@ PROTOCOL = ("model/protocol/src/", "model/properties/src/state_machine.rs")
 FITTINGS = {"actor", "hints", "observe", "replica", "setup"}
 PROPERTIES = [
     "model/properties/src/safety/",
-    "model/properties/src/liveness/",
+    "model/properties/src/liveness/progress/mod.rs",
+    "model/properties/src/liveness/split_votes.rs",
+    "model/properties/src/liveness/stability.rs",
 ]
 SWITCH = f"""
 static MUTANT: std::sync::LazyLock<u32> =
