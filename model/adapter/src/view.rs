@@ -2,7 +2,7 @@
 
 use raftcheck_properties::{
     Cluster, Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role,
-    ServerSet, Snapshot, View, state_machine,
+    ServerSet, Snapshot, View,
 };
 use raftcheck_spec::{Invalid, Plan, Spec};
 use raftcheck_system::{ServerId, numbering};
@@ -154,7 +154,7 @@ impl Translator {
             index: Index::of(gone.len()),
             term: last.term,
             config: self.cluster.config_after(gone),
-            machine: state_machine::replay(state_machine::apply, gone),
+            machine: self.cluster.replay(gone),
         };
         Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
     }
@@ -173,7 +173,7 @@ impl Translator {
                 .map(|durable| self.ledger(&self.entries(durable), shown.compacted)),
             commit: Index(shown.commit),
             applied: Index(shown.applied),
-            machine: state_machine::replay(state_machine::apply, applied),
+            machine: self.cluster.replay(applied),
             config: self.cluster.config_after(if self.cluster.on_apply { applied } else { &log }),
             ..View::default()
         }

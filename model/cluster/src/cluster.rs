@@ -44,8 +44,10 @@ impl Cluster {
             return Err(invalid("its replicas must have the same type of message"));
         }
         let bounds = &spec.bounds;
+        let mut roster = plan.cluster(&spec);
+        roster.apply = replicas[0].0.state_machine();
         let judge = Judge {
-            cluster: plan.cluster(&spec),
+            cluster: roster,
             properties: spec.checked_properties(),
             budgets: Budgets {
                 candidates: bounds.candidates,
@@ -53,7 +55,6 @@ impl Cluster {
                 writes: bounds.writes,
                 reads: bounds.reads,
             },
-            apply: replicas[0].0.state_machine(),
             goal: Vec::new(),
             invariants: spec.compile("invariants", &spec.invariants)?,
             sought: None,

@@ -47,8 +47,9 @@ impl Hints for Cluster {
         }
     }
 
+    /// A follower only answers, and a pre-candidate troubles nobody until it stands.
     fn is_lazy(&self, node: &Node) -> bool {
-        self.role(node) == Role::Follower
+        matches!(self.role(node), Role::Follower | Role::PreCandidate)
     }
 
     fn timer_kind(&self, tick: &Self::Timer) -> TimerKind {

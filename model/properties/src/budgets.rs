@@ -2,6 +2,7 @@
 
 use raftcheck_system::Violation;
 
+use crate::monitor::Overrun;
 use crate::{Event, EventKind, Monitor, ServerSet};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,17 +13,6 @@ pub struct Budgets {
     pub wipes: u8,
     pub writes: u8,
     pub reads: u8,
-}
-
-/// The bound that a run has passed, by its key in a spec's `[bounds]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Overrun {
-    Candidates,
-    Wipes,
-    Writes,
-    Reads,
-    Entries,
 }
 
 impl Budgets {

@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Cause, Entry, Index, View, What};
+use crate::{Cause, Cluster, Config, Entry, Index, View, What};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -57,6 +57,12 @@ impl Change {
 
     pub fn newly_applied(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
         self.after.log.between(self.before.applied, self.after.applied)
+    }
+
+    /// The configuration under which the server counted copies. One that takes effect on apply does so only
+    /// after the count.
+    pub(crate) fn committing_config(&self, cluster: &Cluster) -> Config {
+        if cluster.on_apply { self.before.config } else { self.after.config }
     }
 
     pub fn installs_snapshot(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Config, Entry, ServerSet};
+use crate::{Config, Entry, Machine, ServerSet, StateMachine};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -27,6 +27,8 @@ pub struct Cluster {
     /// If there is a lasting partition, the servers that each can reach. A lost one reaches none, not
     /// even itself.
     pub partition: Option<Vec<ServerSet>>,
+    /// The application that is replicated. Only its determinism is relied on.
+    pub apply: StateMachine,
 }
 
 /// An operator may force some survivors to be the whole cluster.
@@ -48,6 +50,15 @@ impl Cluster {
     /// The last configuration in a whole log.
     pub fn config_after(&self, entries: &[Entry]) -> Config {
         entries.iter().rev().find_map(Entry::config).unwrap_or(self.initial)
+    }
+
+    /// The state machine after these `entries`.
+    pub fn replay(&self, entries: &[Entry]) -> Machine {
+        let mut machine = Machine::default();
+        for entry in entries {
+            (self.apply)(&mut machine, &entry.payload);
+        }
+        machine
     }
 
     /// The servers that `id` can talk to once the partition has fallen.

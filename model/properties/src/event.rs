@@ -2,11 +2,8 @@
 
 use raftcheck_system::{CoverageBits, Rename, Renaming, ServerId, Term, rename_fields};
 
-use crate::liveness::stability;
-use crate::safety::minority;
 use crate::{
-    Change, Cluster, Config, Index, LeaseId, Ledger, Machine, Outcome, Request, RequestId, Role,
-    ServerSet, Snapshot, What, safety,
+    Config, Index, LeaseId, Ledger, Machine, Outcome, Request, RequestId, ServerSet, Snapshot,
 };
 
 /// Something that an actor did in a term.
@@ -75,10 +72,10 @@ pub enum EventKind {
     LeaseEnded(LeaseId),
     PromiseEnded(LeaseId),
 
-    Partitioned(minority::Act),
+    Partitioned(PartitionEvent),
     /// The server gave this server its vote.
     Voted(ServerId),
-    Tenure(stability::Act),
+    Tenure(TenureEvent),
 
     /// The server reached these milestones of a goal.
     Reached(CoverageBits),
@@ -106,116 +103,46 @@ impl Rename for EventKind {
     }
 }
 
-impl Change {
-    pub(crate) fn events(&self, cluster: &Cluster) -> Vec<EventKind> {
-        if self.after.role == Role::Outsider {
-            return self.outside_event().into_iter().collect();
-        }
-        let mut kinds = Vec::new();
-        self.election_events(cluster, &mut kinds);
-        self.log_events(cluster, &mut kinds);
-        self.shrink_events(cluster, &mut kinds);
-        self.lease_events(&mut kinds);
-        kinds
-    }
+/// What a step means to `minority-stays-silent`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PartitionEvent {
+    /// The partition reached the server when it had these entries.
+    Cut(Vec<(Index, Term)>),
+    Committed(Index, Term),
+    Answered(Request),
+}
 
-    fn outside_event(&self) -> Option<EventKind> {
-        match self.cause.what {
-            What::Invoke { request } => Some(EventKind::Invoked(request)),
-            What::Answer { request, outcome } => Some(EventKind::Returned(request, outcome)),
-            What::GiveUp { request } => Some(EventKind::GaveUp(request)),
-            What::Call { effect, .. } if self.took_effect => Some(EventKind::TookEffect(effect)),
-            _ => None,
+impl Rename for PartitionEvent {
+    fn rename(&mut self, to: Renaming<'_>) {
+        match self {
+            Self::Cut(entries) => entries.rename(to),
+            Self::Committed(_, term) => term.rename(to),
+            Self::Answered(_) => {}
         }
     }
+}
 
-    fn election_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
-        let Self { before, after, .. } = self;
-        let rewrote = self.dropped().next().filter(|_| self.keeps_leading());
-        kinds.extend(
-            (!self.restarts() && after.term < before.term)
-                .then_some(EventKind::TermFell { from: before.term }),
-        );
-        kinds.extend(rewrote.map(|(index, _)| EventKind::Rewrote { index }));
-        kinds.extend(
-            safety::only_voters_count::outsiders_counted(cluster, self)
-                .map(EventKind::CountedOutsiders),
-        );
-        kinds.extend(
-            (self.is_elected() || rewrote.is_some())
-                .then(|| EventKind::Leads { log: after.log.clone(), wipes: after.wipes }),
-        );
-        kinds.extend(
-            (after.role != Role::Follower && after.term > before.term).then_some(EventKind::Stood),
-        );
-        kinds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
-    }
+/// What a step means to `leader-stability`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TenureEvent {
+    /// The server leads, and from now on under this configuration.
+    Presides(Config),
+    Heard(ServerId),
+    /// The server timed out, crashed or gave up its office.
+    Lapsed,
+    /// The server granted a pre-vote to a server in this term.
+    Encouraged(Term),
+    /// A message from the named server took this one into a higher term.
+    Drawn(ServerId),
+}
 
-    fn log_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
-        let Self { before, after, .. } = self;
-        if !self.restarts() && after.commit < before.commit {
-            kinds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
-        }
-        let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
-        if after.commit > before.commit || touched || self.installs_snapshot() {
-            let log = after.log.up_to(after.commit);
-            let config = self.committing_config(cluster);
-            let by_old_leader = cluster.shrink.is_some() && self.acts_as_leader() && !after.forced;
-            kinds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
-        }
-        if let Some(snapshot) =
-            after.log.snapshot.as_ref().filter(|_| before.log.snapshot != after.log.snapshot)
-        {
-            kinds.push(EventKind::Snapshotted((**snapshot).clone()));
-        }
-        let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
-        if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
-            kinds.push(EventKind::Applied { index: after.applied, machine: after.machine.clone() });
-        }
-    }
-
-    /// The configuration under which it counted copies. One that takes effect on apply does so only
-    /// after the count.
-    pub(crate) fn committing_config(&self, cluster: &Cluster) -> Config {
-        if cluster.on_apply { self.before.config } else { self.after.config }
-    }
-
-    fn shrink_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
-        let Self { before, after, .. } = self;
-        kinds.extend(
-            (cluster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
-                .then_some(EventKind::RanInOldCluster),
-        );
-        kinds.extend((after.forced && !before.forced).then_some(EventKind::Forced));
-        kinds.extend(
-            self.cause
-                .from
-                .filter(|_| self.across_shrink && before.log != after.log)
-                .map(EventKind::Mixed),
-        );
-    }
-
-    fn lease_events(&self, kinds: &mut Vec<EventKind>) {
-        let Self { before, after, .. } = self;
-        if before.lease != after.lease {
-            kinds.extend(
-                before
-                    .lease
-                    .map(EventKind::LeaseEnded)
-                    .into_iter()
-                    .chain(after.lease.map(EventKind::LeaseBegan)),
-            );
-        }
-        // A promise that goes in any other way is broken, not run out, and no clock forbids that.
-        if self.cause.what == What::PromiseEnd {
-            kinds.extend(
-                before
-                    .promises
-                    .iter()
-                    .filter(|lease| !after.promises.contains(lease))
-                    .copied()
-                    .map(EventKind::PromiseEnded),
-            );
+impl Rename for TenureEvent {
+    fn rename(&mut self, to: Renaming<'_>) {
+        match self {
+            Self::Presides(config) => config.rename(to),
+            Self::Heard(server) | Self::Drawn(server) => server.rename(to),
+            Self::Encouraged(term) => term.rename(to),
+            Self::Lapsed => {}
         }
     }
 }

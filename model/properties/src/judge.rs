@@ -13,24 +13,15 @@ use crate::liveness::{split_votes, stability};
 use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Config, Entry, Event, EventKind, Expression, Facts, Machine, Milestone,
-    Monitor, Property, ServerSet, StateMachine, View, assumptions, common_prefix, indexed,
-    state_machine,
+    Change, Cluster, Config, Entry, Event, EventKind, Expression, Facts, GOAL, Milestone, Monitor,
+    Property, ServerSet, View, assumptions, common_prefix, indexed,
 };
-
-/// The "property" that a run breaks by reaching a goal.
-pub const GOAL: &str = "goal";
-
-/// The "property" that a run breaks by reaching a state that a property cannot judge.
-pub const UNDECIDED: &str = "undecided";
 
 #[derive(Clone, Debug)]
 pub struct Judge {
     pub cluster: Cluster,
     pub properties: BTreeSet<Property>,
     pub budgets: Budgets,
-    /// The application that is replicated. Only its determinism is relied on.
-    pub apply: StateMachine,
     /// Milestones to reach in this order, if a run that does so is what is sought.
     pub goal: Vec<Milestone>,
     pub invariants: Vec<Expression>,
@@ -57,14 +48,14 @@ impl Judge {
         let mut kinds = Vec::new();
         if self.checks(&[MinorityStaysSilent]) {
             kinds.extend(
-                minority::acts(&self.cluster, change).into_iter().map(EventKind::Partitioned),
+                minority::events(&self.cluster, change).into_iter().map(EventKind::Partitioned),
             );
         }
         if self.checks(&[SplitVotesEnd]) {
             kinds.extend(split_votes::event(change));
         }
         if self.checks(&[LeaderStability]) && change.server.index() < self.cluster.servers {
-            kinds.extend(stability::acts(change).into_iter().map(EventKind::Tenure));
+            kinds.extend(stability::events(change).into_iter().map(EventKind::Tenure));
         }
         kinds
     }
@@ -147,26 +138,21 @@ impl Judge {
         if self.sought.as_ref().is_some_and(is_reached) { Err(goal_reached()) } else { Ok(()) }
     }
 
-    /// The state machine after `entries`.
-    pub fn replay(&self, entries: &[Entry]) -> Machine {
-        state_machine::replay(self.apply, entries)
-    }
-
     fn judge(&self, property: Property, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
         let cluster = &self.cluster;
         match property {
             ElectionSafety => election_safety::check(cluster, monitor, event),
             LeaderCompleteness => leader_completeness::check(cluster, monitor, event),
-            StateMachineSafety => state_machine_safety::check(self, monitor, event),
+            StateMachineSafety => state_machine_safety::check(cluster, monitor, event),
             LeaderAppendOnly => leader_append_only::check(cluster, event),
             Monotonicity => monotonicity::check(cluster, event),
             OnlyVotersCount => only_voters_count::check(cluster, event),
-            SnapshotIntegrity => snapshot_integrity::check(self, monitor, event),
+            SnapshotIntegrity => snapshot_integrity::check(cluster, monitor, event),
             OneClusterDecides => forced_shrink::one_cluster_decides(cluster, monitor, event),
             HistoriesStayApart => forced_shrink::histories_stay_apart(cluster, event),
             Linearizability => linearizability::check(cluster, monitor, event),
-            CommittedReads => committed_reads::check(self, monitor, event),
-            AtMostOnce => at_most_once::check(self, monitor, event),
+            CommittedReads => committed_reads::check(cluster, monitor, event),
+            AtMostOnce => at_most_once::check(cluster, monitor, event),
             Validity => validity::check(cluster, monitor, event),
             MinorityStaysSilent => minority::check(cluster, monitor, event),
             SplitVotesEnd => split_votes::check(cluster, monitor, event),
@@ -264,11 +250,6 @@ impl Judge {
     pub fn checks(&self, any: &[Property]) -> bool {
         any.iter().any(|property| self.properties.contains(property))
     }
-}
-
-/// Ends a search as `incomplete`, for this reason.
-pub fn undecided(why: String) -> Violation {
-    Violation { property: UNDECIDED.to_owned(), detail: why, blame: Vec::new() }
 }
 
 fn goal_reached() -> Violation {

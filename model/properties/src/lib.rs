@@ -6,7 +6,7 @@
 //!
 //! A step is a [`Change`] of one view. The [`Judge`] sums it up as [`Event`]s, holds those against the
 //! history in a [`Monitor`], and judges each state by its [`Facts`]. `safety/` and `liveness/` have a
-//! file for each property. The same views are what a spec's own expressions and the stories read.
+//! file for each property, and [`progress`] has a search of its own. The same views are what a spec's own expressions and the stories read.
 //!
 //! ```
 //! use raftcheck_properties::{Expression, Role, View};
@@ -36,11 +36,13 @@ mod liveness;
 mod milestone;
 mod monitor;
 mod observed;
+pub mod progress;
 mod property;
 mod recoveries;
 mod safety;
 pub mod state_machine;
 mod story;
+mod summary;
 mod view;
 
 pub use budgets::Budgets;
@@ -52,14 +54,13 @@ pub use coverage::Coverage;
 pub use data::*;
 pub use event::{Event, EventKind};
 pub use expression::Expression;
-pub use judge::{GOAL, Judge, UNDECIDED, undecided};
-pub use liveness::progress::{self, WithState};
+pub use judge::Judge;
 pub use milestone::Milestone;
-pub use monitor::{Facts, Monitor};
+pub use monitor::{Facts, History, Monitor};
 pub use observed::Observed;
-pub use property::Property;
+pub use progress::WithState;
+pub use property::{GOAL, Property, UNDECIDED, undecided};
 pub use recoveries::Recoveries;
-pub use safety::linearizability::History;
 pub use state_machine::StateMachine;
 pub use story::and_list;
 pub use view::{LeaseId, ReadView, Role, View};

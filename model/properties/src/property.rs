@@ -5,6 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Index;
 
+/// The "property" that a run breaks by reaching a goal.
+pub const GOAL: &str = "goal";
+
+/// The "property" that a run breaks by reaching a state that a property cannot judge.
+pub const UNDECIDED: &str = "undecided";
+
 #[derive(
     Clone,
     Copy,
@@ -103,4 +109,9 @@ impl Property {
             .map(|(server, index)| Blame { server, index: index.map(|index| index.0) });
         Violation { property: self.to_string(), detail, blame: blame.collect() }
     }
+}
+
+/// Ends a search as `incomplete`, for this reason.
+pub fn undecided(why: String) -> Violation {
+    Violation { property: UNDECIDED.to_owned(), detail: why, blame: Vec::new() }
 }

@@ -1,18 +1,9 @@
 //! The replicated state machine: a few keys, a record of each request (thesis §6.3), and an outbox.
 
-use crate::{Command, Entry, Intent, Key, Machine, Outcome, Payload, Record, Request};
+use crate::{Command, Intent, Key, Machine, Outcome, Payload, Record, Request};
 
 /// Applies one entry, and gives the outcome if it is a client's request.
 pub type StateMachine = fn(&mut Machine, &Payload) -> Option<Outcome>;
-
-/// What `apply` makes of a new machine, given these `entries`.
-pub fn replay(apply: StateMachine, entries: &[Entry]) -> Machine {
-    let mut machine = Machine::default();
-    for entry in entries {
-        apply(&mut machine, &entry.payload);
-    }
-    machine
-}
 
 /// A request runs at most once, because its result is recorded in the very step that runs it, and a
 /// request whose record may have expired is refused.

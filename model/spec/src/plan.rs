@@ -201,6 +201,7 @@ impl Plan {
             clocks_are_bounded: spec.protocol.clocks.is_some()
                 && !faults.contains(&Fault::LeaseWithoutClockBound),
             partition: self.reach.clone(),
+            apply: properties::state_machine::apply,
         }
     }
 }

@@ -1,5 +1,4 @@
-//! The properties that rest on an assumption about time.
+//! The properties of steps that rest on an assumption about time.
 
-pub mod progress;
 pub mod split_votes;
 pub mod stability;

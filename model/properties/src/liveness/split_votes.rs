@@ -2,42 +2,9 @@
 //! A term with no leader changes no log, so what can happen twice can happen for ever.
 
 use itertools::Itertools;
-use raftcheck_system::{ServerId, Term, Violation, rename_fields};
+use raftcheck_system::Violation;
 
-use crate::{Change, Cluster, Event, EventKind, Monitor, Property, ServerSet};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Ballots {
-    /// The candidate that each voter chose in each open term.
-    votes: std::collections::BTreeMap<(Term, ServerId), ServerId>,
-    has_split: bool,
-}
-
-rename_fields!(Ballots: votes);
-
-impl Ballots {
-    pub fn closed(&self) -> Self {
-        Self { has_split: self.has_split, ..Self::default() }
-    }
-
-    /// Adds a vote. If that splits its term, gives each candidate with its voters.
-    pub fn cast(&mut self, cluster: &Cluster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
-        let Event { server, term, kind: EventKind::Voted(chosen) } = *event else { return None };
-        if self.votes.insert((term, server), chosen).is_some() {
-            return None;
-        }
-        let votes = self.votes.iter().filter(|((of, _), _)| *of == term);
-        let camps = votes
-            .map(|(&(_, voter), &chosen)| (chosen, voter))
-            .into_grouping_map()
-            .collect::<ServerSet>();
-        let undecided = camps.values().fold(cluster.initial.voters, |left, &camp| left - camp);
-        let is_split = undecided.is_empty()
-            && !camps.values().any(|&camp| cluster.can_elect(&cluster.initial, camp));
-        self.has_split |= is_split;
-        is_split.then(|| camps.into_iter().sorted().collect())
-    }
-}
+use crate::{Change, Cluster, Event, EventKind, Monitor, Property};
 
 pub fn event(Change { before, after, .. }: &Change) -> Option<EventKind> {
     let is_new = (before.term, before.voted_for) != (after.term, after.voted_for);

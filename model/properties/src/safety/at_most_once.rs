@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 
 use raftcheck_system::Violation;
 
-use crate::{Event, EventKind, Index, Judge, Machine, Monitor, Property, RequestId};
+use crate::{Cluster, Event, EventKind, Index, Machine, Monitor, Property, RequestId};
 
-pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let cluster = &judge.cluster;
-    let name = judge.cluster.name(event.server);
+pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let name = cluster.name(event.server);
     let (detail, index) = match &event.kind {
         EventKind::Applied { index, machine } => {
             let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
-            let Some(id) = counted.or_else(|| repeat_with_effect(judge, monitor, *index)) else {
+            let Some(id) = counted.or_else(|| repeat_with_effect(cluster, monitor, *index)) else {
                 return Ok(());
             };
             (
@@ -32,12 +31,12 @@ pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Viol
 }
 
 /// A request that comes again up to `index` and changes the machine, which may keep no count of runs.
-fn repeat_with_effect(judge: &Judge, monitor: &Monitor, index: Index) -> Option<RequestId> {
+fn repeat_with_effect(cluster: &Cluster, monitor: &Monitor, index: Index) -> Option<RequestId> {
     let mut machine = Machine::default();
     let mut seen = BTreeSet::new();
     monitor.committed.log().iter().take(index.count()).find_map(|entry| {
         let before = machine.clone();
-        (judge.apply)(&mut machine, &entry.payload);
+        (cluster.apply)(&mut machine, &entry.payload);
         entry
             .request()
             .map(|request| request.id)

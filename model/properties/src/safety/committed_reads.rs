@@ -3,21 +3,21 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Command, Event, EventKind, Judge, Monitor, Outcome, Property, Request};
+use crate::{Cluster, Command, Event, EventKind, Monitor, Outcome, Property, Request};
 
-pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
         event.kind
     else {
         return Ok(());
     };
     let log = monitor.committed.log();
-    if (0..=log.len()).any(|prefix| judge.replay(&log[..prefix]).values[key] == value) {
+    if (0..=log.len()).any(|prefix| cluster.replay(&log[..prefix]).values[key] == value) {
         return Ok(());
     }
     let detail = format!(
         "{} read {key} = {value}, which no prefix of the committed log gives.",
-        judge.cluster.name(event.server)
+        cluster.name(event.server)
     );
     Err(Property::CommittedReads.broken(detail, [(event.server, None)]))
 }

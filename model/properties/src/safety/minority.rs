@@ -1,43 +1,15 @@
 //! The minority stays silent: on a side of the partition that is no quorum, no leader commits an entry
 //! and no server answers a read, unless that entry or read was there before the partition.
 
-use std::collections::BTreeSet;
+use raftcheck_system::Violation;
 
-use raftcheck_system::{Rename, Renaming, Term, Violation, rename_fields};
+use crate::event::PartitionEvent;
+use crate::{Change, Cluster, Event, EventKind, Monitor, Property, What};
 
-use crate::{Change, Cluster, Event, EventKind, Index, Monitor, Property, Request, What};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Act {
-    /// The partition reached it when it had these entries.
-    Cut(Vec<(Index, Term)>),
-    Committed(Index, Term),
-    Answered(Request),
-}
-
-impl Rename for Act {
-    fn rename(&mut self, to: Renaming<'_>) {
-        match self {
-            Self::Cut(entries) => entries.rename(to),
-            Self::Committed(_, term) => term.rename(to),
-            Self::Answered(_) => {}
-        }
-    }
-}
-
-/// What was under way when the partition fell.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Earlier {
-    entries: BTreeSet<(Index, Term)>,
-    requests: BTreeSet<Request>,
-}
-
-rename_fields!(Earlier: entries);
-
-pub fn acts(cluster: &Cluster, change: &Change) -> Vec<Act> {
+pub fn events(cluster: &Cluster, change: &Change) -> Vec<PartitionEvent> {
     let Change { server, before, after, sent, .. } = change;
     if after.cut && !before.cut {
-        return vec![Act::Cut(
+        return vec![PartitionEvent::Cut(
             after.log.indexed().map(|(index, entry)| (index, entry.term)).collect(),
         )];
     }
@@ -48,14 +20,18 @@ pub fn acts(cluster: &Cluster, change: &Change) -> Vec<Act> {
     }
     let commit = change.newly_committed().last().filter(|_| change.acts_as_leader());
     let answers = sent.iter().filter_map(|(_, message)| match message.what {
-        What::Answer { request, .. } if request.command.is_read() => Some(Act::Answered(request)),
+        What::Answer { request, .. } if request.command.is_read() => {
+            Some(PartitionEvent::Answered(request))
+        }
         _ => None,
     });
-    answers.chain(commit.map(|(index, entry)| Act::Committed(index, entry.term))).collect()
+    answers
+        .chain(commit.map(|(index, entry)| PartitionEvent::Committed(index, entry.term)))
+        .collect()
 }
 
-pub fn record(monitor: &mut Monitor, act: &Act) {
-    if let Act::Cut(entries) = act {
+pub fn record(monitor: &mut Monitor, act: &PartitionEvent) {
+    if let PartitionEvent::Cut(entries) = act {
         let earlier = monitor.earlier.get_or_insert_default();
         earlier.entries.extend(entries);
         earlier.requests.clone_from(&monitor.invoked);
@@ -67,10 +43,10 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
         return Ok(());
     };
     let (did, index) = match *act {
-        Act::Committed(index, term) if !earlier.entries.contains(&(index, term)) => {
+        PartitionEvent::Committed(index, term) if !earlier.entries.contains(&(index, term)) => {
             (format!("commits index {index}"), Some(index))
         }
-        Act::Answered(read) if !earlier.requests.contains(&read) => {
+        PartitionEvent::Answered(read) if !earlier.requests.contains(&read) => {
             (format!("answers {}", cluster.request_id(read.id)), None)
         }
         _ => return Ok(()),

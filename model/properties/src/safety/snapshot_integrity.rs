@@ -3,28 +3,27 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Entry, Event, EventKind, Judge, Monitor, Property, Snapshot};
+use crate::{Cluster, Entry, Event, EventKind, Monitor, Property, Snapshot};
 
-pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Snapshotted(snapshot) = &event.kind else { return Ok(()) };
     let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
-        Some(entries) => difference(judge, snapshot, entries),
+        Some(entries) => difference(cluster, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),
     };
     wrong.map_or(Ok(()), |what| {
         let detail = format!(
             "{}'s snapshot up to index {} {what}.",
-            judge.cluster.name(event.server),
+            cluster.name(event.server),
             snapshot.index
         );
         Err(Property::SnapshotIntegrity.broken(detail, [(event.server, Some(snapshot.index))]))
     })
 }
 
-fn difference(judge: &Judge, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
-    let cluster = &judge.cluster;
+fn difference(cluster: &Cluster, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
     let config = cluster.config_after(entries);
-    let machine = judge.replay(entries);
+    let machine = cluster.replay(entries);
     if let Some(last) = entries.last().filter(|last| last.term != snapshot.term) {
         Some(format!(
             "ends in term {}, but the committed entry there is of term {}",

@@ -3,24 +3,24 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Entry, Event, EventKind, Index, Judge, Machine, Monitor, Property, holds};
+use crate::{Cluster, Entry, Event, EventKind, Index, Machine, Monitor, Property, holds};
 
-pub fn check(judge: &Judge, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let wrong = match &event.kind {
         EventKind::Committed { commit, log, .. } => {
-            wrong_commit(judge, monitor, *commit, &monitor.committed.see_through(log))
+            wrong_commit(cluster, monitor, *commit, &monitor.committed.see_through(log))
         }
-        EventKind::Applied { index, machine } => wrong_values(judge, monitor, *index, machine),
+        EventKind::Applied { index, machine } => wrong_values(cluster, monitor, *index, machine),
         _ => None,
     };
     wrong.map_or(Ok(()), |(index, what)| {
-        let detail = format!("{} {what}.", judge.cluster.name(event.server));
+        let detail = format!("{} {what}.", cluster.name(event.server));
         Err(Property::StateMachineSafety.broken(detail, [(event.server, Some(index))]))
     })
 }
 
 fn wrong_commit(
-    judge: &Judge,
+    cluster: &Cluster,
     monitor: &Monitor,
     commit: Index,
     log: &[Entry],
@@ -32,8 +32,8 @@ fn wrong_commit(
         .keys()
         .find(|(index, earlier)| *index <= end && !holds(log, *index, earlier))
     {
-        let own = judge.cluster.entry(&log[index.count() - 1]);
-        let earlier = judge.cluster.entry(earlier);
+        let own = cluster.entry(&log[index.count() - 1]);
+        let earlier = cluster.entry(earlier);
         return Some((
             *index,
             format!(
@@ -47,19 +47,18 @@ fn wrong_commit(
 }
 
 fn wrong_values(
-    judge: &Judge,
+    cluster: &Cluster,
     monitor: &Monitor,
     index: Index,
     machine: &Machine,
 ) -> Option<(Index, String)> {
     let what =
-        match monitor.committed.log().get(..index.count()).map(|entries| judge.replay(entries)) {
+        match monitor.committed.log().get(..index.count()).map(|entries| cluster.replay(entries)) {
             None => format!("has applied index {index}, which is not committed"),
             Some(due) if due == *machine => return None,
-            Some(due) => format!(
-                "has applied up to index {index} and {}",
-                judge.cluster.difference(machine, &due)
-            ),
+            Some(due) => {
+                format!("has applied up to index {index} and {}", cluster.difference(machine, &due))
+            }
         };
     Some((index, what))
 }

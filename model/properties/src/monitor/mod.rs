@@ -1,15 +1,18 @@
 //! The history that the properties need.
 
+mod ballots;
+mod operations;
+mod tenure;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use raftcheck_system::{ServerId, Term, rename_fields};
 
-use crate::budgets::Overrun;
+use self::ballots::Ballots;
+pub use self::operations::History;
+use self::tenure::Tenure;
 use crate::expression::Seen;
-use crate::liveness::split_votes::Ballots;
-use crate::liveness::stability::Tenure;
-use crate::safety::minority::Earlier;
-use crate::{Commits, Entry, History, LeaseId, Ledger, Request, RequestId, ServerSet};
+use crate::{Commits, Entry, Index, LeaseId, Ledger, Request, RequestId, ServerSet};
 
 /// The history of a run. Only what a checked property reads is kept, since every difference here is another state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,6 +50,26 @@ pub(crate) struct Leader {
 }
 
 rename_fields!(Leader: term, server);
+
+/// What was under way when the partition fell.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Earlier {
+    pub entries: BTreeSet<(Index, Term)>,
+    pub requests: BTreeSet<Request>,
+}
+
+rename_fields!(Earlier: entries);
+
+/// The bound that a run has passed, by its key in a spec's `[bounds]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Overrun {
+    Candidates,
+    Wipes,
+    Writes,
+    Reads,
+    Entries,
+}
 
 impl Monitor {
     /// Once every term so far is over, every leader to come must hold every committed entry.
