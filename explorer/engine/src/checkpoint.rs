@@ -24,18 +24,18 @@ const BUFFER: usize = 1 << 20;
 #[derive(Clone, Debug)]
 pub struct Saving {
     pub path: PathBuf,
-    /// One line, which [`label`] gives back.
+    /// One line of the caller's own, which [`label`] gives back.
     pub label: String,
     pub every: Duration,
 }
 
 impl Saving {
-    /// Where a checkpoint is until it is whole.
+    /// The path at which a checkpoint is written, until it is whole.
     pub fn unfinished(&self) -> PathBuf {
         self.path.with_added_extension("part")
     }
 
-    /// The last checkpoint is replaced only by a whole one that is on disk.
+    /// Writes a checkpoint. The last one is replaced only by a whole one that is on disk.
     pub(crate) fn write(&self, body: impl FnOnce(&mut Writer) -> io::Result<()>) -> io::Result<()> {
         let attempt = || {
             self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -71,7 +71,9 @@ pub(crate) type Reader = BufReader<File>;
 /// The label of the checkpoint at `path`, once the whole file is known to be undamaged.
 pub fn label(path: &Path) -> io::Result<String> {
     let Header { mut file, label, .. } = Header::read(path)?;
-    let (length, mut sum, mut stored) = (file.get_ref().metadata()?.len(), Xxh3::new(), [0; 16]);
+    let length = file.get_ref().metadata()?.len();
+    let mut sum = Xxh3::new();
+    let mut stored = [0; 16];
     file.rewind()?;
     io::copy(&mut (&mut file).take(length.saturating_sub(stored.len() as u64)), &mut sum)?;
     file.read_exact(&mut stored)?;
@@ -124,7 +126,7 @@ pub(crate) fn put<T: Pod>(out: &mut impl Write, values: &[T]) -> io::Result<()> 
     out.write_all(bytemuck::cast_slice(values))
 }
 
-/// As [`put`], without holding them all.
+/// Writes a list as [`put`] does, without holding all its values in memory.
 pub(crate) fn put_each<T: Pod>(
     out: &mut impl Write,
     mut values: impl ExactSizeIterator<Item = T>,

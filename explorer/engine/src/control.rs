@@ -1,5 +1,6 @@
 //! Watching and stopping a search from another thread.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -18,6 +19,7 @@ pub enum Stop {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     pub states: u64,
+    /// The number of states in the frontier: found, and not yet expanded.
     pub queue: u64,
     pub depth: u64,
     /// A violation is known, and the way to it is being worked out.
@@ -26,9 +28,10 @@ pub struct Progress {
     pub auditing: bool,
     /// The search waits while a checkpoint is written.
     pub saving: bool,
-    /// How many checkpoints have been written.
+    /// The number of checkpoints that have been written.
     pub checkpoints: u64,
-    /// How many of the `states` came from a checkpoint. It is 0 again if the search starts over.
+    /// The number of the `states` that came from a checkpoint. It is 0 again if the search starts
+    /// over.
     pub resumed_states: u64,
 }
 
@@ -49,13 +52,29 @@ pub struct Control {
 }
 
 impl Control {
-    /// Asks the search to end soon. The first reason stands.
+    /// Asks the search to end. Each of its threads finishes the call into the system that it is in,
+    /// and makes a few more at most. The first reason stands.
     pub fn stop(&self, reason: Stop) {
         self.stop.get_or_init(|| reason);
     }
 
     pub fn stopped(&self) -> Option<Stop> {
         self.stop.get().copied()
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.get().is_some()
+    }
+
+    /// Unwinds to the nearest [`interruptible`] if the search has been stopped.
+    ///
+    /// One state may take any number of slow calls to expand. Unwinding leaves them all at once, and
+    /// costs the inner loop nothing.
+    #[inline]
+    pub(crate) fn interrupt_if_stopped(&self) {
+        if let Some(stop) = self.stopped() {
+            panic::resume_unwind(Box::new(Interruption(stop)));
+        }
     }
 
     /// What went wrong, if the search could not even stop in good order.
@@ -118,6 +137,20 @@ impl Control {
     pub(crate) fn set_violated(&self, violated: bool) {
         self.violated.store(violated, Relaxed);
     }
+}
+
+struct Interruption(Stop);
+
+/// Runs `work`, unless [`Control::interrupt_if_stopped`] cuts it short. Any other panic goes on.
+///
+/// A stop is final, so the caches that an interruption leaves half filled never expand another state.
+pub(crate) fn interruptible<R>(work: impl FnOnce() -> R) -> Result<R, Stop> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let Some(&Interruption(stop)) = payload.downcast_ref() else {
+            panic::resume_unwind(payload)
+        };
+        stop
+    })
 }
 
 fn while_set<R>(flag: &AtomicBool, work: impl FnOnce() -> R) -> R {

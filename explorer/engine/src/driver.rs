@@ -7,21 +7,24 @@ use std::time::{Duration, Instant};
 use raftcheck_system::System;
 use serde::{Deserialize, Serialize};
 
-use crate::audit::{Audits, Objection};
+use crate::capacity::Capacity;
 use crate::checkpoint::{self, Reader, get_json, put_json};
-use crate::search::{self, Context, FINGERPRINT_BITS, Halt, Search};
-use crate::store::Store;
+use crate::control::{Control, Stop};
+use crate::expand::MemoOracle;
+use crate::memo::{Memo, Setup};
+use crate::options::{Options, Order, Reduction};
+use crate::outcome::{Abandoned, Counts, Incomplete, SearchOutcome, Verdict};
+use crate::reduce::{self, Audits, Objection};
 use crate::trace::{self, Counterexample, Run};
-use crate::{
-    Abandoned, Capacity, Control, Counts, Incomplete, Options, Order, Reduction, SearchOutcome,
-    Stop, Verdict,
-};
+use crate::traverse::{self, Halt, Search, SearchContext};
+use crate::visited::FINGERPRINT_BITS;
 
-/// The first audit comes early, so that a repeat is cheap. Later ones come as the search multiplies.
+/// The number of states at the first audit. It comes early, so that a repeat is cheap, and later
+/// ones come as the search multiplies.
 const FIRST_AUDIT: u64 = 2_000;
 const AUDIT_GROWTH: u64 = 8;
 
-/// How many states a shorter counterexample is worth.
+/// The most states that a second search for a shorter counterexample may take.
 const SECOND_SEARCH: u64 = 400_000;
 
 /// Explores every state of `system` within its bounds.
@@ -39,24 +42,18 @@ pub fn check_from<S: System>(
     assert!(!opening.is_over_budget(), "a search cannot start past its budgets");
     control.set_violated(false);
     let mut reductions = options.reductions.clone();
-    reductions.retain(|reduction| match reduction {
-        Reduction::IdleMessages => true,
-        Reduction::LazyActors => opening.world().actors.iter().any(|state| system.is_lazy(state)),
-        Reduction::Symmetry => system.symmetry().iter().any(|class| class.len() > 1),
-        Reduction::OneTermAtATime => {
-            let has_term_left =
-                system.term_bound().is_none_or(|bound| bound > opening.highest_term());
-            has_term_left && system.closes_terms()
-        }
-    });
+    let first_terms = opening.highest_term();
+    reductions
+        .retain(|&reduction| reduce::applies(reduction, system, opening.world(), first_terms));
     let opening = &opening.clone().into_opening();
     let mut driver = Driver::new(system, opening, options, control, reductions);
     let verdict = options.thread_pool().install(|| match driver.verdict() {
-        Verdict::Violated(found) => Verdict::Violated(driver.step_by_step(found)),
+        Verdict::Violated(found) => Verdict::Violated(driver.without_lazy_actors(found)),
         verdict => verdict,
     });
-    let Driver { course: Course { reductions, abandoned, .. }, audit_time, counts, census, .. } =
-        driver;
+    let Driver {
+        strategy: Strategy { reductions, abandoned, .. }, audit_time, counts, census, ..
+    } = driver;
     SearchOutcome {
         verdict,
         counts: Counts { coverage: counts.coverage | opening.coverage(), ..counts },
@@ -69,13 +66,13 @@ pub fn check_from<S: System>(
     }
 }
 
-/// What has been decided so far about how to search.
+/// What has been decided so far about how to search. A checkpoint begins with it.
 #[derive(Default, Serialize, Deserialize)]
-struct Course {
+struct Strategy {
     reductions: BTreeSet<Reduction>,
     abandoned: Vec<Abandoned>,
     holds_to_term: Option<u16>,
-    /// At how many states.
+    /// The number of states at which the next audit is due.
     next_audit: u64,
 }
 
@@ -84,13 +81,13 @@ struct Driver<'a, S: System> {
     opening: &'a Run<S>,
     options: &'a Options,
     control: &'a Control,
-    course: Course,
+    strategy: Strategy,
     /// The rest of the checkpoint, until the first search has read it.
     resumed: Option<Reader>,
     audit_time: Duration,
     counts: Counts,
     census: Vec<Vec<S::State>>,
-    /// At how many states to give up.
+    /// The number of states at which to give up.
     limit: u64,
 }
 
@@ -107,7 +104,7 @@ impl<'a, S: System> Driver<'a, S> {
             opening,
             options,
             control,
-            course: Course { reductions, ..Course::default() },
+            strategy: Strategy { reductions, ..Strategy::default() },
             resumed: None,
             audit_time: Duration::ZERO,
             counts: Counts::default(),
@@ -116,11 +113,12 @@ impl<'a, S: System> Driver<'a, S> {
         }
     }
 
-    /// A lazy actor's steps count as one, so a search without such actors may find a shorter run.
-    fn step_by_step(&self, found: Counterexample<S>) -> Counterexample<S> {
-        let mut reductions = self.course.reductions.clone();
+    /// The shorter of `found` and the counterexample of a search without lazy actors, if that is
+    /// cheap. A lazy actor's steps count as one, so `found` may not be a shortest.
+    fn without_lazy_actors(&self, found: Counterexample<S>) -> Counterexample<S> {
+        let mut reductions = self.strategy.reductions.clone();
         let is_cheap = self.options.order == Order::Bfs && self.counts.states <= SECOND_SEARCH / 8;
-        if !reductions.remove(&Reduction::LazyActors) || !is_cheap {
+        if !reductions.remove(&Reduction::LazyActors) || !is_cheap || self.control.is_stopped() {
             return found;
         }
         let options = Options { saving: None, resume: None, ..self.options.clone() };
@@ -131,6 +129,7 @@ impl<'a, S: System> Driver<'a, S> {
         }
     }
 
+    /// Searches until no audit objects. Unbounded terms that cannot be closed get rising bounds instead.
     fn verdict(&mut self) -> Verdict<S> {
         if let Some(at_once) = self.opening.clone().into_counterexample(self.system) {
             self.counts.states = 1;
@@ -139,14 +138,15 @@ impl<'a, S: System> Driver<'a, S> {
         if let Some(path) = &self.options.resume {
             match checkpoint::open(path).and_then(|mut file| Ok((get_json(&mut file)?, Some(file))))
             {
-                Ok(saved) => (self.course, self.resumed) = saved,
-                Err(error) => return self.refuse_checkpoint(&error),
+                Ok(saved) => (self.strategy, self.resumed) = saved,
+                Err(error) => return stopped(self.refuse_checkpoint(&error)),
             }
         }
         loop {
-            let (holds_to_term, mut bound) = (self.course.holds_to_term, self.system.term_bound());
+            let holds_to_term = self.strategy.holds_to_term;
+            let mut bound = self.system.term_bound();
             let rising =
-                bound.is_none() && !self.course.reductions.contains(&Reduction::OneTermAtATime);
+                bound.is_none() && !self.strategy.reductions.contains(&Reduction::OneTermAtATime);
             if rising {
                 bound =
                     Some(holds_to_term.map_or(self.opening.highest_term().max(1), |held| held + 1));
@@ -155,14 +155,14 @@ impl<'a, S: System> Driver<'a, S> {
                 return Verdict::Incomplete(Incomplete { stop: None, holds_to_term });
             }
             match self.attempt(bound) {
-                Ok(Verdict::Holds) if rising => self.course.holds_to_term = bound,
+                Ok(Verdict::Holds) if rising => self.strategy.holds_to_term = bound,
                 Ok(Verdict::Incomplete(stopped)) => {
                     return Verdict::Incomplete(Incomplete { holds_to_term, ..stopped });
                 }
                 Ok(verdict) => return verdict,
                 Err(abandoned) => {
-                    self.course.reductions.remove(&abandoned.reduction);
-                    self.course.abandoned.push(abandoned);
+                    self.strategy.reductions.remove(&abandoned.reduction);
+                    self.strategy.abandoned.push(abandoned);
                 }
             }
         }
@@ -170,94 +170,110 @@ impl<'a, S: System> Driver<'a, S> {
 
     /// Searches with the current reductions, until a verdict or until one of them proves unfit.
     fn attempt(&mut self, term_bound: Option<u16>) -> Result<Verdict<S>, Abandoned> {
-        let store = Store::new(self.system, self.opening, term_bound, &self.course.reductions);
-        let mut audits = Audits::new(&store, self.control);
+        let first_terms = self.opening.highest_term();
+        let setup = Setup::new(self.system, first_terms, term_bound, &self.strategy.reductions);
+        let mut audits = Audits::new(&setup);
+        let memo = &Memo::new(self.system, self.opening.world(), setup);
         let Options { order, census, capacity, .. } = self.options;
-        let capacity = &Capacity {
-            scratch: capacity.scratch.clone().filter(|_| *order == Order::Bfs),
-            ..*capacity
+        let scratch = capacity.scratch.clone().filter(|_| *order == Order::Bfs);
+        let context = SearchContext {
+            oracle: &MemoOracle { memo, control: self.control },
+            control: self.control,
+            capacity: &Capacity { scratch, ..*capacity },
+            census: *census,
         };
-        let context = Context { oracle: &store, control: self.control, capacity, census: *census };
-        'round: loop {
-            let mut search = match self.begin(&store, context) {
+        loop {
+            let mut search = match self.begin(memo, context) {
                 Ok(search) => search,
-                Err(error) => return Ok(self.refuse_checkpoint(&error)),
+                Err(stop) => return Ok(stopped(stop)),
             };
-            let (mut searching, mut due) = (Duration::ZERO, self.next_checkpoint());
-            let stop = loop {
-                let halt = timed(&mut searching, || {
-                    search.advance(self.course.next_audit.min(self.limit), due)
-                });
-                self.counts = search.counts();
-                match &halt {
-                    Halt::Stopped(stop) => break *stop,
-                    Halt::Due => {
-                        if self.control.stopped().is_none() {
-                            self.save(&store, &mut *search);
-                        }
-                        due = self.next_checkpoint();
-                        continue;
-                    }
-                    Halt::Violation(path) => {
-                        if let Some(found) = trace::unfold(&store, path) {
-                            return Ok(Verdict::Violated(trace::shrink(self.system, found)));
-                        }
-                        self.control.set_violated(false);
-                    }
-                    Halt::Paused if self.counts.states >= self.limit => {
-                        return Ok(Verdict::Incomplete(Incomplete {
-                            stop: None,
-                            holds_to_term: None,
-                        }));
-                    }
-                    Halt::Paused | Halt::Exhausted => {}
+            let mut searching = Duration::ZERO;
+            match self.search_and_audit(memo, &mut *search, &mut audits, &mut searching) {
+                Ok(verdict) => return Ok(verdict),
+                Err(Objection::Stopped(stop)) => {
+                    self.save(memo, &mut *search);
+                    return Ok(stopped(stop));
                 }
-                let audit = || self.control.while_auditing(|| audits.run());
-                match (timed(&mut self.audit_time, audit), halt) {
-                    (Err(Objection::Stopped(stop)), _) => break stop,
-                    (Err(Objection::Abandon(abandoned)), _) => {
-                        self.audit_time += searching;
-                        return Err(abandoned);
-                    }
-                    (Err(Objection::Repeat), _) => {
-                        self.audit_time += searching;
-                        continue 'round;
-                    }
-                    (Ok(()), Halt::Violation(_)) => return Err(self.unreal_violation()),
-                    (Ok(()), Halt::Exhausted) => {
-                        let states = |locals: Vec<_>| {
-                            locals
-                                .into_iter()
-                                .map(|id| store.locals.get(id).state.clone())
-                                .collect()
-                        };
-                        self.census = search.census().into_iter().map(states).collect();
-                        return Ok(Verdict::Holds);
-                    }
-                    (Ok(()), _) => {
-                        self.course.next_audit = self.counts.states.saturating_mul(AUDIT_GROWTH)
-                    }
+                Err(Objection::Repeat) => self.audit_time += searching,
+                Err(Objection::Abandon(abandoned)) => {
+                    self.audit_time += searching;
+                    return Err(abandoned);
                 }
+            }
+        }
+    }
+
+    /// Takes one search to its verdict, with audits on the way and at the end. Adds the time that it spends
+    /// outside them to `searching`.
+    fn search_and_audit(
+        &mut self,
+        memo: &Memo<'_, S>,
+        search: &mut dyn Search,
+        audits: &mut Audits<S>,
+        searching: &mut Duration,
+    ) -> Result<Verdict<S>, Objection> {
+        let control = self.control;
+        let mut due = self.next_checkpoint();
+        loop {
+            let states = self.strategy.next_audit.min(self.limit);
+            let halt = timed(searching, || search.advance(states, due));
+            self.counts = search.counts();
+            let mut audit = || {
+                timed(&mut self.audit_time, || control.while_auditing(|| audits.run(memo, control)))
             };
-            self.save(&store, &mut *search);
-            return Ok(stopped(stop));
+            match halt {
+                Halt::Stopped(stop) => return Err(Objection::Stopped(stop)),
+                Halt::Due => {
+                    if !control.is_stopped() {
+                        self.save(memo, search);
+                    }
+                    due = self.next_checkpoint();
+                }
+                Halt::Paused if self.counts.states >= self.limit => {
+                    return Ok(Verdict::Incomplete(Incomplete { stop: None, holds_to_term: None }));
+                }
+                Halt::Paused => {
+                    audit()?;
+                    self.strategy.next_audit = self.counts.states.saturating_mul(AUDIT_GROWTH);
+                }
+                Halt::Exhausted => {
+                    audit()?;
+                    let state = |local| memo.locals.get(local).state.clone();
+                    let states = |locals: Vec<_>| locals.into_iter().map(state).collect();
+                    self.census = search.census().into_iter().map(states).collect();
+                    return Ok(Verdict::Holds);
+                }
+                Halt::Violation(path) => {
+                    if let Some(found) = trace::unfold(memo, self.opening, &path, control) {
+                        return Ok(Verdict::Violated(trace::shrink(self.system, found, control)));
+                    }
+                    control.stopped().map_or(Ok(()), |stop| Err(Objection::Stopped(stop)))?;
+                    control.set_violated(false);
+                    audit()?;
+                    return Err(Objection::Abandon(self.unreal_violation()));
+                }
+            }
         }
     }
 
     /// A search at the first state, or where the checkpoint left it.
     fn begin<'s>(
         &mut self,
-        store: &Store<'_, S>,
-        context: Context<'s>,
-    ) -> io::Result<Box<dyn Search + 's>> {
+        memo: &Memo<'_, S>,
+        context: SearchContext<'s>,
+    ) -> Result<Box<dyn Search + 's>, Stop> {
         let Some(mut file) = self.resumed.take() else {
-            self.course.next_audit =
-                if self.course.reductions.is_empty() { u64::MAX } else { FIRST_AUDIT };
-            return Ok(search::start(context, self.options.order));
+            let has_audits = !self.strategy.reductions.is_empty();
+            self.strategy.next_audit = if has_audits { FIRST_AUDIT } else { u64::MAX };
+            return traverse::start(context, self.options.order);
         };
-        let (ids, mut search) =
-            (store.restore(&mut file)?, search::start(context, self.options.order));
-        search.restore(&mut file, &ids).map(|()| search)
+        let ids = memo
+            .restore(&mut file, self.control)
+            .map_err(|error| self.refuse_checkpoint(&error))?;
+        let mut search = traverse::start(context, self.options.order)?;
+        search.restore(&mut file, &ids).map_err(|error| self.refuse_checkpoint(&error))?;
+        self.counts = search.counts();
+        Ok(search)
     }
 
     fn saving(&self) -> Option<&checkpoint::Saving> {
@@ -271,12 +287,12 @@ impl<'a, S: System> Driver<'a, S> {
         Instant::now().checked_add(self.saving()?.every)
     }
 
-    fn save(&self, store: &Store<'_, S>, search: &mut dyn Search) {
+    fn save(&self, memo: &Memo<'_, S>, search: &mut dyn Search) {
         let Some(saving) = self.saving().filter(|_| self.counts.transitions > 0) else { return };
         let written = self.control.while_saving(|| {
             saving.write(|out| {
-                put_json(out, &self.course)?;
-                store.save(out)?;
+                put_json(out, &self.strategy)?;
+                memo.save(out)?;
                 search.save(out)
             })
         });
@@ -288,10 +304,15 @@ impl<'a, S: System> Driver<'a, S> {
         }
     }
 
-    fn refuse_checkpoint(&self, error: &io::Error) -> Verdict<S> {
+    /// Ends a search whose checkpoint could not be read, and gives the reason.
+    fn refuse_checkpoint(&self, error: &io::Error) -> Stop {
+        // A stop while it is read is no fault of the checkpoint.
+        if let (io::ErrorKind::Interrupted, Some(stop)) = (error.kind(), self.control.stopped()) {
+            return stop;
+        }
         let stop = if error.raw_os_error().is_some() { Stop::Disk } else { Stop::Checkpoint };
         self.control.fail(stop, error);
-        stopped(stop)
+        stop
     }
 
     /// The audits make sure that closing terms loses no run. It can still add one: a closed form may
@@ -299,7 +320,7 @@ impl<'a, S: System> Driver<'a, S> {
     fn unreal_violation(&self) -> Abandoned {
         let reduction = Reduction::OneTermAtATime;
         assert!(
-            self.course.reductions.contains(&reduction),
+            self.strategy.reductions.contains(&reduction),
             "a counterexample did not replay: the system is not deterministic"
         );
         let reason =

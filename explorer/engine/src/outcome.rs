@@ -6,27 +6,9 @@ use std::time::Duration;
 use raftcheck_system::{CoverageBits, System};
 use serde::{Deserialize, Serialize};
 
-use crate::Stop;
+use crate::control::Stop;
+use crate::options::Reduction;
 use crate::trace::Counterexample;
-
-/// A way to search fewer states and still meet every violation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reduction {
-    /// Drop a message whose delivery would do nothing, now or later.
-    IdleMessages,
-    /// Keep one of the states that differ only in the names of servers.
-    Symmetry,
-    /// Finish each term before the next begins.
-    OneTermAtATime,
-    /// Let an actor that others do not wait for stand for all that it can do on its own.
-    LazyActors,
-}
-
-impl Reduction {
-    pub const ALL: [Self; 4] =
-        [Self::IdleMessages, Self::Symmetry, Self::OneTermAtATime, Self::LazyActors];
-}
 
 /// A reduction that the search had to do without.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,8 +27,8 @@ pub enum Verdict<S: System> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Incomplete {
-    /// `None` if a simulation took all its walks, or if terms were unbounded, could not be closed, and
-    /// reached the fallback limit.
+    /// Why the search was stopped. `None` if a simulation took all its walks, or if terms were
+    /// unbounded, could not be closed, and reached the fallback limit.
     pub stop: Option<Stop>,
     /// The highest bound on terms under which a fallback search held.
     pub holds_to_term: Option<u16>,
@@ -55,27 +37,27 @@ pub struct Incomplete {
 /// The size of the graph that was searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
-    /// Distinct states.
+    /// The number of distinct states.
     pub states: u64,
-    /// Steps that lead from one of them to another.
+    /// The number of steps from one state to another.
     pub transitions: u64,
-    /// The most steps from the start to any of them, by the way that the search came.
+    /// The most steps from the start to any state, by the way that the search came.
     pub depth: u64,
-    /// The marks of every step taken.
+    /// The union of the coverage bits of every step taken.
     pub coverage: CoverageBits,
 }
 
 pub struct SearchOutcome<S: System> {
     pub verdict: Verdict<S>,
-    /// Of the last search, if there were several.
+    /// The counts of the last search, if an audit made the engine repeat it.
     pub counts: Counts,
-    /// How many a simulation took.
+    /// The number of walks that a simulation took.
     pub walks: u64,
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
     /// The time spent in audits, and in the searches that they made the engine repeat.
     pub audit_time: Duration,
-    /// How many bits of a state's fingerprint were compared.
+    /// The number of bits of a state's fingerprint that were compared.
     pub fingerprint_bits: u32,
     /// Each combination of actor states that was reached, if `Options::census` asked for them.
     pub census: Vec<Vec<S::State>>,
@@ -96,7 +78,7 @@ fn collision_chance(states: u64, bits: u32) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::search::FINGERPRINT_BITS;
+    use crate::visited::FINGERPRINT_BITS;
 
     #[test]
     fn a_billion_states_are_unlikely_to_collide() {

@@ -11,13 +11,15 @@ use std::time::Duration;
 use raftcheck_system::{ActionOf, CoverageBits, StepStatus, System, World};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
+use crate::control::Control;
+use crate::options::{Options, Order};
+use crate::outcome::{Counts, Incomplete, SearchOutcome, Verdict};
 use crate::trace::{self, Run};
-use crate::{Control, Counts, Incomplete, Options, Order, SearchOutcome, Verdict};
 
 const SAFE: &str = "safe";
 
-/// Explores every state of `system` that can follow the `opening`. Its terms must be bounded. Of `options`, only the order and
-/// the threads apply.
+/// Explores every state of `system` that can follow the `opening`. Its terms must be bounded. Of
+/// `options`, only the order and the threads apply.
 pub fn check_with_stateright<S: System>(
     system: &Arc<S>,
     opening: &Run<S>,
@@ -32,6 +34,8 @@ pub fn check_with_stateright<S: System>(
         coverage: [opening.coverage() as u64, (opening.coverage() >> 64) as u64]
             .map(AtomicU64::new),
         cut_short: AtomicBool::new(false),
+        met_violation: AtomicBool::new(opening.violation(system).is_some()),
+        is_over: AtomicBool::new(false),
     };
     let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
     let (verdict, counts) = match options.order {
@@ -62,7 +66,8 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         }
     };
     let workers = checker.handles();
-    let Reference { system, opening, control, coverage, cut_short } = checker.model();
+    let Reference { system, opening, control, coverage, cut_short, met_violation, is_over } =
+        checker.model();
     let system: &S = system;
     let sizes = || [checker.unique_state_count(), checker.state_count(), checker.max_depth()];
     while !workers.iter().all(|worker| worker.is_finished()) {
@@ -74,12 +79,16 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
     for worker in workers {
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
-    let verdict = if let Some(path) = checker.discovery(SAFE) {
-        let found =
-            opening.clone().followed_by(system, &path.into_actions()).into_counterexample(system);
-        Verdict::Violated(trace::shrink(system, found.expect("the handlers are deterministic")))
-    } else if cut_short.load(Relaxed) {
-        Verdict::Incomplete(Incomplete { stop: control.stopped(), holds_to_term: None })
+    is_over.store(true, Relaxed);
+    let stopped =
+        || Verdict::Incomplete(Incomplete { stop: control.stopped(), holds_to_term: None });
+    let path = met_violation.load(Relaxed).then(|| checker.discovery(SAFE)).flatten();
+    let verdict = if let Some(path) = path {
+        control.set_violated(true);
+        let found = trace::confirm(system, opening, &path.into_actions(), control);
+        found.map_or_else(stopped, Verdict::Violated)
+    } else if cut_short.load(Relaxed) || control.is_stopped() {
+        stopped()
     } else {
         Verdict::Holds
     };
@@ -99,10 +108,26 @@ struct Reference<S: System> {
     system: Arc<S>,
     opening: Run<S>,
     control: Arc<Control>,
-    /// The low half and the high half.
+    /// The low half and the high half of the coverage bits.
     coverage: [AtomicU64; 2],
     /// Whether a state was left unexpanded. stateright's `is_done` is true even then.
     cut_short: AtomicBool,
+    /// Whether a path is worth asking for. stateright rebuilds that of every discovery, even of a stop.
+    met_violation: AtomicBool,
+    /// Whether the workers have ended. stateright then takes steps again to rebuild a path, and must not
+    /// be refused them.
+    is_over: AtomicBool,
+}
+
+impl<S: System> Reference<S> {
+    /// Whether to leave out the rest of the search, which is then known to be cut short.
+    fn gives_up(&self) -> bool {
+        let gives_up = self.control.is_stopped() && !self.is_over.load(Relaxed);
+        if gives_up {
+            self.cut_short.store(true, Relaxed);
+        }
+        gives_up
+    }
 }
 
 impl<S: System> Model for Reference<S> {
@@ -116,14 +141,19 @@ impl<S: System> Model for Reference<S> {
     }
 
     fn actions(&self, state: &Self::State, actions: &mut Vec<Self::Action>) {
-        actions.extend(state.iter().flat_map(|world| world.actions(&self.system)));
+        actions.extend(
+            state.iter().filter(|_| !self.gives_up()).flat_map(|world| world.actions(&self.system)),
+        );
     }
 
     fn next_state(&self, state: &Self::State, action: Self::Action) -> Option<Self::State> {
-        let world = state.as_ref()?;
+        let world = state.as_ref().filter(|_| !self.gives_up())?;
         let step = world.take(&self.system, &action)?;
         match step.status {
-            StepStatus::Violated(_) => Some(None),
+            StepStatus::Violated(_) => {
+                self.met_violation.store(true, Relaxed);
+                Some(None)
+            }
             StepStatus::OverBudget => None,
             StepStatus::Fine => {
                 for (known, half) in
@@ -138,19 +168,16 @@ impl<S: System> Model for Reference<S> {
         }
     }
 
-    /// stateright's own timeout is ignored on one thread, so a stop closes the boundary instead.
+    /// A stop closes the boundary, since stateright's own timeout is ignored on one thread.
     fn within_boundary(&self, state: &Self::State) -> bool {
-        let stopped = state.is_some() && self.control.stopped().is_some();
-        if stopped {
-            self.cut_short.store(true, Relaxed);
-        }
-        !stopped
+        state.is_none() || !self.gives_up()
     }
 
     fn properties(&self) -> Vec<Property<Self>> {
         vec![
             Property::always(SAFE, |_, state: &Self::State| state.is_some()),
-            // The search ends once every property has a discovery. This one has one only to end it.
+            // stateright ends a search once every property has a discovery. This one has a
+            // discovery only when the search is stopped.
             Property::always("running", |model: &Self, _| !model.cut_short.load(Relaxed)),
         ]
     }

@@ -1,12 +1,12 @@
 //! Seeded random walks on the plain handlers, for a system that is too large to exhaust.
 //!
-//! Each [`walk`] has [`weather`] of its own, and most go on from a rare state in the [`archive`].
-//! Walks run in rounds. Each reads only its seed and the archive as the last round left it, so a seed
-//! finds the same on any number of threads.
+//! Each [`walk`] draws [`odds`] of its own, as in swarm testing, and most go on from a rare state
+//! in the [`archive`]. Walks run in rounds. Each reads only its seed and the archive as the last
+//! round left it, so a seed finds the same on any number of threads.
 
 mod archive;
+mod odds;
 mod walk;
-mod weather;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,16 +14,19 @@ use std::time::Duration;
 use raftcheck_system::System;
 use rayon::prelude::*;
 
-use crate::store::digest;
+use crate::control::Control;
+use crate::intern::digest;
+use crate::options::Options;
+use crate::outcome::{Counts, Incomplete, SearchOutcome, Verdict};
 use crate::trace::{self, Run};
-use crate::{Control, Counts, Incomplete, Options, SearchOutcome, Verdict};
 use archive::Archive;
-use walk::Place;
+use walk::WalkState;
 
 const ROUND: u64 = 64;
 
-/// Walks from the end of the `opening` until a violation, a stop, or `options.walks`. The states
-/// that it counts are only those that it could tell apart by their abstractions.
+/// Walks from the end of the `opening` until a violation, a stop, or `options.walks`. It counts
+/// only the states that it can tell apart by
+/// [`abstractions`](raftcheck_system::Hints::abstractions).
 pub fn simulate<S: System>(
     system: &S,
     opening: &Run<S>,
@@ -32,24 +35,26 @@ pub fn simulate<S: System>(
 ) -> SearchOutcome<S> {
     control.set_violated(false);
     let opening = opening.clone().into_opening();
-    let (mut counts, mut walks) =
-        (Counts { states: 1, coverage: opening.coverage(), ..Counts::default() }, 0);
-    let mut archive = Archive::new(Place::at(system, opening.world()));
+    let mut counts = Counts { states: 1, coverage: opening.coverage(), ..Counts::default() };
+    let mut walks = 0;
+    let mut archive = Archive::new(WalkState::at(system, opening.world()));
     let mut found = opening.clone().into_counterexample(system);
-    let (threads, last) = (options.thread_pool(), options.walks.unwrap_or(u64::MAX));
+    let threads = options.thread_pool();
+    let last = options.walks.unwrap_or(u64::MAX);
+    let mut was_cut_short = false;
     while found.is_none() && walks < last {
-        let numbers = (walks..last.min(walks + ROUND))
-            .into_par_iter()
-            .filter(|_| control.stopped().is_none());
+        let numbers =
+            (walks..last.min(walks + ROUND)).into_par_iter().filter(|_| !control.is_stopped());
         let walk = |number| {
             walk::walk(
                 system,
                 &archive,
                 fastrand::Rng::with_seed(digest(&(options.seed, number)) as u64),
+                control,
             )
         };
         let round: Vec<_> = threads.install(|| numbers.map(walk).collect());
-        if control.stopped().is_some() {
+        if control.is_stopped() {
             break;
         }
         for walk in round {
@@ -59,8 +64,8 @@ pub fn simulate<S: System>(
             counts.coverage |= walk.coverage;
             if let Some(actions) = walk.violation {
                 control.set_violated(true);
-                let run = opening.clone().followed_by(system, &actions).into_counterexample(system);
-                found = Some(trace::shrink(system, run.expect("the handlers are deterministic")));
+                found = trace::confirm(system, &opening, &actions, control);
+                was_cut_short = found.is_none();
                 break;
             }
             archive.learn(walk.findings);
@@ -69,7 +74,7 @@ pub fn simulate<S: System>(
         control.publish(counts.states, counts.states, counts.depth);
     }
     let incomplete = Verdict::Incomplete(Incomplete {
-        stop: control.stopped().filter(|_| walks < last),
+        stop: control.stopped().filter(|_| walks < last || was_cut_short),
         holds_to_term: None,
     });
     SearchOutcome {

@@ -9,23 +9,24 @@ use raftcheck_system::{
 };
 
 use super::archive::{Archive, Findings};
-use super::weather::Weather;
+use super::odds::Odds;
+use crate::control::Control;
 
 /// The longest run, which bounds both memory and the time that shrinking takes.
 const MAX_PATH: u64 = 1_000;
 const MAX_IN_FLIGHT: usize = 200;
 
-/// How many steps in a row may come to nothing before a walk ends.
+/// The number of steps in a row that may come to nothing before a walk ends.
 const PATIENCE: u32 = 100;
 
-/// An actor's state, with what is asked of it again and again.
-struct Seat<S: System> {
+/// An actor's state, with its facts and timers, which a walk reads at every step.
+struct ActorState<S: System> {
     state: S::State,
     facts: S::Facts,
     timers: Vec<(S::Timer, TimerKind)>,
 }
 
-impl<S: System> Seat<S> {
+impl<S: System> ActorState<S> {
     fn new(system: &S, id: ServerId, state: S::State) -> Arc<Self> {
         let timers = raftcheck_system::timers(system, id, &state);
         let timers =
@@ -41,19 +42,19 @@ struct Link<S: System> {
 }
 
 /// A state, and the way to it.
-pub struct Place<S: System> {
-    seats: Vec<Arc<Seat<S>>>,
+pub struct WalkState<S: System> {
+    actors: Vec<Arc<ActorState<S>>>,
     monitor: Arc<S::Monitor>,
-    /// The oldest first.
+    /// The deliveries that are on their way, the oldest first.
     in_flight: Vec<Arc<ActionOf<S>>>,
     path: Option<Arc<Link<S>>>,
     pub depth: u64,
 }
 
-impl<S: System> Clone for Place<S> {
+impl<S: System> Clone for WalkState<S> {
     fn clone(&self) -> Self {
         Self {
-            seats: self.seats.clone(),
+            actors: self.actors.clone(),
             monitor: self.monitor.clone(),
             in_flight: self.in_flight.clone(),
             path: self.path.clone(),
@@ -68,14 +69,14 @@ enum Taken {
     Violation,
 }
 
-impl<S: System> Place<S> {
+impl<S: System> WalkState<S> {
     pub fn at(system: &S, world: &World<S>) -> Self {
-        let seats = ServerId::all(world.actors.len())
+        let actors = ServerId::all(world.actors.len())
             .zip(&world.actors)
-            .map(|(id, state)| Seat::new(system, id, (**state).clone()));
+            .map(|(id, state)| ActorState::new(system, id, (**state).clone()));
         let in_flight = world.network.iter().cloned().map(Arc::new).collect();
         Self {
-            seats: seats.collect(),
+            actors: actors.collect(),
             monitor: world.monitor.clone(),
             in_flight,
             path: None,
@@ -83,67 +84,71 @@ impl<S: System> Place<S> {
         }
     }
 
-    /// What reaching it has used up. A cheaper place leaves more runs open.
+    /// The steps and terms that reaching this state has used up. A cheaper state leaves more runs
+    /// open.
     pub fn cost(&self, system: &S) -> u64 {
-        let term = self.seats.iter().map(|seat| numbering::number(system.term(&seat.state))).max();
+        let term =
+            self.actors.iter().map(|current| numbering::number(system.term(&current.state))).max();
         self.depth + 20 * u64::from(term.unwrap_or(0))
     }
 
     pub fn abstractions(&self, system: &S) -> Vec<u64> {
-        system.abstractions(&self.seats.iter().map(|seat| &seat.state).collect::<Vec<_>>())
+        system.abstractions(&self.actors.iter().map(|current| &current.state).collect::<Vec<_>>())
     }
 
-    fn choose(&mut self, weather: &Weather, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
+    fn choose(&mut self, odds: &Odds, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
         let is_open = |place: &usize| {
             let Action { actor, input } = &*self.in_flight[*place];
-            matches!(input, Input::Deliver { from, .. } if weather.links(*from, *actor))
+            matches!(input, Input::Deliver { from, .. } if odds.links(*from, *actor))
         };
         let count = self.in_flight.len();
-        let from = if rng.f32() < weather.haste {
+        let from = if rng.f32() < odds.haste {
             count.saturating_sub(rng.usize(..8))
         } else {
             rng.usize(..=count)
         };
         let message = (0..from).rev().chain(from..count).find(is_open);
         let timers = || {
-            ServerId::all(self.seats.len())
-                .zip(&self.seats)
-                .flat_map(|(id, seat)| seat.timers.iter().map(move |timer| (id, timer)))
+            ServerId::all(self.actors.len())
+                .zip(&self.actors)
+                .flat_map(|(id, current)| current.timers.iter().map(move |timer| (id, timer)))
         };
-        let all_timers: f32 = timers().map(|(_, (_, kind))| weather.weight(*kind)).sum();
+        let all_timers: f32 = timers().map(|(_, (_, kind))| odds.weight(*kind)).sum();
         let mut draw = rng.f32()
-            * (all_timers + if message.is_some() { self.seats.len() as f32 } else { 0.0 });
+            * (all_timers + if message.is_some() { self.actors.len() as f32 } else { 0.0 });
         let timer = timers().find(|(_, (_, kind))| {
-            draw -= weather.weight(*kind);
+            draw -= odds.weight(*kind);
             draw < 0.0
         });
         match timer {
             Some((actor, (timer, _))) => {
                 Some(Arc::new(Action { actor, input: Input::Timer(timer.clone()) }))
             }
-            None if rng.f32() < weather.repeats => Some(self.in_flight[message?].clone()),
-            None => Some(self.in_flight.remove(message?)).filter(|_| rng.f32() >= weather.losses),
+            None if rng.f32() < odds.repeats => Some(self.in_flight[message?].clone()),
+            None => Some(self.in_flight.remove(message?)).filter(|_| rng.f32() >= odds.losses),
         }
     }
 
     fn take(&mut self, system: &S, action: &Arc<ActionOf<S>>) -> Taken {
-        let (Action { actor, input }, seat) = (&**action, self.seats[action.actor.index()].clone());
+        let Action { actor, input } = &**action;
+        let current = self.actors[action.actor.index()].clone();
         let bound = system.term_bound();
-        let (after, sent, report) = match attempt(system, *actor, &seat.state, input, bound) {
+        let (after, sent, report) = match attempt(system, *actor, &current.state, input, bound) {
             Attempt::Idle | Attempt::PastTermBound => return Taken::Nothing,
             Attempt::Panicked(_) => return Taken::Violation,
             Attempt::Acted { state, sent, report } => (state, sent, report),
         };
         let observe = |event| system.observe(&self.monitor, event).map(Arc::new);
         let observed = report.event.as_ref().map(observe);
-        let has_moved = after != seat.state;
-        let next = if has_moved { Seat::new(system, *actor, after) } else { seat.clone() };
+        let has_moved = after != current.state;
+        let next = if has_moved { ActorState::new(system, *actor, after) } else { current.clone() };
         let invariant = |monitor: &Arc<S::Monitor>| {
-            let mut facts: Vec<&S::Facts> = self.seats.iter().map(|seat| &seat.facts).collect();
+            let mut facts: Vec<&S::Facts> =
+                self.actors.iter().map(|current| &current.facts).collect();
             facts[actor.index()] = &next.facts;
             system.invariant(&system.history(monitor), &facts)
         };
-        let monitor = match judge(&self.monitor, observed, next.facts != seat.facts, invariant) {
+        let monitor = match judge(&self.monitor, observed, next.facts != current.facts, invariant) {
             Some((monitor, StepStatus::Fine)) => monitor,
             Some((_, StepStatus::Violated(_))) => return Taken::Violation,
             Some((_, StepStatus::OverBudget)) | None => return Taken::Nothing,
@@ -161,7 +166,8 @@ impl<S: System> Place<S> {
         }
         self.in_flight.extend(new);
         self.in_flight.drain(..self.in_flight.len().saturating_sub(MAX_IN_FLIGHT));
-        (self.seats[actor.index()], self.monitor) = (next, monitor);
+        self.actors[actor.index()] = next;
+        self.monitor = monitor;
         self.path = Some(Arc::new(Link { action: action.clone(), earlier: self.path.take() }));
         self.depth += 1;
         Taken::Fine { coverage: report.coverage, has_moved, was_told: report.event.is_some() }
@@ -184,17 +190,24 @@ pub struct Walk<S: System> {
     pub violation: Option<Vec<ActionOf<S>>>,
 }
 
-pub fn walk<S: System>(system: &S, archive: &Archive<S>, mut rng: Rng) -> Walk<S> {
-    let (mut place, mut weather) = (archive.pick(&mut rng).clone(), Weather::draw(&mut rng));
+pub fn walk<S: System>(
+    system: &S,
+    archive: &Archive<S>,
+    mut rng: Rng,
+    control: &Control,
+) -> Walk<S> {
+    let mut place = archive.pick(&mut rng).clone();
+    let mut odds = Odds::draw(&mut rng);
     let mut walk =
         Walk { steps: 0, depth: 0, coverage: 0, findings: Findings::default(), violation: None };
-    let (end, mut idle) = (MAX_PATH.min(place.depth + (20 << rng.u32(..4))), 0);
-    if weather.shifts > 0.0 {
-        weather.shift(&mut rng);
+    let end = MAX_PATH.min(place.depth + (20 << rng.u32(..4)));
+    let mut idle = 0;
+    if odds.shifts > 0.0 {
+        odds.shift(&mut rng);
     }
-    while place.depth < end && idle < PATIENCE {
+    while place.depth < end && idle < PATIENCE && !control.is_stopped() {
         idle += 1;
-        let Some(action) = place.choose(&weather, &mut rng) else { continue };
+        let Some(action) = place.choose(&odds, &mut rng) else { continue };
         match place.take(system, &action) {
             Taken::Nothing => {}
             Taken::Violation => {
@@ -202,13 +215,15 @@ pub fn walk<S: System>(system: &S, archive: &Archive<S>, mut rng: Rng) -> Walk<S
                 break;
             }
             Taken::Fine { coverage, has_moved, was_told } => {
-                (idle, walk.steps, walk.depth) = (0, walk.steps + 1, place.depth);
+                idle = 0;
+                walk.steps += 1;
+                walk.depth = place.depth;
                 walk.coverage |= coverage;
                 if has_moved {
                     walk.findings.note(system, archive, &place, coverage);
                 }
-                if was_told && rng.f32() < weather.shifts {
-                    weather.shift(&mut rng);
+                if was_told && rng.f32() < odds.shifts {
+                    odds.shift(&mut rng);
                 }
             }
         }

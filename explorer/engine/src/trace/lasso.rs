@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use raftcheck_system::{Renaming, System, World, numbering};
 
-use super::Run;
+use super::run::Run;
 
 impl<S: System> Run<S> {
-    /// How many steps come before its shortest loop, if it ends in one.
+    /// The number of steps before the run's shortest loop, if it ends in one.
     pub fn before_loop(&self, system: &S) -> Option<usize> {
         let top = self.highest_term();
         (0..self.steps.len()).rev().find(|&start| {

@@ -9,7 +9,9 @@ use crate::twins::{broken, naive, options, run};
 
 #[test]
 fn on_random_systems() {
-    let (mut held, mut violated, mut reduced) = (0, 0, 0);
+    let mut held = 0;
+    let mut violated = 0;
+    let mut reduced = 0;
     let lazy = Options { threads: 1, ..options(&[Reduction::LazyActors]) };
     for seed in 0..SEEDS {
         let system = Random {

@@ -4,6 +4,7 @@ mod agreement;
 mod audits;
 mod closing;
 mod lazy;
+mod prompt_stops;
 mod spilling;
 mod stopping;
 mod systems;

@@ -9,10 +9,12 @@ use raftcheck_engine::checkpoint::{self, Saving};
 use raftcheck_engine::{
     Capacity, Control, Options, Reduction, SearchOutcome, Stop, Verdict, check,
 };
+use raftcheck_system::System;
 
+use crate::systems::ballot::Ballot;
 use crate::systems::ladder::Ladder;
 use crate::systems::two_phase::{Bug, TwoPhase};
-use crate::twins::run;
+use crate::twins::{broken, middling_random_systems, run};
 
 fn essence(outcome: SearchOutcome<TwoPhase>) -> impl PartialEq + std::fmt::Debug {
     let actions = match outcome.verdict {
@@ -24,18 +26,18 @@ fn essence(outcome: SearchOutcome<TwoPhase>) -> impl PartialEq + std::fmt::Debug
 }
 
 #[test]
-fn with_any_room_on_any_threads_and_however_often_it_is_stopped() {
+fn with_any_memory_on_any_threads_and_however_often_it_is_stopped() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("saved");
     for (bug, reductions) in
         iproduct!([None, Some(Bug::SkipsLast)], [&[][..], &[Reduction::IdleMessages]])
     {
-        let (system, plain) = (
-            TwoPhase { participants: 7, bug },
-            Options { reductions: reductions.iter().copied().collect(), ..Options::default() },
-        );
+        let system = TwoPhase { participants: 7, bug };
+        let plain =
+            Options { reductions: reductions.iter().copied().collect(), ..Options::default() };
         let whole = run(&system, &plain);
-        let (states, expected) = (whole.counts.states, essence(whole));
+        let states = whole.counts.states;
+        let expected = essence(whole);
         let capacity = |memory| Capacity { memory, scratch: Some(folder.path().to_owned()) };
         assert_eq!(
             essence(run(&system, &Options { capacity: capacity(0), threads: 3, ..plain.clone() })),
@@ -76,7 +78,8 @@ fn with_any_room_on_any_threads_and_however_often_it_is_stopped() {
 
 #[test]
 fn a_search_resumes_only_if_the_invariant_answers_as_it_did() {
-    let (folder, control) = (tempfile::tempdir().unwrap(), Arc::new(Control::default()));
+    let folder = tempfile::tempdir().unwrap();
+    let control = Arc::new(Control::default());
     let path = folder.path().join("saved");
     let saving = Some(Saving { path: path.clone(), label: String::new(), every: Duration::MAX });
     let stopping = Ladder { bad: None, control: Some(control.clone()) };
@@ -138,4 +141,22 @@ fn a_checkpoint_of_another_format_gives_its_label_and_is_not_resumed() {
         assert_eq!(why.stop, Some(Stop::Checkpoint));
         assert!(control.failure().unwrap().starts_with(&format!("it has format {format}, and")));
     }
+}
+
+/// With no memory, each thread forgets its caches before every batch.
+#[test]
+fn forgetting_the_caches_changes_no_result() {
+    fn states_either_way<S: System>(system: &S) -> u64 {
+        let folder = tempfile::tempdir().unwrap();
+        let capacity = Capacity { memory: 0, scratch: Some(folder.path().to_owned()) };
+        let forgetful = run(system, &Options { capacity, ..Options::default() });
+        let plain = run(system, &Options::default());
+        assert_eq!((forgetful.counts, broken(&forgetful)), (plain.counts, broken(&plain)));
+        plain.counts.states
+    }
+    states_either_way(&Ballot { flaw: None, terms: None });
+    assert!(
+        middling_random_systems().take(6).map(|system| states_either_way(&system)).sum::<u64>()
+            > 100
+    );
 }

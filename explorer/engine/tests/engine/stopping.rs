@@ -17,10 +17,8 @@ fn on_either_engine_in_either_order_on_any_threads() {
     for (fast, order, threads, after) in
         iproduct!([true, false], [Order::Bfs, Order::Dfs], [1, 3], [0, 1_000])
     {
-        let (options, control) = (
-            Options { order, threads, reductions: [].into(), ..Options::default() },
-            Arc::new(Control::default()),
-        );
+        let options = Options { order, threads, reductions: [].into(), ..Options::default() };
+        let control = Arc::new(Control::default());
         let outcome = std::thread::scope(|scope| {
             let search = scope.spawn(|| {
                 if fast {
@@ -46,8 +44,8 @@ fn on_either_engine_in_either_order_on_any_threads() {
 fn a_thread_that_dies_takes_the_search_with_it() {
     let system = Arc::new(TwoPhase { participants: 4, bug: Some(Bug::CannotBeJudged) });
     for order in [Order::Bfs, Order::Dfs] {
-        let (options, control) =
-            (Options { order, threads: 3, ..Options::default() }, Arc::default());
+        let options = Options { order, threads: 3, ..Options::default() };
+        let control = Arc::default();
         let reference = || check_with_stateright(&system, &Run::new(&system), &options, &control);
         assert!(catch_unwind(AssertUnwindSafe(reference)).is_err());
         assert!(catch_unwind(AssertUnwindSafe(|| check(&*system, &options, &control))).is_err());

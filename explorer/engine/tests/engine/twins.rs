@@ -11,6 +11,8 @@ use raftcheck_engine::{
 };
 use raftcheck_system::{Renaming, ServerId, StepStatus, System, World};
 
+use crate::systems::random::Random;
+
 pub struct Naive<S: System> {
     pub counts: Counts,
     /// The length of the shortest violating run.
@@ -22,10 +24,11 @@ pub struct Naive<S: System> {
 pub fn naive<S: System>(system: &S, limit: usize) -> Option<Naive<S>> {
     let mut level = vec![World::initial(system)];
     let mut seen: HashSet<World<S>> = level.iter().cloned().collect();
-    let (mut counts, mut violation) =
-        (Counts::default(), level[0].invariant(system).err().map(|_| 0));
+    let mut counts = Counts::default();
+    let mut violation = level[0].invariant(system).err().map(|_| 0);
     while !level.is_empty() && violation.is_none() {
-        let (mut next, depth) = (Vec::new(), counts.depth as usize);
+        let mut next = Vec::new();
+        let depth = counts.depth as usize;
         for world in &level {
             for step in world.actions(system).iter().filter_map(|action| world.take(system, action))
             {
@@ -83,7 +86,8 @@ pub fn renamings<S: System>(
     system: &S,
     census: impl IntoIterator<Item = Vec<S::State>>,
 ) -> HashSet<Vec<S::State>> {
-    let (actors, classes) = (system.actors(), system.symmetry());
+    let actors = system.actors();
+    let classes = system.symmetry();
     let class = |id: ServerId| classes.iter().position(|class| class.contains(&id)).ok_or(id);
     let allowed = |names: &Vec<ServerId>| {
         ServerId::all(actors).zip(names).all(|(old, &new)| class(old) == class(new))
@@ -141,7 +145,8 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
         assert_eq!(broken(&outcome).is_some(), twin.violation.is_some(), "{reductions:?}");
         if twin.violation.is_none() {
             assert_eq!(outcome.counts.coverage, twin.counts.coverage);
-            let (reached, expected) = (outcome.census.into_iter(), twin.census.clone());
+            let reached = outcome.census.into_iter();
+            let expected = twin.census.clone();
             if outcome.reductions.contains(&Reduction::Symmetry) {
                 assert!(
                     renamings(system, reached) == renamings(system, expected),
@@ -156,7 +161,8 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
 
 /// With every reduction, neither threads nor order change the counts, nor threads the counterexample.
 pub fn assert_threads_agree<S: System>(system: &S) {
-    let (mut sizes, mut breadth_first) = (BTreeSet::new(), Vec::new());
+    let mut sizes = BTreeSet::new();
+    let mut breadth_first = Vec::new();
     for (order, threads) in [Order::Bfs, Order::Dfs].into_iter().cartesian_product([1, 2, 8]) {
         let outcome = run(system, &Options { order, threads, ..Options::default() });
         let (counts, actions) = match &outcome.verdict {
@@ -173,4 +179,14 @@ pub fn assert_threads_agree<S: System>(system: &S) {
     }
     assert_eq!(sizes.len(), 1, "{sizes:?}");
     assert!(breadth_first.iter().all_equal(), "{breadth_first:?}");
+}
+
+/// Random systems that have from 30 to 300 states under all reductions.
+pub fn middling_random_systems() -> impl Iterator<Item = Random> {
+    let systems =
+        (0..).map(|seed| Random { seed, actors: 2, biased: seed % 4 == 0, judged: seed % 2 == 1 });
+    systems.filter(|system| {
+        naive(system, 2_000).is_some()
+            && (30..300).contains(&run(system, &Options::default()).counts.states)
+    })
 }

@@ -117,7 +117,9 @@ impl Actor for Ballot {
                 voter.bad |= voter.copy == (voter.heard, 2);
                 voter.copy = (term, voter.copy.1.min(2) + 1);
             }
-            (voter.term, voter.heard, voter.calling) = (term, term, false);
+            voter.term = term;
+            voter.heard = term;
+            voter.calling = false;
             voter.primed &= !self.has(Flaw::ClosedFormDoesMore);
         }
     }
@@ -132,15 +134,21 @@ impl Actor for Ballot {
         let voter = voter.to_mut();
         match self.flaw {
             Some(Flaw::TermFalls) if odd && !voter.primed => {
-                (voter.term, voter.primed) = (voter.heard, true)
+                voter.term = voter.heard;
+                voter.primed = true;
             }
             Some(Flaw::SendsOldTerm) if odd => {
                 out.send(other(id), Signal { term: voter.heard, odd })
             }
-            _ if odd => (voter.term, voter.bad, voter.calling) = (term, true, true),
+            _ if odd => {
+                voter.term = term;
+                voter.bad = true;
+                voter.calling = true;
+            }
             _ => {
                 voter.bad |= self.has(Flaw::TimeoutRemembers) && voter.calling;
-                (voter.term, voter.calling) = (term, true);
+                voter.term = term;
+                voter.calling = true;
                 voter.primed &= !self.has(Flaw::ClosedFormDoesMore);
                 out.send(other(id), Signal { term, odd });
             }

@@ -13,9 +13,9 @@ pub const TOP: u8 = 60;
 
 #[derive(Default)]
 pub struct Ladder {
-    /// The rungs at which the invariant breaks. They claim to be alike all the same.
+    /// The rungs at which the invariant breaks. The actors claim to be alike all the same.
     pub bad: Option<[u8; 3]>,
-    /// It is stopped when an actor is on top.
+    /// A search to stop once an actor is on top.
     pub control: Option<Arc<Control>>,
 }
 
@@ -38,7 +38,7 @@ impl Actor for Ladder {
 impl Semantics for Ladder {
     type Monitor = ();
     type Event = ();
-    /// As long as the actor is high, so that the highest comes first in a question.
+    /// A list as long as the actor is high, so that the highest actor comes first in a query.
     type Facts = Vec<u8>;
 
     fn actors(&self) -> usize {

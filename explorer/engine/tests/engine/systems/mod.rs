@@ -5,6 +5,7 @@ pub mod caller;
 pub mod herald;
 pub mod ladder;
 pub mod random;
+pub mod tripwire;
 pub mod two_phase;
 
 use raftcheck_system::Violation;
