@@ -77,33 +77,34 @@ impl<T: Value> Pool<T> {
     /// Interns a value without giving it an id.
     pub fn intern_member(&self, value: &T) -> MemberId {
         let digest = digest(value);
-        let which = self.with_digest(digest).unwrap_or_else(|| self.add_orbit(value, digest));
-        assert_same(&*self.value(which), value);
-        which
+        let member_id = self.with_digest(digest).unwrap_or_else(|| self.add_orbit(value, digest));
+        assert_same(&*self.value(member_id), value);
+        member_id
     }
 
     fn add_orbit(&self, value: &T, digest: u128) -> MemberId {
         let (orbit, representative) = Orbit::of(&self.group, value, digest);
         let _adding = self.adding.lock();
         if self.with_digest(digest).is_none() {
-            let which = MemberId::representative_of(self.orbits());
+            let member_id = MemberId::representative_of(self.orbits());
             self.representatives.push(representative);
-            orbit.members[0].id.store(self.items.push((which, OnceLock::new())) as Id, Release);
+            orbit.members[0].id.store(self.items.push((member_id, OnceLock::new())) as Id, Release);
             // Publish the digests last, so that a thread that finds one finds the whole orbit in
             // place.
             for (member, known) in (0..).zip(&self.orbits[self.orbits.push(orbit)].members) {
-                self.by_digest.insert(bytemuck::cast(known.digest), MemberId { member, ..which });
+                self.by_digest
+                    .insert(bytemuck::cast(known.digest), MemberId { member, ..member_id });
             }
         }
         self.with_digest(digest).expect("it is in its own orbit")
     }
 
-    pub fn id(&self, which: MemberId) -> Id {
-        let slot = &self.member(which).id;
+    pub fn id(&self, member_id: MemberId) -> Id {
+        let slot = &self.member(member_id).id;
         if slot.load(Acquire) == NO_ID {
             let _adding = self.adding.lock();
             if slot.load(Acquire) == NO_ID {
-                slot.store(self.items.push((which, OnceLock::new())) as Id, Release);
+                slot.store(self.items.push((member_id, OnceLock::new())) as Id, Release);
             }
         }
         slot.load(Acquire)
@@ -117,12 +118,12 @@ impl<T: Value> Pool<T> {
     pub fn get(&self, id: Id) -> &T {
         match &self.items[id as usize] {
             (MemberId { orbit, member: 0 }, _) => self.representative(*orbit),
-            (which, value) => value.get_or_init(|| Box::new(self.made(*which))),
+            (member_id, value) => value.get_or_init(|| Box::new(self.made(*member_id))),
         }
     }
 
-    fn made(&self, which: MemberId) -> T {
-        self.member(which).made_of(self.representative(which.orbit))
+    fn made(&self, member_id: MemberId) -> T {
+        self.member(member_id).made_of(self.representative(member_id.orbit))
     }
 
     pub fn representative(&self, orbit: Id) -> &T {
@@ -137,13 +138,13 @@ impl<T: Value> Pool<T> {
         self.member(MemberId::representative_of(orbit)).digest
     }
 
-    pub fn value(&self, which: MemberId) -> Cow<'_, T> {
-        let kept = match (which.member, self.member(which).id.load(Acquire)) {
-            (0, _) => Some(self.representative(which.orbit)),
+    pub fn value(&self, member_id: MemberId) -> Cow<'_, T> {
+        let kept = match (member_id.member, self.member(member_id).id.load(Acquire)) {
+            (0, _) => Some(self.representative(member_id.orbit)),
             (_, NO_ID) => None,
             (_, id) => self.items[id as usize].1.get().map(Box::as_ref),
         };
-        kept.map_or_else(|| Cow::Owned(self.made(which)), Cow::Borrowed)
+        kept.map_or_else(|| Cow::Owned(self.made(member_id)), Cow::Borrowed)
     }
 
     pub fn orbits(&self) -> Id {
@@ -154,8 +155,8 @@ impl<T: Value> Pool<T> {
         &self.orbits[orbit as usize]
     }
 
-    pub fn member(&self, which: MemberId) -> &Member {
-        &self.orbit(which.orbit).members[which.member as usize]
+    pub fn member(&self, member_id: MemberId) -> &Member {
+        &self.orbit(member_id.orbit).members[member_id.member as usize]
     }
 
     /// The members of an orbit, the representative first.
@@ -164,12 +165,12 @@ impl<T: Value> Pool<T> {
     }
 
     /// The permutation that turns its orbit's representative into this member.
-    pub fn permutation(&self, which: MemberId) -> Permutation {
-        self.group.permutation(&self.member(which).places)
+    pub fn permutation(&self, member_id: MemberId) -> Permutation {
+        self.group.permutation(&self.member(member_id).places)
     }
 
     pub fn with_digest(&self, digest: u128) -> Option<MemberId> {
-        self.by_digest.get(&bytemuck::cast::<_, [u64; 2]>(digest)).map(|which| *which)
+        self.by_digest.get(&bytemuck::cast::<_, [u64; 2]>(digest)).map(|member_id| *member_id)
     }
 
     pub fn digest(&self, id: Id) -> u128 {
@@ -182,10 +183,10 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn info(&self, id: Id) -> ValueInfo {
-        let which = self.member_id(id);
+        let member_id = self.member_id(id);
         let mut roles = [0; MAX_ACTORS];
         for (place, part) in
-            self.member(which).places.into_iter().zip(self.orbit(which.orbit).roles)
+            self.member(member_id).places.into_iter().zip(self.orbit(member_id.orbit).roles)
         {
             roles[usize::from(place)] = part;
         }

@@ -2,7 +2,8 @@
 //!
 //! A query is a *prefix* (the monitor and all facts but the first two actors'), a *branch* (the
 //! second actor's facts) and a [`Leaf`]. Many queries differ in the first actor alone, and those
-//! take two bytes each.
+//! take two bytes each. With a hash set instead, a search for `progress` takes a quarter more
+//! memory.
 
 use itertools::Itertools;
 use parking_lot::{Mutex, MutexGuard};

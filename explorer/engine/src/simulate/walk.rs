@@ -88,12 +88,12 @@ impl<S: System> WalkState<S> {
     /// open.
     pub fn cost(&self, system: &S) -> u64 {
         let term =
-            self.actors.iter().map(|current| numbering::number(system.term(&current.state))).max();
+            self.actors.iter().map(|actor| numbering::number(system.term(&actor.state))).max();
         self.depth + 20 * u64::from(term.unwrap_or(0))
     }
 
     pub fn abstractions(&self, system: &S) -> Vec<u64> {
-        system.abstractions(&self.actors.iter().map(|current| &current.state).collect::<Vec<_>>())
+        system.abstractions(&self.actors.iter().map(|actor| &actor.state).collect::<Vec<_>>())
     }
 
     fn choose(&mut self, odds: &Odds, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
@@ -143,8 +143,7 @@ impl<S: System> WalkState<S> {
         let has_moved = after != current.state;
         let next = if has_moved { ActorState::new(system, *actor, after) } else { current.clone() };
         let invariant = |monitor: &Arc<S::Monitor>| {
-            let mut facts: Vec<&S::Facts> =
-                self.actors.iter().map(|current| &current.facts).collect();
+            let mut facts: Vec<&S::Facts> = self.actors.iter().map(|actor| &actor.facts).collect();
             facts[actor.index()] = &next.facts;
             system.invariant(&system.history(monitor), &facts)
         };

@@ -30,6 +30,7 @@ pub struct Counters {
     pub has_begun: bool,
 }
 
+/// The BFS level that is being expanded, and the next.
 pub struct Levels<'a> {
     pub counters: Counters,
     /// What is left of the level that is being expanded.
@@ -84,6 +85,7 @@ impl<'a> Levels<'a> {
             Counters { depth: self.counters.depth + 1, has_begun: false, ..self.counters };
     }
 
+    /// Runs one pass, which ends at the time `until` at the latest.
     pub fn pass<const N: usize>(&mut self, team: &mut Team<'a, N>, until: Option<Instant>) {
         let SearchContext { control, capacity, .. } = team.context;
         let known = team.visited.len();

@@ -20,9 +20,9 @@ impl Mapping {
     pub fn new(words: usize) -> io::Result<Self> {
         let bytes = words.checked_mul(size_of::<u64>()).ok_or(io::ErrorKind::OutOfMemory)?;
         let memory = MmapRaw::from(MmapMut::map_anon(bytes)?);
-        // Only advice. A page that is read before it is written faults twice, and the second time
-        // interrupts every other thread: unless the pages are populated, an unreduced search takes
-        // a seventh longer.
+        // Only advice. Without huge pages, an unreduced search of 100 million states takes a fifth
+        // longer. Without populating, a smaller one takes a seventh longer: a page that is read
+        // before it is written faults twice, and the second time interrupts every other thread.
         #[cfg(target_os = "linux")]
         for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
             let _ = memory.advise(advice);
