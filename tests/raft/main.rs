@@ -10,6 +10,7 @@ mod gate_rules;
 mod openings;
 mod progress;
 mod properties;
+mod random_specs;
 mod replicas;
 mod simulation;
 #[path = "../../explorer/engine/tests/engine/twins.rs"]
