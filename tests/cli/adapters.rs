@@ -220,3 +220,57 @@ fn wait_until(is_so: impl Fn() -> bool) {
     });
     assert!(happened, "it did not happen within 30 s");
 }
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_counter_that_shows_at_only_one_count_is_found() {
+    for count in [8, 23] {
+        let lapse =
+            format!("if self.vote in (None, sender) or getattr(self, 'restarts', 0) == {count}:");
+        let desk =
+            toy("if self.vote in (None, sender) and message[\"last\"] >= self.last():", &lapse);
+        let counted =
+            "def restart(self) -> None:\n        self.restarts = getattr(self, 'restarts', 0) + 1";
+        desk.write("toy.py", desk.read("toy.py").replace("def restart(self) -> None:", counted));
+        desk.run(&format!("{FIXED} --set bounds.entries=0")).complains("leaves out real state");
+    }
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_no_op_that_passes_the_bound_is_reported_and_cannot_empty_the_search() {
+    let elected = "self.role, self.votes = \"leader\", set()";
+    let desk = toy(
+        elected,
+        &format!("{elected}; self.log = [*self.log, {{'term': self.term, 'data': ''}}]"),
+    );
+    desk.run(&format!("{CHECK} --set bounds.entries=0")).exits(3).says("no election fits");
+    let two_terms = format!("{FIXED} --set bounds.terms=2 --set bounds.candidates=1");
+    desk.run(&two_terms).exits(0).says("passes bounds.entries by itself");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn a_panic_at_a_bound_says_so() {
+    let desk = toy("self.acknowledge(self.id, len(self.log))", "assert len(self.log) < 2");
+    desk.run(FIXED).exits(1).says("panics on").says("going past bounds.entries");
+}
+
+#[test]
+#[ignore = "it needs Python, so .ci/run runs it"]
+fn milestones_and_progress_claim_only_what_an_adapter_shows() {
+    let desk = toy("", "");
+    desk.run(&format!("{FIXED} --set expect.avoids=[hand-over]"))
+        .complains("cannot show hand-over");
+    let wiped = "--set cluster.servers=2 --set bounds.entries=0 --set bounds.wipes=1 --set properties=[progress]";
+    let output = desk.run(&format!("{FIXED} {wiped}"));
+    assert!(output.code < 2 && !output.stdout.contains("No quorum is left"), "{}", output.stdout);
+
+    let bootstrap = "server = Toy(start[\"id\"], start[\"config\"][\"voters\"], is_fixed)";
+    let desk = toy(
+        bootstrap,
+        &format!("{bootstrap}; server.term = 1; server.log = [{{'term': 1, 'data': ''}}]"),
+    );
+    let one_election = "--set bounds.terms=2 --set expect.reaches=[leader-elected] --set expect.avoids=[leader-change]";
+    desk.run(&format!("{FIXED} {one_election}")).exits(0);
+}

@@ -188,7 +188,7 @@ fn closing_terms_lets_no_server_pass_the_bound_on_candidates() {
 
 #[test]
 fn a_server_may_have_any_name() {
-    for name in ["node-1", "leader", "10.0.0.1", "1", "in", "größe"] {
+    for name in ["node-1", "leader", "10.0.0.1", "1", "in", "größe", "servers"] {
         let spec = |expression: String| {
             format!(
                 "cluster.servers = ['{name}', 'node-10']\nbounds = {{ terms = 1, entries = 1 }}\ninvariants.mine = \"{expression}\""

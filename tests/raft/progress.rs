@@ -242,3 +242,31 @@ fn a_recovery_search_that_gives_up_is_no_violation() {
     let searched = model.search(&[], Default::default(), &Options::default(), &Default::default());
     assert!(matches!(searched.ending, SearchEnd::Undecided(why) if why.contains("gave up")));
 }
+
+#[test]
+fn the_new_voters_must_go_on_without_the_removed_ones() {
+    let cluster = raft(2, 1, 0, &format!("{PROGRESS} cluster.changes=[{{voters=['A']}}]"));
+    assert_eq!(broken(&run(&cluster, &Options::default())), None);
+    let cluster = crate::edited(cluster, |faulty| {
+        faulty.raft.rules.elects =
+            |raft, _, votes| (Rules::CORRECT.elects)(raft, &raft.plan.initial, votes);
+    });
+    let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
+        panic!("it must be violated")
+    };
+    assert!(found.violation.detail.starts_with("If A survives"), "{}", found.violation.detail);
+}
+
+#[test]
+fn correct_raft_recovers_from_every_kind_of_change() {
+    for change in [
+        "cluster.voters=[A,B] cluster.changes=[{voters=['B','C']}]",
+        "cluster.voters=[A] cluster.changes=[{voters=['B']},{voters=['C']}]",
+        "cluster.voters=[A] cluster.learners=[C] cluster.changes=[{voters=['B']}] protocol.snapshots=true",
+        "cluster.changes=[{remove='A'},{remove='B'}] protocol.membership=single-server bounds.entries=1",
+        "cluster.voters=[A] cluster.changes=[{voters=['A','B']},{voters=['A','B','C']}] protocol.take-effect=on-apply",
+    ] {
+        let spec = raft(3, 2, 0, &format!("{PROGRESS} protocol.appends=whole-log {change}")).spec;
+        assert_eq!(verdict(&spec, &Options::default()), None, "{change}");
+    }
+}

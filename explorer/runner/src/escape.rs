@@ -12,7 +12,8 @@ pub fn inert(text: &str) -> String {
             inert.push(letter);
         }
     }
-    inert
+    // GitHub Actions obeys `##[` anywhere in a line of its log.
+    inert.replace("##[", "## [")
 }
 
 /// A number with its thousands apart: 1234567 is "1,234,567".

@@ -8,7 +8,7 @@ use raftcheck_cluster::{Cluster, Goal};
 use raftcheck_engine::trace::Run;
 use raftcheck_properties::{Cause, Change, GOAL, Observed, Property, UNDECIDED, View};
 use raftcheck_spec::{Plan, Spec};
-use raftcheck_system::{ActionOf, ServerId, Step, Transition, Violation, World};
+use raftcheck_system::{ActionOf, PANIC, ServerId, Step, StepStatus, Transition, Violation, World};
 use serde::{Deserialize, Serialize};
 
 use crate::BadInput;
@@ -78,13 +78,28 @@ pub(crate) fn change(
     })
 }
 
+/// The sentence that tells of a `step`, which made this `change`.
+pub(crate) fn tell(system: &Cluster, change: &Change, step: &Transition<Cluster>) -> String {
+    let cluster = &system.judge.cluster;
+    match &step.status {
+        StepStatus::Violated(violation) if violation.property == PANIC => {
+            format!(
+                "{} panics on {}.",
+                cluster.name(change.server),
+                cluster.describe_cause(&change.cause)
+            )
+        }
+        _ => cluster.tell(change),
+    }
+}
+
 impl Trace {
     pub(crate) fn of(protocol: &Identity, system: &Cluster, run: &Run<Cluster>) -> Self {
         let steps = run.steps.iter().enumerate().map(|(done, (action, step))| {
             let change = change(system, run.world_after(done), action, step);
             let SavedAction { server, input } = SavedAction::of(action);
             TraceStep {
-                says: system.judge.cluster.tell(&change),
+                says: tell(system, &change, step),
                 server,
                 input,
                 cause: change.cause,

@@ -116,8 +116,10 @@ impl Process {
             ));
         } else if line.is_empty() {
             let _ = watched.child.kill();
+            // The group's own `wait` may reap the keeper in the adapter's place.
             let status = watched
                 .child
+                .inner()
                 .wait()
                 .map_or_else(|error| error.to_string(), |status| status.to_string());
             return Err(format!("ended without a reply ({status})"));
@@ -183,7 +185,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         let child = &mut self.watched.lock().child;
         let _ = child.kill();
-        let _ = child.wait();
+        let _ = child.inner().wait();
         let _ = self.keeper.as_mut().map(Child::wait);
         // Its last words explain a failure, so they come before the report of that.
         let _ = self.stderr_open.recv_timeout(Duration::from_millis(200));

@@ -48,7 +48,7 @@ impl Adapted {
 
     /// What the adapter is told of an `input`, if its server is one to take it.
     fn on_the_wire(&self, server: &ServerState, input: InputTo<Self>) -> Option<Input> {
-        let leads = server.face.shown.role == Role::Leader;
+        let leads = server.observed.shown.role == Role::Leader;
         match input {
             system::Input::Deliver { from, message: Packet::Peer(Own { own }) } => {
                 Some(Input::Message { from: from.0, body: own.body })
@@ -75,9 +75,9 @@ impl Adapted {
         response: &Response,
         outbox: &mut Outbox<Own<Message>>,
     ) {
-        let shown = &response.next.face.shown;
+        let shown = &response.next.observed.shown;
         let unanswered =
-            if shown.role == Role::Leader { before.face.shown.applied } else { shown.applied };
+            if shown.role == Role::Leader { before.observed.shown.applied } else { shown.applied };
         if response.served.is_empty() && unanswered >= shown.applied {
             return;
         }
@@ -140,7 +140,7 @@ impl Replica for Adapted {
         (server, _): &Self::State,
         prompt: Prompt,
     ) -> Option<Self::Timer> {
-        let leads = server.face.shown.role == Role::Leader;
+        let leads = server.observed.shown.role == Role::Leader;
         let own = match prompt {
             Prompt::ElectionTimeout(_) if !leads => Input::ElectionTimeout,
             Prompt::Propose(payload) if leads => Input::Propose { data: view::data(payload) },
@@ -153,30 +153,30 @@ impl Replica for Adapted {
     }
 
     fn view(&self, (server, wipes): &Self::State) -> View {
-        View { wipes: *wipes, ..self.host.translator.view(&server.face.shown) }
+        View { wipes: *wipes, ..self.host.translator.view(&server.observed.shown) }
     }
 
     fn log_size(&self, (server, _): &Self::State) -> usize {
-        server.face.shown.log.iter().filter(|entry| entry.config.is_none()).count()
+        server.observed.shown.log.iter().filter(|entry| entry.config.is_none()).count()
     }
 
     /// Whether a change may begin yet is for the implementation to say.
     fn timers(&self, _: ServerId, (server, _): &Self::State) -> Vec<Self::Timer> {
-        let steps = server.face.steps.iter().map(|name| Input::Step { name: name.clone() });
+        let steps = server.observed.steps.iter().map(|name| Input::Step { name: name.clone() });
         let mut inputs: Vec<Input> = steps.collect();
-        if server.face.shown.role == Role::Leader {
+        if server.observed.shown.role == Role::Leader {
             inputs.push(Input::Heartbeat);
-            inputs.extend(self.host.translator.changes(&server.face.shown));
+            inputs.extend(self.host.translator.changes(&server.observed.shown));
         }
         inputs.into_iter().map(|own| Own { own }).collect()
     }
 
     fn role(&self, (server, _): &Self::State) -> properties::Role {
-        server.face.shown.role.into()
+        server.observed.shown.role.into()
     }
 
     fn term(&self, (server, _): &Self::State) -> Term {
-        numbering::term(server.face.shown.term)
+        numbering::term(server.observed.shown.term)
     }
 
     fn kind(&self, id: ServerId) -> u64 {
@@ -184,7 +184,7 @@ impl Replica for Adapted {
     }
 
     fn expects(&self, (server, _): &Self::State, Own { own: message }: &Self::Message) -> bool {
-        let shown = &server.face.shown;
+        let shown = &server.observed.shown;
         match message.about {
             About::VoteReply { .. } | About::AppendAccepted { .. } => false,
             About::AppendRejected { .. } | About::Other { .. } if shown.role != Role::Leader => {
@@ -209,7 +209,7 @@ impl Replica for Adapted {
         self.host.failure.get().cloned()
     }
 
-    fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
+    fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
         let compared = self.host.test_keys(is_stopped).ok()?;
         Some(format!(
             "This assumes that the adapter's key is complete. {compared} steps were taken again after other histories, and all agreed."

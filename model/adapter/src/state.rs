@@ -9,7 +9,7 @@ use raftcheck_system::{Rename, Renaming, ServerId};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::opaque::Opaque;
-use crate::wire::{Input, Members, Message, Reply, Shown};
+use crate::wire::{Input, Members, Message, Reply, ServerView};
 
 /// One state of an adapter's server. Two are equal if the adapter showed the same, whatever their histories.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct ServerState(Arc<Known>);
 
 /// What is known of a server.
 pub struct Known {
-    pub face: Face,
+    pub observed: Observation,
     digest: u128,
     /// Inputs that bring a new server here.
     pub history: Vec<Arc<Input>>,
@@ -27,14 +27,14 @@ pub struct Known {
 
 /// All that the adapter shows of a server.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Face {
+pub struct Observation {
     pub id: u8,
-    pub shown: Shown,
+    pub shown: ServerView,
     pub key: Opaque,
     pub steps: BTreeSet<String>,
 }
 
-impl Face {
+impl Observation {
     pub fn of(id: u8, reply: &Reply) -> Self {
         Self { id, shown: reply.view.clone(), key: reply.key.clone(), steps: reply.steps.clone() }
     }
@@ -46,15 +46,15 @@ impl Face {
 }
 
 impl ServerState {
-    pub fn new(face: Face, history: Vec<Arc<Input>>, is_renamed: bool) -> Self {
+    pub fn new(observed: Observation, history: Vec<Arc<Input>>, is_renamed: bool) -> Self {
         let mut digest = Xxh3::new();
-        face.hash(&mut digest);
-        Self(Arc::new(Known { face, digest: digest.digest128(), history, is_renamed }))
+        observed.hash(&mut digest);
+        Self(Arc::new(Known { observed, digest: digest.digest128(), history, is_renamed }))
     }
 
-    /// The server that shows this `face` once it has been given the `input`.
-    pub fn after(&self, input: &Arc<Input>, face: Face) -> Self {
-        Self::new(face, self.history.iter().chain([input]).cloned().collect(), self.is_renamed)
+    /// The server that is `observed` once it has been given the `input`.
+    pub fn after(&self, input: &Arc<Input>, observed: Observation) -> Self {
+        Self::new(observed, self.history.iter().chain([input]).cloned().collect(), self.is_renamed)
     }
 }
 
@@ -82,7 +82,7 @@ impl Hash for ServerState {
 
 impl fmt::Debug for ServerState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.face.fmt(f)
+        self.observed.fmt(f)
     }
 }
 
@@ -120,15 +120,15 @@ impl Rename for Message {
 
 impl Rename for ServerState {
     fn rename(&mut self, to: Renaming<'_>) {
-        let mut face = self.face.clone();
-        let Shown { vote, log, durable, .. } = &mut face.shown;
-        vote.iter_mut().chain([&mut face.id]).for_each(|id| rename_id(id, to));
+        let mut observed = self.observed.clone();
+        let ServerView { vote, log, durable, .. } = &mut observed.shown;
+        vote.iter_mut().chain([&mut observed.id]).for_each(|id| rename_id(id, to));
         log.iter_mut()
             .chain(durable.iter_mut().flatten())
             .for_each(|entry| entry.config.rename(to));
-        face.key.rename(to);
+        observed.key.rename(to);
         *self = Self::new(
-            face,
+            observed,
             self.history.iter().map(|input| Arc::new(to.of(&**input))).collect(),
             true,
         );

@@ -7,7 +7,7 @@ use raftcheck_properties::{
 use raftcheck_spec::{Invalid, Plan, Spec};
 use raftcheck_system::{ServerId, numbering};
 
-use crate::wire::{self, About, Input, Members, Reply, Shown};
+use crate::wire::{self, About, Input, Members, Reply, ServerView};
 
 const MAX_INDEX: usize = 100;
 
@@ -72,7 +72,7 @@ impl Translator {
     }
 
     /// The changes of members that a leader with this log may be asked for.
-    pub fn changes(&self, shown: &Shown) -> Vec<Input> {
+    pub fn changes(&self, shown: &ServerView) -> Vec<Input> {
         let latest = self.cluster.config_after(&self.entries(&shown.log));
         if latest.is_joint() {
             return vec![Input::FinishChange];
@@ -159,7 +159,7 @@ impl Translator {
         Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
     }
 
-    pub fn view(&self, shown: &Shown) -> View {
+    pub fn view(&self, shown: &ServerView) -> View {
         let log = self.entries(&shown.log);
         let applied = &log[..shown.applied.into()];
         View {

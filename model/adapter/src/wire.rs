@@ -93,7 +93,7 @@ pub struct Members {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reply {
-    pub view: Shown,
+    pub view: ServerView,
     /// All of the server's state that `view` leaves out.
     pub key: Opaque,
     #[serde(default)]
@@ -118,7 +118,7 @@ pub struct Panic {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Shown {
+pub struct ServerView {
     pub role: Role,
     pub term: u16,
     pub vote: Option<u8>,

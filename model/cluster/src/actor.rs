@@ -71,7 +71,7 @@ impl Cluster {
         }
     }
 
-    /// A step that passes a bound does nothing.
+    /// A step that passes a bound does nothing. One that panics does not show whether it would have.
     fn replica_step(
         &self,
         id: ServerId,
@@ -80,7 +80,16 @@ impl Cluster {
         out: &mut Out<Self>,
     ) -> Option<ServerNode> {
         let bound = LocalBound::at_stake(&input);
-        let (state, sent) = self.replica_of(server).step(id, &server.state, input);
+        let step = || self.replica_of(server).step(id, &server.state, input);
+        let (state, sent) = match bound {
+            None => step(),
+            Some(bound) => catch_panic(step).unwrap_or_else(|mut words| {
+                if self.is_at(bound, server) {
+                    words += &format!(" This step may have been going past bounds.{bound}.");
+                }
+                std::panic::resume_unwind(Box::new(words))
+            }),
+        };
         let next = state.map(|state| server.with(state));
         if bound.zip(next.as_ref()).is_some_and(|(bound, next)| self.passes(bound, server, next)) {
             return None;

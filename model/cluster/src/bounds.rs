@@ -4,7 +4,8 @@
 //! proposal, since it may do something else with it than append.
 
 use raftcheck_properties::{Index, Payload, View, What};
-use raftcheck_system::{Input, ServerId};
+use raftcheck_spec::Terms;
+use raftcheck_system::{Input, ServerId, numbering};
 
 use crate::cluster::Cluster;
 use crate::erased::AnyInput;
@@ -13,8 +14,10 @@ use crate::packet::{Packet, Tick};
 use crate::replica::Prompt;
 
 /// The bounds on one server that an input may make it pass.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum LocalBound {
+    Terms,
     Entries,
     Leases,
 }
@@ -24,6 +27,7 @@ impl LocalBound {
         match input {
             Input::Deliver { message: Packet::Request(_), .. } => Some(Self::Entries),
             Input::Timer(Tick::Server(timer)) => match timer.cause().what {
+                What::ElectionTimeout => Some(Self::Terms),
                 What::Propose => Some(Self::Entries),
                 What::AskLease => Some(Self::Leases),
                 _ => None,
@@ -76,6 +80,8 @@ impl Cluster {
     ) -> bool {
         let replica = self.replica_of(after);
         match bound {
+            // The engine cuts these, since its audits must see steps into any term.
+            LocalBound::Terms => false,
             LocalBound::Entries => {
                 let size = replica.log_size(&after.state);
                 size > self.spec.bounds.entries.into() && size > replica.log_size(&before.state)
@@ -83,6 +89,21 @@ impl Cluster {
             LocalBound::Leases => {
                 let lease = replica.view(&after.state).lease;
                 lease.is_some_and(|lease| lease.round > self.spec.bounds.leases)
+            }
+        }
+    }
+
+    /// Whether a server has used up the `bound`.
+    pub(crate) fn is_at(&self, bound: LocalBound, server: &ServerNode) -> bool {
+        let replica = self.replica_of(server);
+        let bounds = &self.spec.bounds;
+        match bound {
+            LocalBound::Terms => {
+                Terms::UpTo(numbering::number(replica.term(&server.state))) >= bounds.terms
+            }
+            LocalBound::Entries => replica.log_size(&server.state) >= bounds.entries.into(),
+            LocalBound::Leases => {
+                replica.view(&server.state).lease.is_some_and(|lease| lease.round >= bounds.leases)
             }
         }
     }

@@ -1,9 +1,12 @@
 //! Putting a cluster together from a spec and its replicas.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use itertools::Itertools;
 use raftcheck_properties::{Budgets, Judge, Recoveries};
 use raftcheck_spec::{Invalid, Plan, Spec};
-use raftcheck_system::ServerId;
+use raftcheck_system::{ServerId, catch_panic};
 
 use crate::erased::{AnyReplica, DynReplica};
 use crate::node::ServerNode;
@@ -19,6 +22,7 @@ pub struct Cluster {
     /// For each server, the place in `replicas` of the one that it runs.
     pub(crate) assignment: Vec<u8>,
     pub(crate) recoveries: Recoveries,
+    pub(crate) has_outgrown: Arc<AtomicBool>,
 }
 
 impl Cluster {
@@ -46,6 +50,11 @@ impl Cluster {
         let bounds = &spec.bounds;
         let mut roster = plan.cluster(&spec);
         roster.apply = replicas[0].0.state_machine();
+        for (id, &place) in ServerId::all(plan.servers).zip(&assignment) {
+            let replica = &replicas[usize::from(place)].0;
+            let first = catch_panic(|| replica.view(&replica.start(id))).unwrap_or_default();
+            roster.bootstrapped = roster.bootstrapped.max(first.log.last_index());
+        }
         let judge = Judge {
             cluster: roster,
             properties: spec.checked_properties(),
@@ -59,11 +68,24 @@ impl Cluster {
             invariants: spec.compile("invariants", &spec.invariants)?,
             sought: None,
         };
-        Ok(Self { spec, plan, judge, replicas, assignment, recoveries: Recoveries::default() })
+        Ok(Self {
+            spec,
+            plan,
+            judge,
+            replicas,
+            assignment,
+            recoveries: Recoveries::default(),
+            has_outgrown: Arc::default(),
+        })
     }
 
     pub(crate) fn replica_of(&self, server: &ServerNode) -> &dyn DynReplica {
         &*self.replicas[usize::from(server.replica)].0
+    }
+
+    /// Whether a run has ended because a server took its log past the bound on entries by itself.
+    pub fn has_outgrown_entries(&self) -> bool {
+        self.has_outgrown.load(Relaxed)
     }
 
     /// Why nothing that the cluster has answered can be trusted, if a replica's process has failed.
@@ -73,8 +95,9 @@ impl Cluster {
 
     /// Tests what a search that found no violation has taken on trust, and says what that is. A test
     /// that fails is a [`Self::failure`].
-    pub fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
-        let assumptions = self.replicas.iter().filter_map(|replica| replica.0.vouch(is_stopped));
+    pub fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
+        let assumptions =
+            self.replicas.iter().filter_map(|replica| replica.0.test_assumptions(is_stopped));
         assumptions.reduce(|all, next| format!("{all} {next}"))
     }
 

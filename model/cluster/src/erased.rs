@@ -206,7 +206,7 @@ pub(crate) trait DynReplica: Send + Sync {
         changes: bool,
     );
     fn failure(&self) -> Option<String>;
-    fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String>;
+    fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String>;
     fn without_memory(&self) -> Option<AnyReplica>;
 
     fn message_type(&self) -> TypeId;
@@ -316,8 +316,8 @@ impl<R: Replica> DynReplica for R {
         Replica::failure(self)
     }
 
-    fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
-        Replica::vouch(self, is_stopped)
+    fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
+        Replica::test_assumptions(self, is_stopped)
     }
 
     fn without_memory(&self) -> Option<AnyReplica> {

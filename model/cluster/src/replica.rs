@@ -163,7 +163,7 @@ pub trait Replica: Clone + Send + Sync + 'static {
 
     /// Tests what a search that found no violation has taken on trust, and says what that is. A test
     /// that fails is a [`Self::failure`].
-    fn vouch(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
+    fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
         None
     }
 

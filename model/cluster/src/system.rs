@@ -1,5 +1,7 @@
 //! The cluster as a system that the engine can search.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use raftcheck_properties::{Event, EventKind, Monitor, Observed, WithState, progress};
 use raftcheck_spec::Terms;
 use raftcheck_system::{
@@ -41,6 +43,7 @@ impl Semantics for Cluster {
         };
         let mut report = self.judge.report(&self.change_to(step, after));
         if step.after.server().is_some_and(|server| self.has_outgrown_log(server)) {
+            self.has_outgrown.store(true, Relaxed);
             report.event.get_or_insert_default().push(event(EventKind::OutgrewLog));
         }
         report

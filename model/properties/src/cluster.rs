@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Config, Entry, Machine, ServerSet, StateMachine};
+use crate::{Config, Entry, Index, Machine, ServerSet, StateMachine};
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -21,6 +21,10 @@ pub struct Cluster {
     pub commit_quorum: Option<usize>,
     /// Whether logs are compacted.
     pub snapshots: bool,
+    /// How many entries the servers' logs have before the first step, as some libraries' do.
+    pub bootstrapped: Index,
+    /// Whether a server that has lost its disk is a stranger until a change admits it again.
+    pub fences_wiped: bool,
     pub shrink: Option<Shrink>,
     /// Whether a leader's lease is assumed to run out before any promise that it rests on.
     pub clocks_are_bounded: bool,

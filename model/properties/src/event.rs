@@ -126,22 +126,22 @@ impl Rename for PartitionEvent {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TenureEvent {
     /// The server leads, and from now on under this configuration.
-    Presides(Config),
+    Leads(Config),
     Heard(ServerId),
     /// The server timed out, crashed or gave up its office.
     Lapsed,
     /// The server granted a pre-vote to a server in this term.
-    Encouraged(Term),
+    GrantedPreVote(Term),
     /// A message from the named server took this one into a higher term.
-    Drawn(ServerId),
+    DrawnIntoTerm(ServerId),
 }
 
 impl Rename for TenureEvent {
     fn rename(&mut self, to: Renaming<'_>) {
         match self {
-            Self::Presides(config) => config.rename(to),
-            Self::Heard(server) | Self::Drawn(server) => server.rename(to),
-            Self::Encouraged(term) => term.rename(to),
+            Self::Leads(config) => config.rename(to),
+            Self::Heard(server) | Self::DrawnIntoTerm(server) => server.rename(to),
+            Self::GrantedPreVote(term) => term.rename(to),
             Self::Lapsed => {}
         }
     }

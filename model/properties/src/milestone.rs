@@ -1,7 +1,7 @@
 //! Things worth knowing that a search has seen. Each tests one step and keeps no history, so it costs
 //! no states.
 
-use raftcheck_system::{CoverageBits, Term};
+use raftcheck_system::CoverageBits;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -31,7 +31,7 @@ pub enum Milestone {
     SplitVote,
     /// A server that has not voted refuses a candidate of its term.
     OutdatedCandidateRefused,
-    /// A server is elected with an entry of an earlier leader.
+    /// A server is elected with an entry that a leader of an earlier term appended.
     LeaderChange,
     /// A leader's commit index rises.
     Commit,
@@ -130,7 +130,13 @@ impl Milestone {
         self != Self::RemovedServerDeposesLeader
     }
 
-    /// Those that a step reaches.
+    /// Whether it rests on something that an adapter's view does not have.
+    pub fn is_hidden_by_adapters(self) -> bool {
+        use Milestone::*;
+        matches!(self, HandOver | LeaderLostInCatchUp | ReadWaitsForApply | WipedServerRejoins)
+    }
+
+    /// The milestones that a step reaches.
     pub fn reached_by(change: &Change, cluster: &Cluster) -> CoverageBits {
         use Milestone::*;
         let Change { server, cause, before, after, .. } = change;
@@ -168,9 +174,9 @@ impl Milestone {
             SplitVote => what == What::VoteRequest && cause.term == Some(before.term) && before.role == Role::Candidate,
             OutdatedCandidateRefused => what == What::VoteRequest && cause.term == Some(after.term) && after.voted_for.is_none(),
             LeaderChange => {
-                let compacted = after.log.snapshot.iter().map(|snapshot| snapshot.term);
-                let mut terms = compacted.chain(after.log.entries.iter().map(|entry| entry.term));
-                change.is_elected() && terms.any(|term| Term::ZERO < term && term < after.term)
+                let compacted = after.log.snapshot.iter().map(|snapshot| (snapshot.index, snapshot.term));
+                let mut entries = compacted.chain(after.log.indexed().map(|(index, entry)| (index, entry.term)));
+                change.is_elected() && entries.any(|(index, term)| index > cluster.bootstrapped && term < after.term)
             }
             Commit => leads && after.commit > before.commit,
             OldEntryCommitted => leads && change.newly_committed().any(|(_, entry)| entry.term < after.term),
@@ -178,7 +184,7 @@ impl Milestone {
             BackOff => matches!(what, What::AppendRejected { .. }) && after.leads() && !change.sent.is_empty(),
             EntryOverwritten => !change.restarts() && change.dropped().next().is_some(),
             LeaderCrash => what == What::Restart && before.leads(),
-            PreVoteWon => what == What::PreVoteReply && after.role == Role::Candidate,
+            PreVoteWon => cause.from.is_some() && (before.role, after.role) == (Role::PreCandidate, Role::Candidate),
             HandOver => what == What::TimeoutNow,
 
             ChangeCompleted => finals().any(|(_, entry)| entry.config().is_some_and(|config| config.changes.count_ones() as usize == cluster.changes)),
@@ -195,8 +201,8 @@ impl Milestone {
             }),
             ChangeUndone => !change.restarts() && change.dropped().any(|(_, entry)| entry.config().is_some()),
             RemovedLeaderStepsDown => {
-                let is_removed = !after.config.all_voters().contains(*server);
-                leads && !after.leads() && what != What::StepDown && is_removed
+                let is_removed = || after.config_up_to(after.commit).is_some_and(|(_, config)| !config.all_voters().contains(*server));
+                leads && !after.leads() && what != What::StepDown && is_removed()
             }
             LearnerPromoted => {
                 let promotes = |config: Config| !(config.all_voters() & (before.config.learners - before.config.all_voters())).is_empty();

@@ -94,8 +94,16 @@ impl View {
 
     /// The newest configuration in its log, with its index, unless the log has none but the first.
     pub fn latest_config(&self) -> Option<(Index, Config)> {
-        let in_entries =
-            self.log.indexed().rev().find_map(|(index, entry)| Some((index, entry.config()?)));
+        self.config_up_to(self.log.last_index())
+    }
+
+    /// As [`Self::latest_config`], among the snapshot and the entries up to `last`.
+    pub fn config_up_to(&self, last: Index) -> Option<(Index, Config)> {
+        let in_entries = self
+            .log
+            .between(Index::ZERO, last)
+            .rev()
+            .find_map(|(index, entry)| Some((index, entry.config()?)));
         let in_snapshot =
             || self.log.snapshot.as_ref().map(|snapshot| (snapshot.index, snapshot.config));
         in_entries.or_else(in_snapshot).filter(|(_, config)| config.changes != 0)

@@ -103,7 +103,17 @@ impl Rename for Body {
                 last.rename(to);
             }
             Self::PreVote { term } => term.rename(to),
-            _ => {}
+            // These hold no term and no server.
+            Self::Vote { .. }
+            | Self::Accepted { .. }
+            | Self::Rejected { .. }
+            | Self::TimeoutNow
+            | Self::Confirm { .. }
+            | Self::Confirmed { .. }
+            | Self::AskReadIndex { .. }
+            | Self::ReadIndex { .. }
+            | Self::AskPromise { .. }
+            | Self::Promise { .. } => {}
         }
     }
 }

@@ -85,8 +85,13 @@ impl Turn<'_> {
             Body::AskReadIndex { read } => self.open_read(read, from),
             Body::ReadIndex { read, index } => self.on_read_index(read, index),
             Body::Promise { round } => self.on_promise(from, round),
-            // Only a leader sends the rest, so another leader of the term has no use for them.
-            _ if self.is_leader() => {}
+            // Only a leader sends these, so another leader of the term has no use for them.
+            Body::Append(_)
+            | Body::Snapshot(_)
+            | Body::Confirm { .. }
+            | Body::AskPromise { .. }
+            | Body::TimeoutNow
+                if self.is_leader() => {}
             Body::Append(append) => self.following().on_append(from, &append),
             Body::Snapshot(snapshot) => self.following().on_snapshot(from, *snapshot),
             Body::Confirm { read } => self.following().send(from, Body::Confirmed { read }),

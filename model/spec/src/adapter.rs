@@ -1,5 +1,6 @@
 //! The `[adapter]` table: a real implementation to check in place of the model.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,13 @@ impl Spec {
         };
         require(!adapter.command.is_empty(), "adapter.command", || "it names no program".into())?;
         require(adapter.timeout > 0, "adapter.timeout", || "it must be 1 or more".into())?;
+        let hidden = self.expect.avoids.iter().find(|milestone| milestone.is_hidden_by_adapters());
+        require(hidden.is_none(), "expect.avoids", || {
+            format!(
+                "an adapter cannot show {}, so avoiding it would prove nothing",
+                hidden.iter().join("")
+            )
+        })?;
         let &Protocol { snapshots, take_effect, membership, reads, .. } = protocol;
         let unheeded = [
             ("protocol.faults", !protocol.faults.is_empty()),

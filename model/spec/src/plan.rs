@@ -197,6 +197,9 @@ impl Plan {
             election_quorum: spec.cluster.election_quorum.map(usize::from),
             commit_quorum: spec.cluster.commit_quorum.map(usize::from),
             snapshots: spec.protocol.snapshots,
+            bootstrapped: properties::Index::ZERO,
+            fences_wiped: spec.adapter.is_none()
+                && !faults.contains(&Fault::WipedMemberRejoinsUnderSameId),
             shrink: stops_others.map(|stops_others| Shrink { stops_others }),
             clocks_are_bounded: spec.protocol.clocks.is_some()
                 && !faults.contains(&Fault::LeaseWithoutClockBound),

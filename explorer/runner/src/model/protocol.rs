@@ -60,9 +60,9 @@ impl Protocol {
     }
 }
 
-/// Shows a line of an adapter's stderr as text. GitHub obeys `::` at the start of a line, and `##[`
-/// anywhere in it.
+/// Shows a line of an adapter's stderr as text. It gets a prefix, since GitHub obeys `::` at the start of
+/// a line.
 fn show_stderr(line: &str) {
     let plain = anstream::adapter::strip_str(line).to_string().replace('\t', "    ");
-    anstream::eprintln!("adapter: {}", inert(&plain).replace("##[", "## ["));
+    anstream::eprintln!("adapter: {}", inert(&plain));
 }

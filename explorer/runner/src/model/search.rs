@@ -10,7 +10,7 @@ use raftcheck_engine::{
     self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, SearchOutcome,
     Stop, Verdict,
 };
-use raftcheck_properties::UNDECIDED;
+use raftcheck_properties::{Milestone, UNDECIDED};
 
 use super::Model;
 use crate::method::Engine;
@@ -41,6 +41,9 @@ pub enum SearchEnd {
     Undecided(String),
 }
 
+const OUTGROWN: &str =
+    "Some runs end where a server passes bounds.entries by itself, as with a new leader's no-op.";
+
 /// To confirm milestones, one random walk is taken for so many states of the search.
 const STATES_PER_WALK: u64 = 200;
 
@@ -70,7 +73,7 @@ impl Model {
         let met_violation = control.progress().violated;
         self.confirm_milestones(&opening, &mut outcome, options, control);
         let assumption = match &outcome.verdict {
-            Verdict::Holds => cluster.vouch(&|| control.stopped().is_some()),
+            Verdict::Holds => cluster.test_assumptions(&|| control.stopped().is_some()),
             Verdict::Violated(found) => {
                 // If an adapter's key has misled the search, this run goes differently, which is a failure.
                 let actions = found.run.steps.iter().map(|(action, _)| action);
@@ -81,14 +84,23 @@ impl Model {
         };
         let is_untested =
             cluster.failure().is_some() || assumption.is_some() && control.stopped().is_some();
+        let has_outgrown =
+            matches!(outcome.verdict, Verdict::Holds) && cluster.has_outgrown_entries();
+        let has_elected = outcome.counts.coverage & Milestone::LeaderElected.mark() != 0;
+        let assumption = assumption.into_iter().chain(has_outgrown.then(|| OUTGROWN.to_owned()));
         Searched {
-            assumption: assumption.filter(|_| !is_untested),
+            assumption: assumption
+                .reduce(|all, next| format!("{all} {next}"))
+                .filter(|_| !is_untested),
             collision_chance: outcome.collision_chance(),
             ending: match outcome.verdict {
                 _ if is_untested => SearchEnd::Incomplete(Incomplete {
                     stop: control.stopped().or(Some(Stop::Signal)),
                     holds_to_term: None,
                 }),
+                Verdict::Holds if has_outgrown && !has_elected && !self.seeks_goal() => {
+                    SearchEnd::Undecided("no election fits in bounds.entries: raise it".to_owned())
+                }
                 Verdict::Holds => SearchEnd::Exhausted,
                 Verdict::Violated(found) if found.violation.property == UNDECIDED => {
                     SearchEnd::Undecided(found.violation.detail)
@@ -108,6 +120,11 @@ impl Model {
         }
     }
 
+    fn seeks_goal(&self) -> bool {
+        let judge = &self.cluster.judge;
+        !judge.goal.is_empty() || judge.sought.is_some()
+    }
+
     /// With terms closed, a server may jump to the open term. A real one that cannot hear of the terms
     /// between must stand in them, which may pass `bounds.candidates`. So each milestone that the spec
     /// names counts only once a real run within the bounds has reached it. Random walks find most such
@@ -119,16 +136,15 @@ impl Model {
         options: &Options,
         control: &Control,
     ) {
-        let Cluster { spec, judge, .. } = self.cluster();
+        let spec = self.spec();
         let may_have_jumped = spec.bounds.candidates.is_some()
             && outcome.reductions.contains(&Reduction::OneTermAtATime);
-        let seeks_goal = !judge.goal.is_empty() || judge.sought.is_some();
         let mut doubtful: Vec<_> =
             spec.expect.reaches.union(&spec.expect.avoids).copied().collect();
         doubtful.retain(|milestone| outcome.counts.coverage & milestone.mark() != 0);
         if !matches!(outcome.verdict, Verdict::Holds)
             || !may_have_jumped
-            || seeks_goal
+            || self.seeks_goal()
             || doubtful.is_empty()
         {
             return;

@@ -15,7 +15,7 @@ use raftcheck_spec::Invalid;
 use raftcheck_system::{ActionOf, StepStatus};
 use serde::Serialize;
 
-use crate::trace::{SavedAction, change};
+use crate::trace::{SavedAction, change, tell};
 
 /// A step that can be taken.
 #[derive(Clone, Debug, Serialize)]
@@ -36,7 +36,7 @@ pub fn choices(system: &Cluster, run: &Run<Cluster>) -> Vec<(Choice, ActionOf<Cl
         let step = world
             .take(system, &action)
             .filter(|step| step.world != *world || step.status != StepStatus::Fine)?;
-        let mut says = system.judge.cluster.tell(&change(system, world, &action, &step));
+        let mut says = tell(system, &change(system, world, &action, &step), &step);
         let repeat: &mut u32 = repeats.entry(says.clone()).or_default();
         *repeat += 1;
         if *repeat > 1 {

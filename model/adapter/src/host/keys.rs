@@ -6,9 +6,10 @@
 //! Walks from random steps would thin out as a search grows. So the steps are also sorted into
 //! *situations*, of which a larger search only has more, and each situation gets the same walks
 //! whatever else there is. One of them repeats the step's input many times, which is what brings out a
-//! counter that the key omits.
+//! counter that the key omits. A counter may also show only at one value, so the first situation of each
+//! kind is probed after every count of repeats too.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::mem::discriminant;
 
 use fastrand::Rng;
@@ -28,6 +29,8 @@ const WALKS_PER_SITUATION: usize = 8;
 const REPEATS: usize = 64;
 /// How often an input is repeated, once for each role and kind of input: enough for a byte to overflow.
 const LONG_REPEATS: usize = 300;
+/// Up to how many repeats a walk is taken after each count.
+const COUNTS_WALKED: usize = 16;
 /// The fewest walks from random steps, unless the search had under a twentieth as many steps.
 const MIN_WALKS: usize = 2_000;
 
@@ -67,12 +70,28 @@ impl Graph<'_> {
         walk
     }
 
+    /// Repeats of the `first` step's input, each followed by every input that is known to change nothing.
+    fn probed_repeats(&self, first: Step) -> Vec<Step> {
+        let mut walk = Vec::new();
+        let mut step = first;
+        for _ in 0..REPEATS {
+            let Some(state) = self.after(step) else { break };
+            let probes = self.inputs[state as usize].iter().map(|&input| (state, input));
+            walk.push(step);
+            walk.extend(
+                probes.filter(|&probe| probe.1 != first.1 && self.after(probe) == Some(state)),
+            );
+            step = (state, first.1);
+        }
+        walk
+    }
+
     /// A coarse and a fine hash of a step. The fine one is its situation: what the server is, what
     /// kind of input it gets, and what it makes of that.
     fn situation(&self, step @ (state, input): Step) -> (u64, u64) {
         let Memory { steps, outcomes } = self.memory;
-        let face = &steps.states[state].face;
-        let shown = &face.shown;
+        let observed = &steps.states[state].observed;
+        let shown = &observed.shown;
         let response = outcomes[steps.outcomes[&step]].as_ref().ok();
         let sent = response.iter().flat_map(|response| &response.sent);
         let kinds_sent: Vec<u64> = sent
@@ -80,36 +99,44 @@ impl Graph<'_> {
             .sorted()
             .dedup()
             .collect();
-        let vote = shown.vote.map(|chosen| chosen == face.id);
+        let vote = shown.vote.map(|chosen| chosen == observed.id);
         let coarse =
             stable_hash((shown.role, vote, discriminant(&*steps.inputs[input]), kinds_sent));
         let indexes = (shown.log.len(), shown.commit, shown.applied, shown.compacted);
         let stays = self.after(step) == Some(state);
-        (coarse, stable_hash((coarse, shown.term, indexes, &face.steps, stays)))
+        (coarse, stable_hash((coarse, shown.term, indexes, &observed.steps, stays)))
     }
 
-    /// Every walk of the test, as its first step, its repeats and its seed.
-    fn plan(&self) -> Vec<(Step, usize, u64)> {
+    /// Every walk of the test.
+    fn walks(&self) -> impl Iterator<Item = Vec<Step>> {
         let states = &self.memory.steps.states;
         let earliness = |&step @ (state, _): &Step| (states[state].history.len(), step);
         let mut known =
             self.memory.steps.outcomes.keys().copied().sorted_by_key(earliness).collect_vec();
-        let mut coarse_seen = HashSet::new();
+        let mut kinds = BTreeMap::new();
         let mut situations = BTreeMap::new();
         for &step in &known {
             let (coarse, fine) = self.situation(step);
-            let repeats = if coarse_seen.insert(coarse) { LONG_REPEATS } else { REPEATS };
-            situations.entry(fine).or_insert((step, repeats));
-        }
-        let mut plan = Vec::new();
-        for (seed, (step, repeats)) in situations {
-            plan.push((step, repeats, seed));
-            plan.extend((1..=WALKS_PER_SITUATION as u64).map(|walk| (step, 0, seed ^ walk)));
+            kinds.entry(coarse).or_insert(step);
+            situations.entry(fine).or_insert(step);
         }
         Rng::with_seed(0).shuffle(&mut known);
-        let walks = (known.len() / STEPS_PER_WALK).max(MIN_WALKS).min(known.len() * 20);
-        plan.extend(known.iter().cycle().zip(0..walks as u64).map(|(&step, seed)| (step, 0, seed)));
-        plan
+        let random = (known.len() / STEPS_PER_WALK).max(MIN_WALKS).min(known.len() * 20);
+
+        let by_kind = kinds.into_iter().flat_map(|(seed, step)| {
+            let mut rng = Rng::with_seed(seed);
+            let counts = (1..=COUNTS_WALKED).chain([LONG_REPEATS]);
+            let walks = counts.map(|repeats| self.walk(step, repeats, &mut rng));
+            walks.chain([self.probed_repeats(step)]).collect_vec()
+        });
+        let by_situation = situations.into_iter().flat_map(|(seed, step)| {
+            let mut rng = Rng::with_seed(seed);
+            let counts = [REPEATS].into_iter().chain([0; WALKS_PER_SITUATION]);
+            counts.map(|repeats| self.walk(step, repeats, &mut rng)).collect_vec()
+        });
+        let at_random = known.into_iter().cycle().zip(0..random as u64);
+        let at_random = at_random.map(|(step, seed)| self.walk(step, 0, &mut Rng::with_seed(seed)));
+        by_kind.chain(by_situation).chain(at_random).filter(|walk| !walk.is_empty())
     }
 }
 
@@ -123,8 +150,7 @@ impl Host {
         }
         let graph = Graph { memory, inputs };
         let mut compared = 0;
-        for (first, repeats, seed) in graph.plan().into_iter().take_while(|_| !is_stopped()) {
-            let walk = graph.walk(first, repeats, &mut Rng::with_seed(seed));
+        for walk in graph.walks().take_while(|_| !is_stopped()) {
             self.compare(memory, &walk)?;
             compared += walk.len();
         }

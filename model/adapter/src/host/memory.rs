@@ -16,17 +16,17 @@ pub struct Response {
 }
 
 /// A response, or the words of a panic.
-pub type Outcome = Result<Response, String>;
+pub type StepResult = Result<Response, String>;
 
 #[derive(Default)]
 pub struct Memory {
     /// Each step's outcome is its id in `outcomes`.
     pub steps: StepTable<ServerState, Arc<Input>, u32>,
-    pub outcomes: Interner<Outcome>,
+    pub outcomes: Interner<StepResult>,
 }
 
 impl Memory {
-    pub fn recall(&self, server: &ServerState, input: &Input) -> Option<&Outcome> {
+    pub fn recall(&self, server: &ServerState, input: &Input) -> Option<&StepResult> {
         let step = (self.steps.states.id(server)?, self.steps.inputs.id(input)?);
         self.steps.outcomes.get(&step).map(|&outcome| &self.outcomes[outcome])
     }
@@ -43,8 +43,8 @@ impl Memory {
         &mut self,
         server: &ServerState,
         input: Arc<Input>,
-        mut outcome: Outcome,
-    ) -> &Outcome {
+        mut outcome: StepResult,
+    ) -> &StepResult {
         let StepTable { states, inputs, outcomes } = &mut self.steps;
         if let Ok(Response { next, .. }) = &mut outcome {
             // Many steps lead to one state, which is kept with one history.

@@ -12,9 +12,9 @@ use raftcheck_spec::Adapter;
 use raftcheck_system::ServerId;
 
 pub use self::memory::Response;
-use self::memory::{Memory, Outcome};
+use self::memory::{Memory, StepResult};
 use crate::process::{Answer, Process};
-use crate::state::{Face, ServerState};
+use crate::state::{Observation, ServerState};
 use crate::stderr::Stderr;
 use crate::view::{self, Translator};
 use crate::wire::{Input, Members, Reply, Request};
@@ -69,9 +69,10 @@ impl Host {
             process.send([self.start(id, &[])]);
             let reply = self.started(process, id, &[])?;
             match reply.sent.is_empty() {
-                true => {
-                    Ok((ServerState::new(Face::of(id, &reply), Vec::new(), false), reply.renames))
-                }
+                true => Ok((
+                    ServerState::new(Observation::of(id, &reply), Vec::new(), false),
+                    reply.renames,
+                )),
                 false => Err(
                     "the adapter's server sent a message before its first input: make that a step"
                         .to_owned(),
@@ -81,7 +82,7 @@ impl Host {
     }
 
     /// If the adapter fails, so does this and every later call that is not remembered.
-    pub fn step(&self, server: &ServerState, input: &Input) -> Outcome {
+    pub fn step(&self, server: &ServerState, input: &Input) -> StepResult {
         let mut memory = self.memory.lock();
         if let Some(known) = memory.recall(server, input) {
             return known.clone();
@@ -102,7 +103,12 @@ impl Host {
 
     /// Takes a step after the server's own history, and not that of another with its key. If the search
     /// has taken the step too, both must agree.
-    pub fn step_for_real(&self, witness: &Witness, server: &ServerState, input: &Input) -> Outcome {
+    pub fn step_for_real(
+        &self,
+        witness: &Witness,
+        server: &ServerState,
+        input: &Input,
+    ) -> StepResult {
         self.unless_failed(|| {
             let mut started = witness.0.lock();
             let session = match &mut *started {
@@ -151,7 +157,7 @@ impl Host {
         server: &ServerState,
         inputs: &[Arc<Input>],
         will_change: bool,
-    ) -> Result<Vec<Outcome>, String> {
+    ) -> Result<Vec<StepResult>, String> {
         // The server in hand will do if it has the same key, whatever its history.
         let is_in_hand = |session: &Session| session.in_hand.as_ref() == Some(server);
         let was_in_hand = is_in_hand(session);
@@ -160,7 +166,7 @@ impl Host {
             is_away.then_some(Exchange::Restore).into_iter().chain([Exchange::Give(input)])
         });
         let sent = session.process.send(exchanges.clone().map(|exchange| match exchange {
-            Exchange::Restore => self.start(server.face.id, &server.history),
+            Exchange::Restore => self.start(server.observed.id, &server.history),
             Exchange::Give(input) => Request::Input(input),
         }));
         let mut exchanges = exchanges.take(sent);
@@ -214,7 +220,7 @@ impl Host {
     }
 
     fn restore(&self, session: &mut Session, server: &ServerState) -> Result<(), String> {
-        session.process.send([self.start(server.face.id, &server.history)]);
+        session.process.send([self.start(server.observed.id, &server.history)]);
         self.restored(session, server)
     }
 
@@ -224,8 +230,8 @@ impl Host {
         Session { process, in_hand }: &mut Session,
         server: &ServerState,
     ) -> Result<(), String> {
-        let Face { id, .. } = server.face;
-        if !server.face.is_that_of(&*self.started(process, id, &server.history)?) {
+        let Observation { id, .. } = server.observed;
+        if !server.observed.is_that_of(&*self.started(process, id, &server.history)?) {
             let or = if server.is_renamed {
                 ", or `renames` is wrong because it treats servers differently"
             } else {
@@ -264,12 +270,12 @@ impl Host {
         &self,
         Session { process, in_hand }: &mut Session,
         input: &Arc<Input>,
-    ) -> Result<Outcome, String> {
+    ) -> Result<StepResult, String> {
         let before = in_hand.take().expect("a server is in hand");
         let reply = self.receive(process).map_err(|what| {
             format!(
                 "the adapter {what}\n  server: {}\n  input: {}\n  after: {}",
-                self.name(before.face.id),
+                self.name(before.observed.id),
                 json(input),
                 json(&before.history)
             )
@@ -277,7 +283,7 @@ impl Host {
         Ok(reply.map(|reply| {
             // Even an input that seems to change nothing goes into the history, since it may have
             // changed what the key leaves out.
-            let next = before.after(input, Face::of(before.face.id, &reply));
+            let next = before.after(input, Observation::of(before.observed.id, &reply));
             *in_hand = Some(next.clone());
             Response {
                 next,
@@ -302,7 +308,7 @@ impl Host {
         format!(
             "the adapter's key leaves out real state, or its server is not deterministic: {} shows the same view and key \
              after two histories, and then does different things with {}\n  one: {}\n  the other: {}",
-            self.name(first.face.id),
+            self.name(first.observed.id),
             json(input),
             json(&first.history),
             json(&second.history)

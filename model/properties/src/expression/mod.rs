@@ -98,7 +98,7 @@ impl Expression {
         for (variable, value) in self.variables.iter().zip(&values) {
             context.add_variable_from_value(variable, value.clone());
         }
-        context.add_variable_from_value(types::SERVERS, values);
+        context.add_variable_from_value(names::SERVERS, values);
         self.program
             .execute(&context)
             .map(|value| value == Value::Bool(true))

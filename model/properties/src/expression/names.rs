@@ -3,6 +3,11 @@
 //! An expression may still use such a name as a variable. Before CEL parses it, the name is replaced by
 //! an alias.
 
+use super::seen::Field;
+
+/// The variable that lists every server.
+pub const SERVERS: &str = "servers";
+
 const RESERVED: [&str; 21] = [
     "true",
     "false",
@@ -31,7 +36,8 @@ const RESERVED: [&str; 21] = [
 pub fn variable(place: usize, name: &str) -> String {
     let is_identifier = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !name.starts_with(|letter: char| letter.is_ascii_digit())
-        && !RESERVED.contains(&name);
+        && !RESERVED.contains(&name)
+        && name != SERVERS;
     if is_identifier { name.to_owned() } else { format!("_server_{place:0>9}") }
 }
 
@@ -65,11 +71,13 @@ fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
-/// A name that is also a number or a keyword stands for its server only before a field.
+/// A name that is also a number, a keyword or `servers` stands for its server only before a field.
 fn begins_with(text: &str, name: &str) -> bool {
     let Some(after) = text.strip_prefix(name) else { return false };
-    let has_field =
-        after.strip_prefix('.').is_some_and(|field| field.starts_with(char::is_alphabetic));
-    let has_other_meaning = name.parse::<i64>().is_ok() || RESERVED.contains(&name);
+    let field =
+        after.strip_prefix('.').and_then(|rest| rest.split(|letter| !is_in_word(letter)).next());
+    let has_field = field.is_some_and(|field| field.parse::<Field>().is_ok());
+    let has_other_meaning =
+        name.parse::<i64>().is_ok() || RESERVED.contains(&name) || name == SERVERS;
     has_field || !has_other_meaning && !after.starts_with(is_in_word)
 }

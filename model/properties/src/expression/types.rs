@@ -11,12 +11,9 @@ use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue};
 use raftcheck_system::ServerId;
 use strum::VariantNames;
 
-use super::names;
+use super::names::{self, SERVERS};
 use super::seen::Field;
 use crate::{Role, ServerSet};
-
-/// The variable that lists every server.
-pub const SERVERS: &str = "servers";
 
 /// How deeply loops may nest. Each level multiplies the cost of one evaluation, which nothing can interrupt.
 const MAX_LOOPS: usize = 5;

@@ -19,23 +19,24 @@ pub fn events(change: &Change) -> Vec<TenureEvent> {
         && cause.term == Some(after.term);
     let presides = change.is_elected() || after.leads() && before.config != after.config;
     let events = [
-        cause.from.filter(|_| after.term > before.term).map(TenureEvent::Drawn),
+        cause.from.filter(|_| after.term > before.term).map(TenureEvent::DrawnIntoTerm),
         cause
             .term
             .filter(|_| {
                 cause.what == What::PreVoteRequest
                     && change.sends(|sent| sent == What::PreVoteReply)
             })
-            .map(TenureEvent::Encouraged),
+            .map(TenureEvent::GrantedPreVote),
         cause.from.filter(|_| hears).map(TenureEvent::Heard),
         lapses.then_some(TenureEvent::Lapsed),
-        presides.then_some(TenureEvent::Presides(after.config)),
+        presides.then_some(TenureEvent::Leads(after.config)),
     ];
     events.into_iter().flatten().collect()
 }
 
 pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, kind: EventKind::Tenure(TenureEvent::Drawn(by)) } = *event else {
+    let Event { server, term, kind: EventKind::Tenure(TenureEvent::DrawnIntoTerm(by)) } = *event
+    else {
         return Ok(());
     };
     let Some(reign) = monitor.tenure.as_ref().and_then(|tenure| tenure.reign) else {

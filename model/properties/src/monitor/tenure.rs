@@ -42,15 +42,13 @@ impl Tenure {
         let itself: ServerSet = cluster.all().iter().filter(|&id| id == server).collect();
         match (kind, &mut self.reign) {
             (EventKind::Stood, _) => self.contested = self.contested.max(term),
-            (EventKind::Tenure(TenureEvent::Encouraged(from)), _) => {
+            (EventKind::Tenure(TenureEvent::GrantedPreVote(from)), _) => {
                 self.encouraged = self.encouraged.max(Some(*from))
             }
-            (EventKind::Tenure(TenureEvent::Presides(config)), Some(reign))
-                if reign.term == term =>
-            {
+            (EventKind::Tenure(TenureEvent::Leads(config)), Some(reign)) if reign.term == term => {
                 reign.config = *config
             }
-            (&EventKind::Tenure(TenureEvent::Presides(config)), _) if term >= self.contested => {
+            (&EventKind::Tenure(TenureEvent::Leads(config)), _) if term >= self.contested => {
                 self.reign =
                     Some(Reign { leader: server, term, config, loyal: itself, is_settled: false });
             }
@@ -59,14 +57,14 @@ impl Tenure {
             {
                 reign.loyal = reign.loyal | itself;
             }
-            (EventKind::Tenure(TenureEvent::Lapsed | TenureEvent::Drawn(_)), Some(reign))
-                if server == reign.leader =>
-            {
-                self.reign = None
-            }
-            (EventKind::Tenure(TenureEvent::Lapsed | TenureEvent::Drawn(_)), Some(reign)) => {
-                reign.loyal = reign.loyal - itself
-            }
+            (
+                EventKind::Tenure(TenureEvent::Lapsed | TenureEvent::DrawnIntoTerm(_)),
+                Some(reign),
+            ) if server == reign.leader => self.reign = None,
+            (
+                EventKind::Tenure(TenureEvent::Lapsed | TenureEvent::DrawnIntoTerm(_)),
+                Some(reign),
+            ) => reign.loyal = reign.loyal - itself,
             _ => {}
         }
         if let Some(reign) = &mut self.reign {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use raftcheck_system::{Action, Effect, ServerId, Step, Violation, handle};
 
 use super::graph::{Graph, Id, Locals};
-use super::recovery::{MAX_STATES, Scene, Stuck};
+use super::recovery::{MAX_STATES, RecoveryState, Stuck};
 use super::survivors::Task;
 use crate::{Observed, Property, ServerSet, StepKind, What, undecided};
 
@@ -19,11 +19,11 @@ impl<S: Observed> Graph<S> {
             return self.gave_up(task.survivors);
         }
         let mut reasons = IndexMap::new();
-        let mut scene = Scene::new(locals);
+        let mut state = RecoveryState::new(locals);
         for candidate in task.survivors.iter() {
             let mut given = Vec::new();
-            scene = Scene::new(locals);
-            self.run_calmly(task, &mut scene, Some(candidate), |local, message| {
+            state = RecoveryState::new(locals);
+            self.run_calmly(task, &mut state, Some(candidate), |local, message| {
                 given.push((local, message))
             });
             reasons.extend(
@@ -31,10 +31,10 @@ impl<S: Observed> Graph<S> {
             );
         }
         let cluster = &self.system.judge().cluster;
-        let laggards = self.laggards(&scene.locals, scene.fresh);
+        let laggards = self.laggards(&state.locals, state.fresh);
         let mut reasons = reasons.into_values().flatten().collect_vec();
         if reasons.is_empty() {
-            reasons.push(match self.servers(&scene.locals).find(|(_, server)| server.leads) {
+            reasons.push(match self.servers(&state.locals).find(|(_, server)| server.leads) {
                 Some((leader, _)) => format!(
                     "Nobody refuses anything, but {} never gets the new entry and every change committed on {}.",
                     cluster.name(leader),

@@ -23,8 +23,8 @@ pub struct Outline {
     pub configs: Vec<(Index, Config)>,
     /// The newest configuration in the log with its index, or the first with index 0.
     pub latest_config: (Index, Config),
-    /// The configuration that the log puts in force.
-    pub config_in_force: Config,
+    /// The configuration that the log puts in force, with its index.
+    pub config_in_force: (Index, Config),
     /// The configuration that the server says it goes by.
     pub believed_config: Config,
 }
@@ -59,7 +59,7 @@ impl Outline {
             commit: view.commit,
             log_end: (view.log.last_term(), last_index),
             latest_config: newest_up_to(last_index),
-            config_in_force: newest_up_to(in_force_up_to).1,
+            config_in_force: newest_up_to(in_force_up_to),
             believed_config: view.config,
             configs,
             log: view.log,

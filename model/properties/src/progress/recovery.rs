@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Locals, LocalsKey};
 use super::survivors::{ELECTION, Fresh, Task};
-use super::verdicts::Moment;
+use super::verdicts::QuietPoint;
 use crate::{Observed, What};
 
 const CALM_STEPS: usize = 400;
@@ -25,8 +25,9 @@ pub enum Stuck {
     AsFarAsSearched,
 }
 
+/// The survivors and their messages, part of the way through a recovery.
 #[derive(Clone)]
-pub struct Scene {
+pub struct RecoveryState {
     pub locals: Locals,
     pub fresh: Fresh,
     /// Every message that the survivors have sent each other in the recovery.
@@ -36,7 +37,7 @@ pub struct Scene {
 /// An action, and its timer's kind if it is no delivery.
 type Firing = (Id, Option<What>);
 
-impl Scene {
+impl RecoveryState {
     pub fn new(locals: Locals) -> Self {
         Self::at(locals, None)
     }
@@ -45,15 +46,17 @@ impl Scene {
         Self { locals, fresh, network: SmallVec::new() }
     }
 
-    fn moment(&self, task: &Task) -> Moment {
+    fn point(&self, task: &Task) -> QuietPoint {
         (*task, LocalsKey(self.locals), self.fresh)
     }
 }
 
 impl<S: Observed> Graph<S> {
-    /// Like the other searches, it gives the end of the recovery.
+    /// Tries a calm run with each survivor as the candidate. Gives the id of the point at which one has
+    /// recovered.
     pub fn recover_calmly(&mut self, task: &Task, locals: Locals) -> Option<Id> {
-        let recovers = |first| self.run_calmly(task, &mut Scene::new(locals), first, |_, _| {});
+        let recovers =
+            |first| self.run_calmly(task, &mut RecoveryState::new(locals), first, |_, _| {});
         [None].into_iter().chain(task.survivors.iter().map(Some)).find_map(recovers)
     }
 
@@ -62,67 +65,67 @@ impl<S: Observed> Graph<S> {
     pub fn run_calmly(
         &mut self,
         task: &Task,
-        scene: &mut Scene,
+        state: &mut RecoveryState,
         candidate: Option<ServerId>,
         mut note: impl FnMut(Id, Id),
     ) -> Option<Id> {
         let mut delivered = 0;
         let mut fired = SmallVec::<[(Id, Locals); 8]>::new();
-        let mut moments = SmallVec::<[_; 8]>::new();
+        let mut points = SmallVec::<[_; 8]>::new();
         for _ in 0..CALM_STEPS {
-            if let Some(&message) = scene.network.get(delivered) {
-                note(scene.locals[self.actor(message).index()], message);
-                self.take(task, scene, (message, None));
+            if let Some(&message) = state.network.get(delivered) {
+                note(state.locals[self.actor(message).index()], message);
+                self.take(task, state, (message, None));
                 delivered += 1;
                 continue;
             }
-            let moment = scene.moment(task);
-            // Few runs pass through another's first moment.
-            let known = (!fired.is_empty()).then(|| self.known.moments.get(&moment).copied());
-            if let Some(end) = known.flatten().or_else(|| self.end(task, scene)) {
-                self.known.moments.extend(moments.into_iter().map(|moment| (moment, end)));
+            let point = state.point(task);
+            // The point where a run starts is seldom met again, so it is neither looked up nor kept.
+            let known = (!fired.is_empty()).then(|| self.known.points.get(&point).copied());
+            if let Some(end) = known.flatten().or_else(|| self.end(task, state)) {
+                self.known.points.extend(points.into_iter().map(|point| (point, end)));
                 return Some(end);
             }
-            moments.extend((!fired.is_empty()).then_some(moment));
+            points.extend((!fired.is_empty()).then_some(point));
             let timers =
-                self.allowed_timers(task, scene).into_iter().filter(|&(urgency, (timer, _))| {
-                    !fired.contains(&(timer, scene.locals))
+                self.allowed_timers(task, state).into_iter().filter(|&(urgency, (timer, _))| {
+                    !fired.contains(&(timer, state.locals))
                         && (urgency != ELECTION
                             || candidate.is_none_or(|only| only == self.actor(timer)))
                 });
             let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
-                let server = self.outline(scene.locals[self.actor(timer).index()]);
+                let server = self.outline(state.locals[self.actor(timer).index()]);
                 (urgency, Reverse((server.log_end, server.term)))
             });
             let Some((_, timer)) = soonest else { break };
-            fired.push((timer.0, scene.locals));
-            scene.network.clear();
+            fired.push((timer.0, state.locals));
+            state.network.clear();
             delivered = 0;
-            self.take(task, scene, timer);
+            self.take(task, state, timer);
         }
         None
     }
 
     /// `None` unless the survivors have recovered.
-    fn end(&mut self, task: &Task, scene: &Scene) -> Option<Id> {
-        let has_recovered = self.has_recovered(task, &scene.locals, scene.fresh);
-        has_recovered.then(|| self.known.end(scene.moment(task)))
+    fn end(&mut self, task: &Task, state: &RecoveryState) -> Option<Id> {
+        let has_recovered = self.has_recovered(task, &state.locals, state.fresh);
+        has_recovered.then(|| self.known.end(state.point(task)))
     }
 
-    /// A network only helps, so a step that just sends is always taken, and a scene is passed over if
+    /// A network only helps, so a step that just sends is always taken, and a state is passed over if
     /// one with the same servers and more messages has been met.
     pub fn try_every_run(&mut self, task: &Task, locals: Locals) -> Result<Id, Stuck> {
         let mut met: HashMap<(Locals, Fresh), Vec<FixedBitSet>, RandomState> = HashMap::default();
-        let mut pending = vec![Scene::new(locals)];
+        let mut pending = vec![RecoveryState::new(locals)];
         let mut states = 0;
-        while let Some(mut scene) = pending.pop() {
-            if let Some(end) = self.end(task, &scene) {
+        while let Some(mut state) = pending.pop() {
+            if let Some(end) = self.end(task, &state) {
                 return Ok(end);
             }
-            let changes = self.saturate(task, &mut scene);
+            let changes = self.saturate(task, &mut state);
             let network: FixedBitSet =
-                scene.network.iter().map(|&message| message as usize).collect();
-            let rivals = met.entry((scene.locals, scene.fresh)).or_default();
+                state.network.iter().map(|&message| message as usize).collect();
+            let rivals = met.entry((state.locals, state.fresh)).or_default();
             if rivals.iter().any(|rival| network.is_subset(rival)) {
                 continue;
             }
@@ -133,7 +136,7 @@ impl<S: Observed> Graph<S> {
                 return Err(Stuck::AsFarAsSearched);
             }
             for step in changes {
-                let mut next = scene.clone();
+                let mut next = state.clone();
                 self.take(task, &mut next, step);
                 pending.push(next);
             }
@@ -142,9 +145,9 @@ impl<S: Observed> Graph<S> {
     }
 
     /// Takes each step that changes no server, and gives the others, the most promising last.
-    fn saturate(&mut self, task: &Task, scene: &mut Scene) -> Vec<Firing> {
+    fn saturate(&mut self, task: &Task, state: &mut RecoveryState) -> Vec<Firing> {
         let timers = self
-            .allowed_timers(task, scene)
+            .allowed_timers(task, state)
             .into_iter()
             .sorted_by_key(|(urgency, _)| Reverse(*urgency));
         let mut timers = timers.map(|(_, timer)| timer);
@@ -152,28 +155,32 @@ impl<S: Observed> Graph<S> {
         let mut changes = Vec::new();
         loop {
             let delivery = || {
-                scene
+                state
                     .network
                     .get(delivered)
                     .map(|&message| (message, None))
                     .inspect(|_| delivered += 1)
             };
             let Some(step) = timers.next().or_else(delivery) else { return changes };
-            let local = scene.locals[self.actor(step.0).index()];
+            let local = state.locals[self.actor(step.0).index()];
             match self.step(local, step.0).next == local {
-                true => self.take(task, scene, step),
+                true => self.take(task, state, step),
                 false => changes.push(step),
             }
         }
     }
 
-    fn allowed_timers(&mut self, task: &Task, scene: &Scene) -> SmallVec<[(u8, Firing); 16]> {
+    fn allowed_timers(
+        &mut self,
+        task: &Task,
+        state: &RecoveryState,
+    ) -> SmallVec<[(u8, Firing); 16]> {
         let mut allowed = SmallVec::new();
         for id in task.survivors.iter() {
-            let local = scene.locals[id.index()];
+            let local = state.locals[id.index()];
             for (timer, what) in self.timers(id, local).map(|place| self.timer(place)) {
                 allowed.extend(
-                    task.urgency(self.outline(local), what, scene.fresh)
+                    task.urgency(self.outline(local), what, state.fresh)
                         .map(|urgency| (urgency, (timer, Some(what)))),
                 );
             }
@@ -181,19 +188,19 @@ impl<S: Observed> Graph<S> {
         allowed
     }
 
-    fn take(&mut self, task: &Task, scene: &mut Scene, (action, what): Firing) {
-        let local = &mut scene.locals[self.actor(action).index()];
+    fn take(&mut self, task: &Task, state: &mut RecoveryState, (action, what): Firing) {
+        let local = &mut state.locals[self.actor(action).index()];
         let step = self.step(*local, action);
         let before = std::mem::replace(local, step.next);
         if what == Some(What::Propose)
             && let after = self.outline(step.next)
             && after.last_index() > self.outline(before).last_index()
         {
-            scene.fresh = Some((after.last_index(), after.term));
+            state.fresh = Some((after.last_index(), after.term));
         }
         for message in self.sent_by(step) {
-            if task.survivors.contains(self.actor(*message)) && !scene.network.contains(message) {
-                scene.network.push(*message);
+            if task.survivors.contains(self.actor(*message)) && !state.network.contains(message) {
+                state.network.push(*message);
             }
         }
     }

@@ -35,8 +35,9 @@ impl<S: Observed> Graph<S> {
 
     /// The survivors that `config` knows under their present generation.
     fn known_to(&self, config: &Config, locals: &Locals) -> ServerSet {
+        let is_fenced = self.system.judge().cluster.fences_wiped;
         self.servers(locals)
-            .filter(|(id, server)| server.wipes == config.generations.of(*id))
+            .filter(|(id, server)| !is_fenced || server.wipes == config.generations.of(*id))
             .map(|(id, _)| id)
             .collect()
     }
@@ -88,8 +89,12 @@ impl<S: Observed> Graph<S> {
 }
 
 impl Task {
-    /// `None` unless these servers can all talk, and are a quorum of each configuration in their logs.
-    /// The first configuration is in no log, and counts while a likely leader still goes by it.
+    /// `None` unless these servers can all talk, and are a quorum of each configuration that can still
+    /// matter.
+    ///
+    /// A likely leader is the survivor with the best log, or the leader of their highest term. What it
+    /// has in force matters, and so does each configuration from there on in any survivor's log. Older
+    /// ones are superseded, unless the best log is on a server that cannot stand.
     pub fn of<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
         let cluster = &graph.system.judge().cluster;
         let servers = graph.servers(locals);
@@ -97,11 +102,20 @@ impl Task {
         let top = servers.clone().map(|(_, server)| server.term).max()?;
         let newest = servers.clone().map(|(_, server)| server.log_end).max()?;
         let is_on_top = |server: &Outline| server.leads && server.term == top;
-        let mut configs = servers.clone().flat_map(|(_, server)| {
-            let in_force =
-                (is_on_top(server) || server.log_end == newest).then_some(server.config_in_force);
-            server.configs.iter().map(|&(_, config)| config).chain(in_force)
+        let likely_leaders =
+            servers.clone().filter(|(_, server)| is_on_top(server) || server.log_end == newest);
+        let in_force = likely_leaders.map(|(_, server)| server.config_in_force);
+        let best_can_stand = servers.clone().any(|(id, server)| {
+            let (_, config) = server.config_in_force;
+            server.log_end == newest
+                && (config.all_voters() & graph.known_to(&config, locals)).contains(id)
         });
+        let oldest = in_force.clone().map(|(index, _)| index).min().filter(|_| best_can_stand);
+        let in_logs = servers.clone().flat_map(|(_, server)| server.configs.iter().copied());
+        let mut configs = in_logs
+            .filter(|&(index, _)| Some(index) >= oldest)
+            .chain(in_force)
+            .map(|(_, config)| config);
         let is_quorum = configs.all(|config| graph.is_quorum(&config, locals));
         let stays = |id: ServerId, server: &Outline| {
             let (_, latest) = server.latest_config;
@@ -125,7 +139,7 @@ impl Task {
     pub fn last_resort<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
         let servers = graph.servers(locals);
         let mut configs = servers.clone().flat_map(|(_, server)| {
-            server.configs.iter().map(|&(_, config)| config).chain([server.config_in_force])
+            server.configs.iter().map(|&(_, config)| config).chain([server.config_in_force.1])
         });
         let top = servers.clone().map(|(_, server)| server.term).max()?;
         configs.any(|config| graph.is_quorum(&config, locals)).then(|| Self {

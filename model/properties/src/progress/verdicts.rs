@@ -10,16 +10,16 @@ use itertools::Itertools;
 use raftcheck_system::{Interner, ServerId, Violation};
 
 use super::graph::{ABSENT, Graph, Id, Locals, LocalsKey};
-use super::recovery::{Scene, Stuck};
+use super::recovery::{RecoveryState, Stuck};
 use super::survivors::{Fresh, Task};
 use crate::{MAX_SERVERS, Observed};
 
-/// Past this many moments or verdicts, those are forgotten. Each is a little under where a table would double.
-const MAX_MOMENTS: usize = 110_000;
+/// Past this many points or verdicts, those are forgotten. Each is a little under where a table would double.
+const MAX_POINTS: usize = 110_000;
 const MAX_VERDICTS: usize = 220_000;
 
 /// A point in a recovery at which no message is on its way.
-pub type Moment = (Task, LocalsKey, Fresh);
+pub type QuietPoint = (Task, LocalsKey, Fresh);
 
 /// The place in [`Known::ends`] of a recovery, or `None` if the servers need not recover.
 type Verdict = Result<Option<Id>, Stuck>;
@@ -29,25 +29,25 @@ pub struct Known {
     /// For a set of servers, its number and its verdict. The key is the number of the set without its
     /// first server, and the state of that one.
     verdicts: HashMap<(Id, Id), (Id, Verdict), RandomState>,
-    /// The moments from which a recovery is known, each with its end. Most calm runs soon join one.
-    pub moments: HashMap<Moment, Id, RandomState>,
-    ends: Interner<Moment>,
+    /// The points from which a recovery is known, each with its end. Most calm runs soon join one.
+    pub points: HashMap<QuietPoint, Id, RandomState>,
+    ends: Interner<QuietPoint>,
 }
 
 impl Known {
-    pub fn end(&mut self, moment: Moment) -> Id {
-        self.ends.intern(moment).0
+    pub fn end(&mut self, point: QuietPoint) -> Id {
+        self.ends.intern(point).0
     }
 
     fn trim(&mut self) {
-        if self.ends.len() > MAX_MOMENTS {
+        if self.ends.len() > MAX_POINTS {
             *self = Self::default();
         }
         if self.verdicts.len() > MAX_VERDICTS {
             self.verdicts.clear();
         }
-        if self.moments.len() > MAX_MOMENTS {
-            self.moments.clear();
+        if self.points.len() > MAX_POINTS {
+            self.points.clear();
         }
     }
 }
@@ -127,10 +127,11 @@ impl<S: Observed> Graph<S> {
             smaller.find(|(theirs, ..)| task.has_same_rules(theirs))?;
         let locals =
             std::array::from_fn(|id| if ahead[id] == ABSENT { locals[id] } else { ahead[id] });
-        let moment = (*task, LocalsKey(locals), fresh);
-        self.known.moments.get(&moment).copied().or_else(|| {
-            let end = self.run_calmly(task, &mut Scene::at(locals, fresh), None, |_, _| {})?;
-            Some(*self.known.moments.entry(moment).or_insert(end))
+        let point = (*task, LocalsKey(locals), fresh);
+        self.known.points.get(&point).copied().or_else(|| {
+            let end =
+                self.run_calmly(task, &mut RecoveryState::at(locals, fresh), None, |_, _| {})?;
+            Some(*self.known.points.entry(point).or_insert(end))
         })
     }
 }
