@@ -17,9 +17,9 @@ use raftcheck_system::{ActionOf, System};
 
 use crate::systems::ballot::{Ballot, Flaw};
 use crate::systems::ladder::Ladder;
+use crate::systems::random::middling_random_systems;
 use crate::systems::tripwire::Tripwire;
 use crate::systems::two_phase::{Bug, TwoPhase};
-use crate::twins::middling_random_systems;
 
 const NEVER: u64 = 0;
 

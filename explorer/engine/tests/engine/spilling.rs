@@ -13,8 +13,9 @@ use raftcheck_system::System;
 
 use crate::systems::ballot::Ballot;
 use crate::systems::ladder::Ladder;
+use crate::systems::random::middling_random_systems;
 use crate::systems::two_phase::{Bug, TwoPhase};
-use crate::twins::{broken, middling_random_systems, run};
+use crate::twins::{broken, run};
 
 fn essence(outcome: SearchOutcome<TwoPhase>) -> impl PartialEq + std::fmt::Debug {
     let actions = match outcome.verdict {

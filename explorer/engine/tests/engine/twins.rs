@@ -11,8 +11,6 @@ use raftcheck_engine::{
 };
 use raftcheck_system::{Renaming, ServerId, StepStatus, System, World};
 
-use crate::systems::random::Random;
-
 pub struct Naive<S: System> {
     pub counts: Counts,
     /// The length of the shortest violating run.
@@ -179,14 +177,4 @@ pub fn assert_threads_agree<S: System>(system: &S) {
     }
     assert_eq!(sizes.len(), 1, "{sizes:?}");
     assert!(breadth_first.iter().all_equal(), "{breadth_first:?}");
-}
-
-/// Random systems that have from 30 to 300 states under all reductions.
-pub fn middling_random_systems() -> impl Iterator<Item = Random> {
-    let systems =
-        (0..).map(|seed| Random { seed, actors: 2, biased: seed % 4 == 0, judged: seed % 2 == 1 });
-    systems.filter(|system| {
-        naive(system, 2_000).is_some()
-            && (30..300).contains(&run(system, &Options::default()).counts.states)
-    })
 }

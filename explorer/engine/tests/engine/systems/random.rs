@@ -6,11 +6,14 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use itertools::Itertools;
+use raftcheck_engine::Options;
 use raftcheck_system::{
     Hints, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, TermStructure, Violation,
     rename_fields,
 };
 use stateright::actor::{Actor, Id, Out};
+
+use crate::twins::{naive, run};
 
 #[derive(Clone, Debug)]
 pub struct Random {
@@ -163,4 +166,14 @@ impl Hints for Random {
     fn is_lazy(&self, state: &Datum) -> bool {
         self.draw(("lazy", state.value, state.peer.filter(|_| self.biased)), 4) > 0
     }
+}
+
+/// Random systems that have from 30 to 300 states under all reductions.
+pub fn middling_random_systems() -> impl Iterator<Item = Random> {
+    let systems =
+        (0..).map(|seed| Random { seed, actors: 2, biased: seed % 4 == 0, judged: seed % 2 == 1 });
+    systems.filter(|system| {
+        naive(system, 2_000).is_some()
+            && (30..300).contains(&run(system, &Options::default()).counts.states)
+    })
 }
