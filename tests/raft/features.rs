@@ -27,7 +27,7 @@ fn the_joint_quorum_of_abc_and_cde() {
             is_quorum,
             "{servers}"
         );
-        assert_eq!(raft.judge.cluster.can_elect(&joint, set(servers)), is_quorum, "{servers}");
+        assert_eq!(raft.judge.roster.can_elect(&joint, set(servers)), is_quorum, "{servers}");
     }
 }
 

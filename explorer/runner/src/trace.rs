@@ -80,16 +80,16 @@ pub(crate) fn change(
 
 /// The sentence that tells of a `step`, which made this `change`.
 pub(crate) fn tell(system: &Cluster, change: &Change, step: &Transition<Cluster>) -> String {
-    let cluster = &system.judge.cluster;
+    let roster = &system.judge.roster;
     match &step.status {
         StepStatus::Violated(violation) if violation.property == PANIC => {
             format!(
                 "{} panics on {}.",
-                cluster.name(change.server),
-                cluster.describe_cause(&change.cause)
+                roster.name(change.server),
+                roster.describe_cause(&change.cause)
             )
         }
-        _ => cluster.tell(change),
+        _ => roster.tell(change),
     }
 }
 
@@ -136,7 +136,7 @@ impl Trace {
     /// Whether it can be shown as it is.
     pub fn validate(&self) -> Result<(), String> {
         self.spec.validate().map_err(|invalid| format!("its spec is not valid: {invalid}"))?;
-        let actors = self.cluster().names.len();
+        let actors = self.roster().names.len();
         let fits = |view: &View| {
             [&view.log, view.durable_log()]
                 .iter()
@@ -156,8 +156,8 @@ impl Trace {
         }
     }
 
-    pub fn cluster(&self) -> raftcheck_properties::Cluster {
-        Plan::of(&self.spec).expect("a valid spec").cluster(&self.spec)
+    pub fn roster(&self) -> raftcheck_properties::Roster {
+        Plan::of(&self.spec).expect("a valid spec").roster(&self.spec)
     }
 
     pub fn moves(&self) -> Vec<SavedAction> {

@@ -1,7 +1,7 @@
 //! From what an adapter shows to the view on which the properties judge any Raft.
 
 use raftcheck_properties::{
-    Cluster, Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role,
+    Command, Config, Entry, Index, Key, Ledger, Payload, Request, RequestId, Role, Roster,
     ServerSet, Snapshot, View,
 };
 use raftcheck_spec::{Invalid, Plan, Spec};
@@ -60,7 +60,7 @@ impl From<wire::Role> for Role {
 /// Reads an adapter's replies in the light of one spec.
 pub struct Translator {
     pub plan: Plan,
-    pub cluster: Cluster,
+    pub roster: Roster,
     /// How many keys the state machine has.
     keys: u8,
 }
@@ -68,12 +68,12 @@ pub struct Translator {
 impl Translator {
     pub fn new(spec: &Spec) -> Result<Self, Invalid> {
         let plan = Plan::of(spec)?;
-        Ok(Self { cluster: plan.cluster(spec), plan, keys: spec.bounds.keys })
+        Ok(Self { roster: plan.roster(spec), plan, keys: spec.bounds.keys })
     }
 
     /// The changes of members that a leader with this log may be asked for.
     pub fn changes(&self, shown: &ServerView) -> Vec<Input> {
-        let latest = self.cluster.config_after(&self.entries(&shown.log));
+        let latest = self.roster.config_after(&self.entries(&shown.log));
         if latest.is_joint() {
             return vec![Input::FinishChange];
         }
@@ -153,8 +153,8 @@ impl Translator {
         let snapshot = |last: &Entry| Snapshot {
             index: Index::of(gone.len()),
             term: last.term,
-            config: self.cluster.config_after(gone),
-            machine: self.cluster.replay(gone),
+            config: self.roster.config_after(gone),
+            machine: self.roster.replay(gone),
         };
         Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
     }
@@ -173,8 +173,8 @@ impl Translator {
                 .map(|durable| self.ledger(&self.entries(durable), shown.compacted)),
             commit: Index(shown.commit),
             applied: Index(shown.applied),
-            machine: self.cluster.replay(applied),
-            config: self.cluster.config_after(if self.cluster.on_apply { applied } else { &log }),
+            machine: self.roster.replay(applied),
+            config: self.roster.config_after(if self.roster.on_apply { applied } else { &log }),
             ..View::default()
         }
     }

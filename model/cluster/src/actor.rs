@@ -106,7 +106,7 @@ impl Cluster {
     /// and a lost server does not even reach itself.
     pub(crate) fn is_linked(&self, id: ServerId, server: &ServerNode, other: ServerId) -> bool {
         let other = if other.index() < self.plan.servers { other } else { id };
-        !server.is_cut || self.judge.cluster.reach(id).contains(other)
+        !server.is_cut || self.judge.roster.reach(id).contains(other)
     }
 
     fn surroundings(&self) -> Surroundings<'_> {
@@ -118,7 +118,7 @@ impl Cluster {
         match node {
             Node::Outsider(outsider) => outsider.timers(self.surroundings(), id),
             Node::Server(server) => {
-                let partition = self.judge.cluster.partition.is_some() && !server.is_cut;
+                let partition = self.judge.roster.partition.is_some() && !server.is_cut;
                 let mut ticks = self.listed(id, server, || self.server_timers(id, server));
                 ticks.extend(partition.then_some(Tick::Partition));
                 ticks

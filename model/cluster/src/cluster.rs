@@ -48,7 +48,7 @@ impl Cluster {
             return Err(invalid("its replicas must have the same type of message"));
         }
         let bounds = &spec.bounds;
-        let mut roster = plan.cluster(&spec);
+        let mut roster = plan.roster(&spec);
         roster.apply = replicas[0].0.state_machine();
         for (id, &place) in ServerId::all(plan.servers).zip(&assignment) {
             let replica = &replicas[usize::from(place)].0;
@@ -56,7 +56,7 @@ impl Cluster {
             roster.bootstrapped = roster.bootstrapped.max(first.log.last_index());
         }
         let judge = Judge {
-            cluster: roster,
+            roster,
             properties: spec.checked_properties(),
             budgets: Budgets {
                 candidates: bounds.candidates,

@@ -26,7 +26,7 @@ impl Cluster {
     /// expression.
     pub fn notes(&self) -> Vec<String> {
         let note = |expression: &Expression| {
-            let named = self.judge.cluster.list(expression.named.iter());
+            let named = self.judge.roster.list(expression.named.iter());
             let symmetry = (!named.is_empty()).then(|| {
                 format!(
                     "`{}` singles out {named}, so symmetry leaves {named} alone.",

@@ -19,7 +19,7 @@ impl Semantics for Cluster {
     type Facts = WithState<Node>;
 
     fn actors(&self) -> usize {
-        self.judge.cluster.names.len()
+        self.judge.roster.names.len()
     }
 
     fn timers(&self, id: ServerId, node: &Node) -> Vec<Self::Timer> {
@@ -66,11 +66,11 @@ impl Semantics for Cluster {
     }
 
     fn name_of(&self, id: ServerId) -> String {
-        self.judge.cluster.name(id).to_owned()
+        self.judge.roster.name(id).to_owned()
     }
 
     fn describe_state(&self, id: ServerId, node: &Node) -> String {
-        let words = self.judge.cluster.describe(id, &self.view(node));
+        let words = self.judge.roster.describe(id, &self.view(node));
         match node.server().and_then(|server| self.replica_of(server).describe(&server.state)) {
             Some(more) => format!("{words} with {more}"),
             None => words,
@@ -78,7 +78,7 @@ impl Semantics for Cluster {
     }
 
     fn describe_input(&self, input: &InputOf<Self>) -> String {
-        self.judge.cluster.describe_cause(&self.cause(input))
+        self.judge.roster.describe_cause(&self.cause(input))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Cause, Cluster, Config, Entry, Index, View, What};
+use crate::{Cause, Config, Entry, Index, Roster, View, What};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -61,8 +61,8 @@ impl Change {
 
     /// The configuration under which the server counted copies. One that takes effect on apply does so only
     /// after the count.
-    pub(crate) fn committing_config(&self, cluster: &Cluster) -> Config {
-        if cluster.on_apply { self.before.config } else { self.after.config }
+    pub(crate) fn committing_config(&self, roster: &Roster) -> Config {
+        if roster.on_apply { self.before.config } else { self.after.config }
     }
 
     pub fn installs_snapshot(&self) -> bool {

@@ -6,7 +6,7 @@ use raftcheck_system::CoverageBits;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Change, Cluster, Milestone, StepKind};
+use crate::{Change, Milestone, Roster, StepKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
@@ -27,8 +27,8 @@ impl Milestone {
 
 impl Change {
     /// The kind of this step and the milestones that it reaches.
-    pub fn marks(&self, cluster: &Cluster) -> CoverageBits {
-        1 << StepKind::from(self.cause.what) as usize | Milestone::reached_by(self, cluster)
+    pub fn marks(&self, roster: &Roster) -> CoverageBits {
+        1 << StepKind::from(self.cause.what) as usize | Milestone::reached_by(self, roster)
     }
 }
 

@@ -13,13 +13,13 @@ use crate::liveness::{split_votes, stability};
 use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
-    Change, Cluster, Config, Entry, Event, EventKind, Expression, Facts, GOAL, Milestone, Monitor,
-    Property, ServerSet, View, assumptions, common_prefix, indexed,
+    Change, Config, Entry, Event, EventKind, Expression, Facts, GOAL, Milestone, Monitor, Property,
+    Roster, ServerSet, View, assumptions, common_prefix, indexed,
 };
 
 #[derive(Clone, Debug)]
 pub struct Judge {
-    pub cluster: Cluster,
+    pub roster: Roster,
     pub properties: BTreeSet<Property>,
     pub budgets: Budgets,
     /// Milestones to reach in this order, if a run that does so is what is sought.
@@ -31,12 +31,12 @@ pub struct Judge {
 
 impl Judge {
     pub fn report(&self, change: &Change) -> StepReport<Vec<Event>> {
-        let marks = change.marks(&self.cluster);
+        let marks = change.marks(&self.roster);
         let sought: CoverageBits =
             self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
         let reached = (marks & sought != 0).then_some(EventKind::Reached(marks & sought));
         let kinds =
-            change.events(&self.cluster).into_iter().chain(self.rare_events(change)).chain(reached);
+            change.events(&self.roster).into_iter().chain(self.rare_events(change)).chain(reached);
         let events: Vec<Event> = kinds
             .map(|kind| Event { server: change.server, term: change.after.term, kind })
             .collect();
@@ -48,20 +48,20 @@ impl Judge {
         let mut kinds = Vec::new();
         if self.checks(&[MinorityStaysSilent]) {
             kinds.extend(
-                minority::events(&self.cluster, change).into_iter().map(EventKind::Partitioned),
+                minority::events(&self.roster, change).into_iter().map(EventKind::Partitioned),
             );
         }
         if self.checks(&[SplitVotesEnd]) {
             kinds.extend(split_votes::event(change));
         }
-        if self.checks(&[LeaderStability]) && change.server.index() < self.cluster.servers {
+        if self.checks(&[LeaderStability]) && change.server.index() < self.roster.servers {
             kinds.extend(stability::events(change).into_iter().map(EventKind::Tenure));
         }
         kinds
     }
 
     pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
-        if events.iter().any(|event| assumptions::rule_out(&self.cluster, monitor, &event.kind)) {
+        if events.iter().any(|event| assumptions::rule_out(&self.roster, monitor, &event.kind)) {
             return Judgement::Vetoed;
         }
         let mut next = monitor.clone();
@@ -115,17 +115,17 @@ impl Judge {
 
     pub fn invariant(&self, history: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
         let commits = &history.committed;
-        let cluster = &self.cluster;
-        let facts = &facts[..self.cluster.servers];
+        let roster = &self.roster;
+        let facts = &facts[..self.roster.servers];
         let logs: Vec<Vec<Entry>> =
             facts.iter().map(|facts| commits.see_through(&facts.log)).collect();
         let value = |place: usize, expression: &Expression| {
             expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
         };
         let judged = self.properties_under(history).try_for_each(|property| match property {
-            LogMatching => log_matching::check(cluster, &logs),
-            CommittedOnQuorum => committed_on_quorum::check(cluster, commits, facts, &logs),
-            OneChangeAtATime => one_change_at_a_time::check(cluster, commits, &logs),
+            LogMatching => log_matching::check(roster, &logs),
+            CommittedOnQuorum => committed_on_quorum::check(roster, commits, facts, &logs),
+            OneChangeAtATime => one_change_at_a_time::check(roster, commits, &logs),
             Invariants => self.invariants.iter().enumerate().try_for_each(|(place, invariant)| {
                 invariants::check(invariant, value(place, invariant))
             }),
@@ -139,24 +139,24 @@ impl Judge {
     }
 
     fn judge(&self, property: Property, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-        let cluster = &self.cluster;
+        let roster = &self.roster;
         match property {
-            ElectionSafety => election_safety::check(cluster, monitor, event),
-            LeaderCompleteness => leader_completeness::check(cluster, monitor, event),
-            StateMachineSafety => state_machine_safety::check(cluster, monitor, event),
-            LeaderAppendOnly => leader_append_only::check(cluster, event),
-            Monotonicity => monotonicity::check(cluster, event),
-            OnlyVotersCount => only_voters_count::check(cluster, event),
-            SnapshotIntegrity => snapshot_integrity::check(cluster, monitor, event),
-            OneClusterDecides => forced_shrink::one_cluster_decides(cluster, monitor, event),
-            HistoriesStayApart => forced_shrink::histories_stay_apart(cluster, event),
-            Linearizability => linearizability::check(cluster, monitor, event),
-            CommittedReads => committed_reads::check(cluster, monitor, event),
-            AtMostOnce => at_most_once::check(cluster, monitor, event),
-            Validity => validity::check(cluster, monitor, event),
-            MinorityStaysSilent => minority::check(cluster, monitor, event),
-            SplitVotesEnd => split_votes::check(cluster, monitor, event),
-            LeaderStability => stability::check(cluster, monitor, event),
+            ElectionSafety => election_safety::check(roster, monitor, event),
+            LeaderCompleteness => leader_completeness::check(roster, monitor, event),
+            StateMachineSafety => state_machine_safety::check(roster, monitor, event),
+            LeaderAppendOnly => leader_append_only::check(roster, event),
+            Monotonicity => monotonicity::check(roster, event),
+            OnlyVotersCount => only_voters_count::check(roster, event),
+            SnapshotIntegrity => snapshot_integrity::check(roster, monitor, event),
+            OneClusterDecides => forced_shrink::one_cluster_decides(roster, monitor, event),
+            HistoriesStayApart => forced_shrink::histories_stay_apart(roster, event),
+            Linearizability => linearizability::check(roster, monitor, event),
+            CommittedReads => committed_reads::check(roster, monitor, event),
+            AtMostOnce => at_most_once::check(roster, monitor, event),
+            Validity => validity::check(roster, monitor, event),
+            MinorityStaysSilent => minority::check(roster, monitor, event),
+            SplitVotesEnd => split_votes::check(roster, monitor, event),
+            LeaderStability => stability::check(roster, monitor, event),
             NoPanic => {
                 match &event.kind {
                     EventKind::ViewPanicked(words) => Err(NoPanic
@@ -171,7 +171,7 @@ impl Judge {
     fn record(&self, monitor: &mut Monitor, event: &Event) {
         let Event { server, term, ref kind } = *event;
         if self.checks(&[LeaderStability]) {
-            monitor.tenure.get_or_insert_default().record(&self.cluster, event);
+            monitor.tenure.get_or_insert_default().record(&self.roster, event);
         }
         if self.checks(&[Linearizability]) {
             monitor.history.record(kind);
@@ -217,7 +217,7 @@ impl Judge {
             }
             EventKind::Partitioned(ref act) => minority::record(monitor, act),
             EventKind::Voted(_) => {
-                drop(monitor.ballots.get_or_insert_default().cast(&self.cluster, event))
+                drop(monitor.ballots.get_or_insert_default().cast(&self.roster, event))
             }
             EventKind::Wiped => monitor.wipes += 1,
             EventKind::Forced => monitor.forced = true,
@@ -244,7 +244,7 @@ impl Judge {
         ];
         self.checks(&always)
             || self.checks(&[OneClusterDecides, CommittedReads, AtMostOnce])
-            || self.cluster.snapshots && self.checks(&[LogMatching, Progress])
+            || self.roster.snapshots && self.checks(&[LogMatching, Progress])
     }
 
     pub fn checks(&self, any: &[Property]) -> bool {

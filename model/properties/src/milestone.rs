@@ -5,7 +5,7 @@ use raftcheck_system::CoverageBits;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Change, Cluster, Config, Entry, Index, Intent, Outcome, Role, What};
+use crate::{Change, Config, Entry, Index, Intent, Outcome, Role, Roster, What};
 
 #[derive(
     Clone,
@@ -137,7 +137,7 @@ impl Milestone {
     }
 
     /// The milestones that a step reaches.
-    pub fn reached_by(change: &Change, cluster: &Cluster) -> CoverageBits {
+    pub fn reached_by(change: &Change, roster: &Roster) -> CoverageBits {
         use Milestone::*;
         let Change { server, cause, before, after, .. } = change;
         let what = cause.what;
@@ -176,7 +176,7 @@ impl Milestone {
             LeaderChange => {
                 let compacted = after.log.snapshot.iter().map(|snapshot| (snapshot.index, snapshot.term));
                 let mut entries = compacted.chain(after.log.indexed().map(|(index, entry)| (index, entry.term)));
-                change.is_elected() && entries.any(|(index, term)| index > cluster.bootstrapped && term < after.term)
+                change.is_elected() && entries.any(|(index, term)| index > roster.bootstrapped && term < after.term)
             }
             Commit => leads && after.commit > before.commit,
             OldEntryCommitted => leads && change.newly_committed().any(|(_, entry)| entry.term < after.term),
@@ -187,7 +187,7 @@ impl Milestone {
             PreVoteWon => cause.from.is_some() && (before.role, after.role) == (Role::PreCandidate, Role::Candidate),
             HandOver => what == What::TimeoutNow,
 
-            ChangeCompleted => finals().any(|(_, entry)| entry.config().is_some_and(|config| config.changes.count_ones() as usize == cluster.changes)),
+            ChangeCompleted => finals().any(|(_, entry)| entry.config().is_some_and(|config| config.changes.count_ones() as usize == roster.changes)),
             LeaderLostInCatchUp => {
                 is_lost && before.matched.iter().any(|&(id, matched)| before.config.learners.contains(id) && matched < before.log.last_index())
             }

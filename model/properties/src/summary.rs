@@ -1,16 +1,16 @@
 //! Summing up a step as the events that the properties read.
 
-use crate::{Change, Cluster, EventKind, Index, Machine, Role, What, safety};
+use crate::{Change, EventKind, Index, Machine, Role, Roster, What, safety};
 
 impl Change {
-    pub(crate) fn events(&self, cluster: &Cluster) -> Vec<EventKind> {
+    pub(crate) fn events(&self, roster: &Roster) -> Vec<EventKind> {
         if self.after.role == Role::Outsider {
             return self.outside_event().into_iter().collect();
         }
         let mut kinds = Vec::new();
-        self.election_events(cluster, &mut kinds);
-        self.log_events(cluster, &mut kinds);
-        self.shrink_events(cluster, &mut kinds);
+        self.election_events(roster, &mut kinds);
+        self.log_events(roster, &mut kinds);
+        self.shrink_events(roster, &mut kinds);
         self.lease_events(&mut kinds);
         kinds
     }
@@ -25,7 +25,7 @@ impl Change {
         }
     }
 
-    fn election_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
+    fn election_events(&self, roster: &Roster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         let rewrote = self.dropped().next().filter(|_| self.keeps_leading());
         kinds.extend(
@@ -34,7 +34,7 @@ impl Change {
         );
         kinds.extend(rewrote.map(|(index, _)| EventKind::Rewrote { index }));
         kinds.extend(
-            safety::only_voters_count::outsiders_counted(cluster, self)
+            safety::only_voters_count::outsiders_counted(roster, self)
                 .map(EventKind::CountedOutsiders),
         );
         kinds.extend(
@@ -47,7 +47,7 @@ impl Change {
         kinds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
     }
 
-    fn log_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
+    fn log_events(&self, roster: &Roster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if !self.restarts() && after.commit < before.commit {
             kinds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
@@ -55,8 +55,8 @@ impl Change {
         let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
         if after.commit > before.commit || touched || self.installs_snapshot() {
             let log = after.log.up_to(after.commit);
-            let config = self.committing_config(cluster);
-            let by_old_leader = cluster.shrink.is_some() && self.acts_as_leader() && !after.forced;
+            let config = self.committing_config(roster);
+            let by_old_leader = roster.shrink.is_some() && self.acts_as_leader() && !after.forced;
             kinds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
         }
         if let Some(snapshot) =
@@ -70,10 +70,10 @@ impl Change {
         }
     }
 
-    fn shrink_events(&self, cluster: &Cluster, kinds: &mut Vec<EventKind>) {
+    fn shrink_events(&self, roster: &Roster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         kinds.extend(
-            (cluster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
+            (roster.shrink.is_some_and(|shrink| shrink.stops_others) && !after.forced)
                 .then_some(EventKind::RanInOldCluster),
         );
         kinds.extend((after.forced && !before.forced).then_some(EventKind::Forced));

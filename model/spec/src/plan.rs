@@ -179,7 +179,7 @@ impl Plan {
     }
 
     /// The cluster as the properties know it.
-    pub fn cluster(&self, spec: &Spec) -> properties::Cluster {
+    pub fn roster(&self, spec: &Spec) -> properties::Roster {
         let clients = (1..=self.clients).map(|number| {
             if self.clients == 1 { "Client".to_owned() } else { format!("Client {number}") }
         });
@@ -188,7 +188,7 @@ impl Plan {
         let faults = &spec.protocol.faults;
         let stops_others = (spec.failures.forced_shrink.as_ref().map(|shrink| shrink.stop_others))
             .or(faults.contains(&Fault::ForcedQuorumShrink).then_some(true));
-        properties::Cluster {
+        properties::Roster {
             names: spec.cluster.servers.0.iter().cloned().chain(clients).chain(effects).collect(),
             servers: self.servers,
             initial: self.initial,

@@ -100,7 +100,7 @@ impl Spec {
         }
         let has_survivors = self.failures.forced_shrink.is_none() || !plan.survivors.is_empty();
         require(has_survivors, "failures.forced-shrink.survivors", || "it names no server".into())?;
-        let actors = plan.cluster(self).names.len();
+        let actors = plan.roster(self).names.len();
         require(actors <= MAX_ACTORS, "bounds.clients", || {
             format!(
                 "servers, clients, worker and service come to {actors}, and the limit is {MAX_ACTORS}"

@@ -33,7 +33,7 @@ impl Spec {
 
     fn cluster_words(&self, plan: &Plan) -> Vec<String> {
         let cluster = &self.cluster;
-        let known = plan.cluster(self);
+        let roster = plan.roster(self);
         let procedure = if self.protocol.membership == Membership::Joint {
             "by joint consensus"
         } else {
@@ -42,7 +42,7 @@ impl Spec {
         let ends = plan
             .stages(Membership::SingleServer)
             .iter()
-            .map(|config| known.config(config))
+            .map(|config| roster.config(config))
             .collect_vec();
         let members = match cluster.change_order {
             _ if cluster.changes.is_empty() && plan.initial.voters.len() == plan.servers => {
@@ -208,7 +208,7 @@ impl Spec {
                 !self.failures.partition.is_empty(),
                 &format!(
                     "a lasting partition into {}",
-                    groups.map(|group| plan.cluster(self).set(group)).join(" | ")
+                    groups.map(|group| plan.roster(self).set(group)).join(" | ")
                 ),
             ),
             (
@@ -223,7 +223,7 @@ impl Spec {
             ),
             (
                 shrink.is_some(),
-                &format!("a forced shrink to {}", plan.cluster(self).set(plan.survivors)),
+                &format!("a forced shrink to {}", plan.roster(self).set(plan.survivors)),
             ),
             (
                 shrink.is_some_and(|shrink| shrink.stop_others),

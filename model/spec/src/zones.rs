@@ -18,17 +18,17 @@ impl Spec {
     /// Empty if the spec places no server in a zone. The spec must be valid.
     pub fn zone_losses(&self) -> Vec<Stage> {
         let plan = Plan::of(self).expect("a valid spec");
-        let cluster = plan.cluster(self);
+        let roster = plan.roster(self);
         let zones = &self.cluster.zones;
         let stages =
             plan.stages(self.protocol.membership).into_iter().filter(|_| !zones.is_empty());
         let stage = |config| {
             let (survives, needs) = zones.keys().cloned().partition(|zone| {
                 let left: ServerSet =
-                    cluster.all() - self.cluster.resolve("", &zones[zone]).expect("a valid spec");
-                cluster.can_elect(&config, left) && cluster.can_commit(&config, left)
+                    roster.all() - self.cluster.resolve("", &zones[zone]).expect("a valid spec");
+                roster.can_elect(&config, left) && roster.can_commit(&config, left)
             });
-            Stage { stage: cluster.config(&config), survives, needs }
+            Stage { stage: roster.config(&config), survives, needs }
         };
         stages.map(stage).collect()
     }

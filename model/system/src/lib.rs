@@ -65,6 +65,7 @@
 //! ```
 
 mod contract;
+mod input;
 mod judge;
 pub mod numbering;
 mod rename;
@@ -79,13 +80,11 @@ pub use contract::{
     CoverageBits, Hints, Semantics, Step, StepReport, Symmetry, System, TermStructure, TimerKind,
     Value,
 };
+pub use input::{Input, InputOf, Sent};
 pub use judge::{Blame, Judgement, StepStatus, Violation, judge};
 pub use rename::{Rename, Renaming};
 pub use server_id::{MAX_ACTORS, ServerId};
-pub use step::{
-    Attempt, Effect, Input, InputOf, PANIC, Sent, attempt, handle, passes_term_bound, sends, start,
-    timers,
-};
+pub use step::{Attempt, Effect, PANIC, attempt, handle, passes_term_bound, sends, start, timers};
 pub use step_table::{Interner, StepTable};
 pub use term::Term;
 pub use unwind::catch as catch_panic;

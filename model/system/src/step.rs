@@ -2,38 +2,12 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
 use stateright::actor::{Actor, Command, Out};
 
-use crate::{Rename, Renaming, ServerId, Step, StepReport, System, numbering, unwind};
+use crate::{Input, InputOf, Sent, ServerId, Step, StepReport, System, numbering, unwind};
 
 /// The property that a panic in a handler violates. It is always checked.
 pub const PANIC: &str = "no-panic";
-
-/// What makes an actor take a step.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Input<Msg, Timer> {
-    Deliver { from: ServerId, message: Msg },
-    Timer(Timer),
-}
-
-pub type InputOf<S> = Input<<S as Actor>::Msg, <S as Actor>::Timer>;
-
-impl<Msg: Rename, Timer: Rename> Rename for Input<Msg, Timer> {
-    fn rename(&mut self, to: Renaming<'_>) {
-        match self {
-            Self::Deliver { from, message } => {
-                from.rename(to);
-                message.rename(to);
-            }
-            Self::Timer(timer) => timer.rename(to),
-        }
-    }
-}
-
-/// Messages with their recipients, sorted and without repeats.
-pub type Sent<Msg> = Vec<(ServerId, Msg)>;
 
 /// What a handler did.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! What a sequence diagram shows, apart from how it is drawn. Steps count from 1.
 
-use raftcheck_properties::{Cause, Cluster, What};
+use raftcheck_properties::{Cause, Roster, What};
 use raftcheck_system::{ServerId, Term};
 
 use crate::trace::Trace;
@@ -46,10 +46,10 @@ pub fn conclusion(trace: &Trace) -> Option<String> {
 }
 
 /// An arrow for each delivery, then one for each message that is never delivered.
-pub fn arrows(trace: &Trace, cluster: &Cluster) -> Vec<Arrow> {
+pub fn arrows(trace: &Trace, roster: &Roster) -> Vec<Arrow> {
     let mut sent: Vec<(usize, ServerId, &Cause, bool)> = Vec::new();
     let arrow = |(sent, to, cause): (usize, ServerId, &Cause), delivered| {
-        Some(Arrow { from: cause.from?, to, sent, delivered, label: cluster.label(cause) })
+        Some(Arrow { from: cause.from?, to, sent, delivered, label: roster.label(cause) })
     };
     let mut arrows = Vec::new();
     for (number, step) in (1..).zip(&trace.steps) {
@@ -73,19 +73,19 @@ pub fn arrows(trace: &Trace, cluster: &Cluster) -> Vec<Arrow> {
     arrows
 }
 
-pub fn operations(trace: &Trace, cluster: &Cluster) -> Vec<Operation> {
+pub fn operations(trace: &Trace, roster: &Roster) -> Vec<Operation> {
     let steps = || (1..).zip(&trace.steps);
     let operations = steps().filter_map(|(called, step)| {
         let What::Invoke { request } = step.cause.what else { return None };
         let answer = steps().skip(called).find_map(|(answered, step)| match step.cause.what {
             What::Answer { request: to, outcome } if to == request => {
-                Some((answered, cluster.outcome(outcome)))
+                Some((answered, roster.outcome(outcome)))
             }
             _ => None,
         });
         Some(Operation {
             client: step.server,
-            command: cluster.command(request.command),
+            command: roster.command(request.command),
             called,
             answer,
         })

@@ -1,7 +1,7 @@
 //! The sequence diagram as Mermaid, which draws each message at the step that delivers it.
 
 use itertools::Itertools;
-use raftcheck_properties::Cluster;
+use raftcheck_properties::Roster;
 
 use super::diagram::{conclusion, loop_start};
 use crate::escape::inert;
@@ -19,11 +19,11 @@ fn text(words: &str) -> String {
     inert(words).chars().map(escape).collect()
 }
 
-pub fn mermaid(trace: &Trace, cluster: &Cluster) -> String {
+pub fn mermaid(trace: &Trace, roster: &Roster) -> String {
     let title = trace.spec.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
     let mut lines: Vec<String> =
         title.iter().map(|title| format!("title {}", text(title))).collect();
-    for (actor, name) in cluster.names.iter().enumerate() {
+    for (actor, name) in roster.names.iter().enumerate() {
         lines.push(format!("participant a{actor} as {}", text(name)));
     }
     for (number, step) in (1..).zip(&trace.steps) {
@@ -38,7 +38,7 @@ pub fn mermaid(trace: &Trace, cluster: &Cluster) -> String {
         });
     }
     lines.extend(loop_start(trace).map(|_| "end".to_owned()));
-    let last_lane = cluster.names.len() - 1;
+    let last_lane = roster.names.len() - 1;
     lines.extend(
         conclusion(trace).map(|words| format!("Note over a0,a{last_lane}: {}", text(&words))),
     );

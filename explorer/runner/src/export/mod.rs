@@ -56,9 +56,9 @@ impl Format {
 pub fn export(protocol: &Protocol, trace: &Trace, format: Format) -> Result<String, String> {
     Ok(match format {
         Format::Html => html(protocol, trace),
-        Format::Svg => svg::svg(trace, &trace.cluster()),
-        Format::Mermaid => mermaid::mermaid(trace, &trace.cluster()),
-        Format::Itf => crate::files::json(&itf::itf(trace, &trace.cluster())),
+        Format::Svg => svg::svg(trace, &trace.roster()),
+        Format::Mermaid => mermaid::mermaid(trace, &trace.roster()),
+        Format::Itf => crate::files::json(&itf::itf(trace, &trace.roster())),
         Format::Spec => scenario(protocol, trace)?,
     })
 }

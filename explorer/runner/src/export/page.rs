@@ -1,7 +1,7 @@
 //! All that the explorer's page shows of a trace, already in words, so that the page only lays it out.
 
 use itertools::Itertools;
-use raftcheck_properties::{Cluster, Index, Key, Property, Role, View};
+use raftcheck_properties::{Index, Key, Property, Role, Roster, View};
 use raftcheck_system::Term;
 use serde::Serialize;
 
@@ -67,10 +67,10 @@ struct LogCell {
 
 impl TracePage {
     pub fn of(protocol: &Protocol, trace: Trace) -> Self {
-        let cluster = trace.cluster();
+        let roster = trace.roster();
         let keys = if trace.spec.has_clients() { trace.spec.bounds.keys } else { 0 };
         let card = |view: &View| {
-            (view.role != Role::Outsider).then(|| ServerCard::of(&cluster, keys, view))
+            (view.role != Role::Outsider).then(|| ServerCard::of(&roster, keys, view))
         };
         let (review, stale) = match review(protocol, &trace) {
             Ok(review) => (review, None),
@@ -84,16 +84,16 @@ impl TracePage {
             bounds: trace.spec.in_words(),
             headline: Headline::of(&trace, &review, stale.is_none()),
             ends_at: review.worst().filter(|breach| breach.checked).map(|breach| breach.step),
-            start: trace.start[..cluster.servers]
+            start: trace.start[..roster.servers]
                 .iter()
-                .map(|view| ServerCard::of(&cluster, keys, view))
+                .map(|view| ServerCard::of(&roster, keys, view))
                 .collect(),
             cards: trace.steps.iter().map(|step| card(&step.view)).collect(),
             properties: review.properties.iter().map(status).collect(),
             stale,
-            svg: svg(&trace, &cluster),
-            servers: cluster.servers,
-            names: cluster.names,
+            svg: svg(&trace, &roster),
+            servers: roster.servers,
+            names: roster.names,
             trace,
         }
     }
@@ -170,20 +170,20 @@ impl Headline {
 
 impl ServerCard {
     /// The card shows the values of the first `keys` keys.
-    fn of(cluster: &Cluster, keys: u8, view: &View) -> Self {
+    fn of(roster: &Roster, keys: u8, view: &View) -> Self {
         let unflushed =
             view.log.missing_from(view.durable_log()).map(|(index, _)| index).collect_vec();
         let cell = |index: Index| {
             let entry = view.log.get(index);
             LogCell {
                 term: entry.map(|entry| entry.term),
-                content: entry.and_then(|entry| cluster.content(entry)),
+                content: entry.and_then(|entry| roster.content(entry)),
                 flushed: !unflushed.contains(&index),
             }
         };
         let values = (0..keys).map(Key);
         let notes = [
-            (!view.votes.is_empty()).then(|| format!("votes from {}", cluster.set(view.votes))),
+            (!view.votes.is_empty()).then(|| format!("votes from {}", roster.set(view.votes))),
             view.flushed.is_some().then(|| "writes waiting".to_owned()),
             (!view.reads.is_empty()).then(|| "read waiting".to_owned()),
             view.lease.map(|_| "lease running".to_owned()),
@@ -194,8 +194,8 @@ impl ServerCard {
         Self {
             role: view.role,
             term: view.term,
-            vote: view.voted_for.map(|chosen| cluster.name(chosen).to_owned()),
-            config: cluster.config(&view.config),
+            vote: view.voted_for.map(|chosen| roster.name(chosen).to_owned()),
+            config: roster.config(&view.config),
             commit: view.commit,
             applied: view.applied,
             cells: (1..=view.log.last_index().0).map(Index).map(cell).collect(),

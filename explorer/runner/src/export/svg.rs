@@ -2,7 +2,7 @@
 //! their `data-step`. It sets the names above the lanes by the widths in `data-columns`.
 
 use maud::{Markup, PreEscaped, html};
-use raftcheck_properties::{Cluster, What};
+use raftcheck_properties::{Roster, What};
 use raftcheck_system::ServerId;
 
 use super::diagram::{
@@ -29,10 +29,10 @@ fn y(step: usize) -> usize {
     HEAD + step * ROW
 }
 
-pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
+pub fn svg(trace: &Trace, roster: &Roster) -> String {
     let end = trace.steps.len() + 1;
-    let actors = ServerId::all(cluster.names.len());
-    let width = GUTTER + cluster.names.len() * LANE + MARGIN;
+    let actors = ServerId::all(roster.names.len());
+    let width = GUTTER + roster.names.len() * LANE + MARGIN;
     let caption = caption(trace, (width - GUTTER) / LETTER);
     let height = y(end) + caption.len() * LINE + if caption.is_empty() { 0 } else { LINE };
     let picture = html! {
@@ -51,12 +51,12 @@ pub fn svg(trace: &Trace, cluster: &Cluster) -> String {
             }
             @for actor in actors {
                 line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(y(end)) {}
-                text.name x=(x(actor)) y=(HEAD - 9) { (inert(cluster.name(actor))) }
+                text.name x=(x(actor)) y=(HEAD - 9) { (inert(roster.name(actor))) }
             }
             @for leadership in leaderships(trace) { (draw_leadership(&leadership, end)) }
-            @for operation in operations(trace, cluster) { (draw_operation(&operation, end)) }
-            @for arrow in arrows(trace, cluster) { (draw_arrow(&arrow)) }
-            @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, cluster)) }
+            @for operation in operations(trace, roster) { (draw_operation(&operation, end)) }
+            @for arrow in arrows(trace, roster) { (draw_arrow(&arrow)) }
+            @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, roster)) }
             @if let Some(first) = loop_start(trace) {
                 path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H16m-4 -4l4 4l-4 4" } {}
             }
@@ -111,18 +111,18 @@ fn draw_arrow(Arrow { from, to, sent, delivered, label }: &Arrow) -> Markup {
     }
 }
 
-fn draw_step(number: usize, step: &TraceStep, cluster: &Cluster) -> Markup {
+fn draw_step(number: usize, step: &TraceStep, roster: &Roster) -> Markup {
     let x = x(step.server);
     let y = y(number);
     let label = match step.cause.what {
-        What::Invoke { request } => cluster.command(request.command),
-        What::Answer { outcome, .. } => format!("gets {}", cluster.outcome(outcome)),
+        What::Invoke { request } => roster.command(request.command),
+        What::Answer { outcome, .. } => format!("gets {}", roster.outcome(outcome)),
         What::Restart => "crash".to_owned(),
         What::ChangeMembership => "new config".to_owned(),
         What::InstallSnapshot { last } => format!("snapshot {last}"),
         What::ConfirmRequest { .. } => "still leader?".to_owned(),
         What::AppendAccepted { last } => format!("ack {last}"),
-        _ => cluster
+        _ => roster
             .label(&step.cause)
             .replace(" of indexes", "")
             .replace(" of index", "")

@@ -95,7 +95,7 @@ fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(),
         run.take(system, action);
         return Ok(());
     }
-    let problem = match shorthand::parse(&words(line), &system.judge.cluster) {
+    let problem = match shorthand::parse(&words(line), &system.judge.roster) {
         Some(shorthand) if shorthand.play(system, run) => return Ok(()),
         Some(_) => "cannot happen here".to_owned(),
         None => format!(
@@ -116,10 +116,10 @@ fn check(system: &Cluster, run: &Run<Cluster>, source: &str) -> Result<(), Strin
     }
     let servers = system
         .judge
-        .cluster
+        .roster
         .all()
         .iter()
-        .map(|id| format!("\n  {}", system.judge.cluster.describe(id, &views[id.index()])));
+        .map(|id| format!("\n  {}", system.judge.roster.describe(id, &views[id.index()])));
     Err(format!("the assertion is false. The servers are:{}", servers.format("")))
 }
 

@@ -27,9 +27,9 @@ enum Instruction {
     Does { what: What, times: u8 },
 }
 
-pub fn parse(words: &[String], cluster: &raftcheck_properties::Cluster) -> Option<Shorthand> {
+pub fn parse(words: &[String], roster: &raftcheck_properties::Roster) -> Option<Shorthand> {
     let server =
-        |word: &str| cluster.all().iter().find(|&id| cluster.name(id).to_lowercase() == word);
+        |word: &str| roster.all().iter().find(|&id| roster.name(id).to_lowercase() == word);
     let servers = |words: &[&str]| {
         words
             .iter()

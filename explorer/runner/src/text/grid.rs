@@ -1,15 +1,15 @@
 //! The logs at the end of a trace, side by side as in the Raft paper's figures.
 
 use itertools::Itertools;
-use raftcheck_properties::{Cluster, Index, View};
+use raftcheck_properties::{Index, Roster, View};
 use raftcheck_system::{Blame, ServerId};
 use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, DIM, inert};
 use crate::trace::Trace;
 
-pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
-    let views = &trace.views_after(trace.steps.len())[..cluster.servers];
+pub fn grid(trace: &Trace, roster: &Roster) -> String {
+    let views = &trace.views_after(trace.steps.len())[..roster.servers];
     let blame: &[Blame] = trace.violation.as_ref().map_or(&[], |violation| &violation.blame);
     let blamed_indexes = blame.iter().filter_map(|blame| blame.index).map(Index);
     let last = views
@@ -20,7 +20,7 @@ pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
         .unwrap_or_default();
     let indexes = || (1..=last.0).map(Index);
     let shows_config =
-        views.iter().any(|view| view.config.voters != cluster.all() || view.config.is_joint());
+        views.iter().any(|view| view.config.voters != roster.all() || view.config.is_joint());
 
     let header = ["", "role", "term", "vote"]
         .map(String::from)
@@ -36,14 +36,14 @@ pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
         let is_blamed = |index: Option<Index>| {
             blame.contains(&Blame { server, index: index.map(|index| index.0) })
         };
-        let vote = view.voted_for.map_or("-", |chosen| cluster.name(chosen));
-        let mut row = vec![(cluster.name(server).to_owned(), is_blamed(None))];
+        let vote = view.voted_for.map_or("-", |chosen| roster.name(chosen));
+        let mut row = vec![(roster.name(server).to_owned(), is_blamed(None))];
         row.extend(
             [view.role.to_string(), view.term.to_string(), vote.to_owned()]
                 .map(|text| (text, false)),
         );
-        row.extend(indexes().map(|index| (cell(cluster, view, index), is_blamed(Some(index)))));
-        row.extend(shows_config.then(|| (cluster.config(&view.config), false)));
+        row.extend(indexes().map(|index| (cell(roster, view, index), is_blamed(Some(index)))));
+        row.extend(shows_config.then(|| (roster.config(&view.config), false)));
         rows.push(row);
     }
     let legend = [
@@ -54,19 +54,19 @@ pub fn grid(trace: &Trace, cluster: &Cluster) -> String {
             views.iter().any(|view| view.log.missing_from(view.durable_log()).next().is_some()),
             "~ not on disk",
         ),
-        (blame.iter().any(|blame| blame.server.index() < cluster.servers), "! what broke"),
+        (blame.iter().any(|blame| blame.server.index() < roster.servers), "! what broke"),
     ];
     let legend =
         legend.iter().filter(|(is_used, _)| *is_used).map(|(_, meaning)| meaning).join("    ");
     format!("{}  {DIM}{legend}{DIM:#}\n", aligned(&rows))
 }
 
-fn cell(cluster: &Cluster, view: &View, index: Index) -> String {
+fn cell(roster: &Roster, view: &View, index: Index) -> String {
     let entry = match view.log.get(index) {
         Some(entry) => format!(
             "[{}{}]",
             entry.term,
-            cluster
+            roster
                 .content(entry)
                 .map(|content| format!(" {}", inert(&content)))
                 .unwrap_or_default()

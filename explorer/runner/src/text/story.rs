@@ -23,9 +23,9 @@ pub fn story(trace: &Trace) -> String {
     let wrong = trace.violation.iter().map(|wrong| {
         format!("\n  {BAD}{}{BAD:#}: {}\n", inert(&wrong.property), inert(&wrong.detail))
     });
-    let cluster = trace.cluster();
+    let roster = trace.roster();
     steps
-        .chain(["\n".to_owned(), grid(trace, &cluster), timeline(trace, &cluster)])
+        .chain(["\n".to_owned(), grid(trace, &roster), timeline(trace, &roster)])
         .chain(wrong)
         .collect()
 }

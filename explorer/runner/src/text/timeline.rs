@@ -1,13 +1,13 @@
 //! The clients' operations as intervals over the steps of a trace.
 
 use itertools::Itertools;
-use raftcheck_properties::Cluster;
+use raftcheck_properties::Roster;
 
 use crate::export::{Operation, operations};
 use crate::trace::Trace;
 
 /// Empty if no client did anything.
-pub fn timeline(trace: &Trace, cluster: &Cluster) -> String {
+pub fn timeline(trace: &Trace, roster: &Roster) -> String {
     let steps = trace.steps.len();
     let row = |Operation { client, command, called, answer }| {
         let (bar, words) = match answer {
@@ -20,9 +20,9 @@ pub fn timeline(trace: &Trace, cluster: &Cluster) -> String {
                 format!("from step {called}: no answer"),
             ),
         };
-        (format!("{} {command}", cluster.name(client)), " ".repeat(called - 1) + &bar, words)
+        (format!("{} {command}", roster.name(client)), " ".repeat(called - 1) + &bar, words)
     };
-    let rows = operations(trace, cluster).into_iter().map(row).collect_vec();
+    let rows = operations(trace, roster).into_iter().map(row).collect_vec();
     let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0);
     let lines =
         rows.iter().map(|(name, bar, words)| format!("  {name:width$}  {bar:steps$}  {words}\n"));

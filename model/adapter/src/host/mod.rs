@@ -316,7 +316,7 @@ impl Host {
     }
 
     fn name(&self, id: u8) -> &str {
-        self.translator.cluster.name(ServerId(id))
+        self.translator.roster.name(ServerId(id))
     }
 }
 

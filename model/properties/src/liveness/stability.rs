@@ -8,7 +8,7 @@
 use raftcheck_system::Violation;
 
 use crate::event::TenureEvent;
-use crate::{Change, Cluster, Event, EventKind, Monitor, Property, What};
+use crate::{Change, Event, EventKind, Monitor, Property, Roster, What};
 
 pub fn events(change: &Change) -> Vec<TenureEvent> {
     let Change { cause, before, after, .. } = change;
@@ -34,7 +34,7 @@ pub fn events(change: &Change) -> Vec<TenureEvent> {
     events.into_iter().flatten().collect()
 }
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let Event { server, term, kind: EventKind::Tenure(TenureEvent::DrawnIntoTerm(by)) } = *event
     else {
         return Ok(());
@@ -42,15 +42,15 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
     let Some(reign) = monitor.tenure.as_ref().and_then(|tenure| tenure.reign) else {
         return Ok(());
     };
-    if !reign.is_settled || term <= reign.term || !reign.backing(cluster).contains(server) {
+    if !reign.is_settled || term <= reign.term || !reign.backing(roster).contains(server) {
         return Ok(());
     }
-    let [leader, drawn, by_name] = [reign.leader, server, by].map(|id| cluster.name(id));
+    let [leader, drawn, by_name] = [reign.leader, server, by].map(|id| roster.name(id));
     let loss = if server == reign.leader { "deposes it" } else { "will depose it" };
     let detail = format!(
         "{leader} was settled as leader of term {}, with {} behind it, yet {by_name} draws {drawn} into term {term}, which {loss}.",
         reign.term,
-        cluster.set(reign.backing(cluster))
+        roster.set(reign.backing(roster))
     );
     Err(Property::LeaderStability.broken(detail, [(reign.leader, None), (by, None)]))
 }

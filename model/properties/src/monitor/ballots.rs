@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Term, rename_fields};
 
-use crate::{Cluster, Event, EventKind, ServerSet};
+use crate::{Event, EventKind, Roster, ServerSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Ballots {
@@ -23,7 +23,7 @@ impl Ballots {
     }
 
     /// Adds a vote. If that splits its term, gives each candidate with its voters.
-    pub fn cast(&mut self, cluster: &Cluster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
+    pub fn cast(&mut self, roster: &Roster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
         let Event { server, term, kind: EventKind::Voted(chosen) } = *event else { return None };
         if self.votes.insert((term, server), chosen).is_some() {
             return None;
@@ -33,9 +33,9 @@ impl Ballots {
             .map(|(&(_, voter), &chosen)| (chosen, voter))
             .into_grouping_map()
             .collect::<ServerSet>();
-        let undecided = camps.values().fold(cluster.initial.voters, |left, &camp| left - camp);
+        let undecided = camps.values().fold(roster.initial.voters, |left, &camp| left - camp);
         let is_split = undecided.is_empty()
-            && !camps.values().any(|&camp| cluster.can_elect(&cluster.initial, camp));
+            && !camps.values().any(|&camp| roster.can_elect(&roster.initial, camp));
         self.has_split |= is_split;
         is_split.then(|| camps.into_iter().sorted().collect())
     }

@@ -3,7 +3,7 @@
 use raftcheck_system::{ServerId, Term, rename_fields};
 
 use crate::event::TenureEvent;
-use crate::{Cluster, Config, Event, EventKind, ServerSet};
+use crate::{Config, Event, EventKind, Roster, ServerSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tenure {
@@ -31,15 +31,15 @@ rename_fields!(Reign: leader, term, config, loyal);
 
 impl Reign {
     /// The leader, and the members that it can reach.
-    pub fn backing(&self, cluster: &Cluster) -> ServerSet {
-        self.config.members() & cluster.reach(self.leader) | ServerSet::of(self.leader)
+    pub fn backing(&self, roster: &Roster) -> ServerSet {
+        self.config.members() & roster.reach(self.leader) | ServerSet::of(self.leader)
     }
 }
 
 impl Tenure {
-    pub fn record(&mut self, cluster: &Cluster, &Event { server, term, ref kind }: &Event) {
+    pub fn record(&mut self, roster: &Roster, &Event { server, term, ref kind }: &Event) {
         // A client's id may not fit in a set of servers.
-        let itself: ServerSet = cluster.all().iter().filter(|&id| id == server).collect();
+        let itself: ServerSet = roster.all().iter().filter(|&id| id == server).collect();
         match (kind, &mut self.reign) {
             (EventKind::Stood, _) => self.contested = self.contested.max(term),
             (EventKind::Tenure(TenureEvent::GrantedPreVote(from)), _) => {
@@ -70,9 +70,9 @@ impl Tenure {
         if let Some(reign) = &mut self.reign {
             let is_unchallenged =
                 self.contested <= reign.term && self.encouraged < Some(reign.term);
-            let backing = reign.backing(cluster);
+            let backing = reign.backing(roster);
             let is_backed =
-                (backing - reign.loyal).is_empty() && cluster.can_commit(&reign.config, backing);
+                (backing - reign.loyal).is_empty() && roster.can_commit(&reign.config, backing);
             reign.is_settled = is_backed && (reign.is_settled || is_unchallenged);
         }
     }

@@ -30,24 +30,24 @@ impl<S: Observed> Graph<S> {
                 given.into_iter().filter_map(|(local, message)| self.refusal(local, message)),
             );
         }
-        let cluster = &self.system.judge().cluster;
+        let roster = &self.system.judge().roster;
         let laggards = self.laggards(&state.locals, state.fresh);
         let mut reasons = reasons.into_values().flatten().collect_vec();
         if reasons.is_empty() {
             reasons.push(match self.servers(&state.locals).find(|(_, server)| server.leads) {
                 Some((leader, _)) => format!(
                     "Nobody refuses anything, but {} never gets the new entry and every change committed on {}.",
-                    cluster.name(leader),
-                    cluster.list(laggards.iter())
+                    roster.name(leader),
+                    roster.list(laggards.iter())
                 ),
                 None => "None of them stands and wins.".to_owned(),
             });
         }
         let under =
-            task.incumbent.map(|leader| format!(" under their leader {}", cluster.name(leader)));
+            task.incumbent.map(|leader| format!(" under their leader {}", roster.name(leader)));
         let detail = format!(
             "If {} survive{} from here, a new entry cannot be committed everywhere{}, however calm the network. {}",
-            cluster.list(task.survivors.iter()),
+            roster.list(task.survivors.iter()),
             if task.survivors.len() == 1 { "s" } else { "" },
             under.unwrap_or_default(),
             reasons.join(" "),
@@ -56,7 +56,7 @@ impl<S: Observed> Graph<S> {
     }
 
     pub fn gave_up(&self, survivors: ServerSet) -> Violation {
-        let survivors = self.system.judge().cluster.list(survivors.iter());
+        let survivors = self.system.judge().roster.list(survivors.iter());
         undecided(format!(
             "the search for a recovery by {survivors} gave up after {MAX_STATES} states"
         ))
@@ -64,18 +64,18 @@ impl<S: Observed> Graph<S> {
 
     /// None of the `sides` of the partition can commit. Without a partition, all servers are one side.
     pub fn no_quorum(&self, all: &Locals, sides: &[ServerSet]) -> Violation {
-        let cluster = &self.system.judge().cluster;
+        let roster = &self.system.judge().roster;
         let wiped = self.servers(all).filter(|(_, server)| server.wipes > 0).map(|(id, _)| id);
         let wiped: ServerSet = wiped.collect();
         let mut detail = match sides {
             [] => "No quorum is left, since every server is lost.".to_owned(),
             _ => format!(
                 "No quorum is left: a new entry cannot be committed by {}, however calm the network.",
-                sides.iter().map(|side| cluster.list(side.iter())).join(", nor by ")
+                sides.iter().map(|side| roster.list(side.iter())).join(", nor by ")
             ),
         };
         if !wiped.is_empty() {
-            detail += &format!(" The disk of {} was lost.", cluster.list(wiped.iter()));
+            detail += &format!(" The disk of {} was lost.", roster.list(wiped.iter()));
         }
         Property::Progress
             .broken(detail, sides.iter().flat_map(|side| side.iter()).map(|id| (id, None)))
@@ -85,7 +85,7 @@ impl<S: Observed> Graph<S> {
     fn refusal(&self, local: Id, message: Id) -> Option<(Exchange, Option<String>)> {
         let Action { actor, input } = self.action(message);
         let before = self.state(local);
-        let cluster = &self.system.judge().cluster;
+        let roster = &self.system.judge().roster;
         let cause = self.system.cause(input);
         let is_request = matches!(
             cause.what,
@@ -97,8 +97,8 @@ impl<S: Observed> Graph<S> {
         if !is_request || cause.term < Some(self.outline(local).term) {
             return None;
         }
-        let name = cluster.name(*actor);
-        let asked = cluster.describe_cause(&cause);
+        let name = roster.name(*actor);
+        let asked = roster.describe_cause(&cause);
         let words = match handle(&self.system, *actor, before, input.clone()) {
             Effect::Idle => Some(format!("{name} ignores {asked}.")),
             Effect::Panicked(why) => Some(format!("{name} panics on {asked}: {why}.")),
@@ -113,7 +113,7 @@ impl<S: Observed> Graph<S> {
                 let refuses = |sent| {
                     matches!(sent, What::VoteReply { granted: false } | What::AppendRejected { .. })
                 };
-                change.sends(refuses).then(|| cluster.tell(&change))
+                change.sends(refuses).then(|| roster.tell(&change))
             }
         };
         Some(((*actor, cause.from, StepKind::from(cause.what) as u8), words))

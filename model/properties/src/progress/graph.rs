@@ -80,7 +80,7 @@ pub struct KnownStep {
 impl<S: Observed> Graph<S> {
     pub fn new(system: &S, committed: Vec<Entry>) -> Self {
         let system = system.for_recovery(MORE_ENTRIES);
-        let subsets = (1..1usize << system.judge().cluster.servers)
+        let subsets = (1..1usize << system.judge().roster.servers)
             .sorted_by_key(|subset| subset.count_ones());
         Self {
             system,
@@ -123,7 +123,7 @@ impl<S: Observed> Graph<S> {
         if is_new {
             let outline = Outline::of(
                 self.system.view(self.state(local)),
-                &self.system.judge().cluster,
+                &self.system.judge().roster,
                 &self.committed,
             );
             self.outline_of.push(self.outlines.intern(outline).0);
@@ -188,7 +188,7 @@ impl<S: Observed> Graph<S> {
         let mut deliveries = SmallVec::new();
         if let Effect::Acted { state, sent } = handle(&self.system, from, self.state(local), input)
         {
-            let servers = self.system.judge().cluster.servers;
+            let servers = self.system.judge().roster.servers;
             for (actor, message) in sent.into_iter().filter(|(to, _)| to.index() < servers) {
                 deliveries
                     .push(self.intern(Action { actor, input: Input::Deliver { from, message } }));

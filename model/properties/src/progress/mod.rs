@@ -49,18 +49,19 @@ pub fn invariant<S: Observed>(
     let locals = graph.locals(states());
 
     // The graph that is kept takes each snapshot at its word. For a false one, that will not do.
-    let cluster = &judge.cluster;
-    let may_be_false = cluster.snapshots && cluster.changes > 0;
+    let roster = &judge.roster;
+    let may_be_false = roster.snapshots && roster.changes > 0;
     let committed = if may_be_false { history.committed.log() } else { Vec::new() };
-    let verdict =
-        if graph.servers(&locals).any(|(_, server)| server.has_false_snapshot(cluster, &committed))
-        {
-            let mut corrected = Graph::new(system, committed);
-            let locals = corrected.locals(states());
-            corrected.check(locals)
-        } else {
-            graph.check(locals)
-        };
+    let verdict = if graph
+        .servers(&locals)
+        .any(|(_, server)| server.has_false_snapshot(roster, &committed))
+    {
+        let mut corrected = Graph::new(system, committed);
+        let locals = corrected.locals(states());
+        corrected.check(locals)
+    } else {
+        graph.check(locals)
+    };
     system.recoveries().keep(graph);
     verdict
 }

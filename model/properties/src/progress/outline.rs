@@ -5,7 +5,7 @@
 
 use raftcheck_system::Term;
 
-use crate::{Cluster, Config, Entry, Index, Ledger, View};
+use crate::{Config, Entry, Index, Ledger, Roster, View};
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Outline {
@@ -31,12 +31,12 @@ pub struct Outline {
 
 impl Outline {
     /// A snapshot stands for the `committed` entries, if those reach that far.
-    pub fn of(view: View, cluster: &Cluster, committed: &[Entry]) -> Self {
+    pub fn of(view: View, roster: &Roster, committed: &[Entry]) -> Self {
         let compacted = view.log.snapshot.as_ref().map(|snapshot| {
             let entries = committed.get(..snapshot.index.count());
             (
                 snapshot.index,
-                entries.map_or(snapshot.config, |entries| cluster.config_after(entries)),
+                entries.map_or(snapshot.config, |entries| roster.config_after(entries)),
             )
         });
         let in_entries =
@@ -45,11 +45,11 @@ impl Outline {
         let newest_up_to = |last: Index| {
             let newest =
                 configs.iter().rfind(|(index, config)| *index <= last && config.changes != 0);
-            newest.copied().unwrap_or((Index::ZERO, cluster.initial))
+            newest.copied().unwrap_or((Index::ZERO, roster.initial))
         };
         let last_index = view.log.last_index();
         let in_force_up_to =
-            if cluster.on_apply { view.applied.max(view.log.compacted()) } else { last_index };
+            if roster.on_apply { view.applied.max(view.log.compacted()) } else { last_index };
         Self {
             term: view.term,
             leads: view.leads(),
@@ -72,10 +72,10 @@ impl Outline {
 
     /// Whether the server's snapshot records another configuration than the `committed` entries that
     /// it stands for.
-    pub fn has_false_snapshot(&self, cluster: &Cluster, committed: &[Entry]) -> bool {
+    pub fn has_false_snapshot(&self, roster: &Roster, committed: &[Entry]) -> bool {
         self.log.snapshot.as_ref().is_some_and(|snapshot| {
             let entries = committed.get(..snapshot.index.count());
-            entries.is_some_and(|entries| cluster.config_after(entries) != snapshot.config)
+            entries.is_some_and(|entries| roster.config_after(entries) != snapshot.config)
         })
     }
 }

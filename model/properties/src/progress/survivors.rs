@@ -35,7 +35,7 @@ impl<S: Observed> Graph<S> {
 
     /// The survivors that `config` knows under their present generation.
     fn known_to(&self, config: &Config, locals: &Locals) -> ServerSet {
-        let is_fenced = self.system.judge().cluster.fences_wiped;
+        let is_fenced = self.system.judge().roster.fences_wiped;
         self.servers(locals)
             .filter(|(id, server)| !is_fenced || server.wipes == config.generations.of(*id))
             .map(|(id, _)| id)
@@ -57,9 +57,9 @@ impl<S: Observed> Graph<S> {
 
     /// Whether these servers are enough to elect a leader and to commit under `config`.
     fn is_quorum(&self, config: &Config, locals: &Locals) -> bool {
-        let cluster = &self.system.judge().cluster;
+        let roster = &self.system.judge().roster;
         let known = self.known_to(config, locals);
-        cluster.can_elect(config, known) && cluster.can_commit(config, known)
+        roster.can_elect(config, known) && roster.can_commit(config, known)
     }
 
     /// The survivors that have not committed the `fresh` entry and the end of every change, though the
@@ -96,7 +96,7 @@ impl Task {
     /// has in force matters, and so does each configuration from there on in any survivor's log. Older
     /// ones are superseded, unless the best log is on a server that cannot stand.
     pub fn of<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
-        let cluster = &graph.system.judge().cluster;
+        let roster = &graph.system.judge().roster;
         let servers = graph.servers(locals);
         let survivors: ServerSet = servers.clone().map(|(id, _)| id).collect();
         let top = servers.clone().map(|(_, server)| server.term).max()?;
@@ -122,7 +122,7 @@ impl Task {
             !server.handing_over
                 && if latest.is_joint() { latest.incoming } else { latest.voters }.contains(id)
         };
-        let can_talk = survivors.iter().all(|id| (survivors - cluster.reach(id)).is_empty());
+        let can_talk = survivors.iter().all(|id| (survivors - roster.reach(id)).is_empty());
         (is_quorum && can_talk).then(|| Self {
             survivors,
             incumbent: servers

@@ -83,12 +83,12 @@ impl<S: Observed> Graph<S> {
     /// No set of servers is sure to be a quorum, so nothing has been asked of any. Some side of the
     /// partition must still commit. Until the partition has fallen, a script may yet change the voters.
     fn check_last_resort(&mut self, all: Locals) -> Result<(), Violation> {
-        let cluster = &self.system.judge().cluster;
-        if cluster.partition.is_some() && self.servers(&all).any(|(_, server)| !server.is_cut) {
+        let roster = &self.system.judge().roster;
+        if roster.partition.is_some() && self.servers(&all).any(|(_, server)| !server.is_cut) {
             return Ok(());
         }
-        let left = cluster.all().iter().filter(|&id| cluster.reach(id).contains(id));
-        let sides = left.map(|id| cluster.side_of(id)).unique().collect_vec();
+        let left = roster.all().iter().filter(|&id| roster.reach(id).contains(id));
+        let sides = left.map(|id| roster.side_of(id)).unique().collect_vec();
         let mut doubt = None;
         for side in &sides {
             let locals =

@@ -4,26 +4,26 @@ use std::collections::BTreeSet;
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Event, EventKind, Index, Machine, Monitor, Property, RequestId};
+use crate::{Event, EventKind, Index, Machine, Monitor, Property, RequestId, Roster};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let name = cluster.name(event.server);
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+    let name = roster.name(event.server);
     let (detail, index) = match &event.kind {
         EventKind::Applied { index, machine } => {
             let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
-            let Some(id) = counted.or_else(|| repeat_with_effect(cluster, monitor, *index)) else {
+            let Some(id) = counted.or_else(|| repeat_with_effect(roster, monitor, *index)) else {
                 return Ok(());
             };
             (
                 format!(
                     "By index {index}, {name}'s state machine has run {} twice.",
-                    cluster.request_id(id)
+                    roster.request_id(id)
                 ),
                 Some(*index),
             )
         }
         EventKind::TookEffect(effect) if monitor.effects.contains(effect) => {
-            (format!("The effect of {} has happened twice.", cluster.request_id(*effect)), None)
+            (format!("The effect of {} has happened twice.", roster.request_id(*effect)), None)
         }
         _ => return Ok(()),
     };
@@ -31,12 +31,12 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
 }
 
 /// A request that comes again up to `index` and changes the machine, which may keep no count of runs.
-fn repeat_with_effect(cluster: &Cluster, monitor: &Monitor, index: Index) -> Option<RequestId> {
+fn repeat_with_effect(roster: &Roster, monitor: &Monitor, index: Index) -> Option<RequestId> {
     let mut machine = Machine::default();
     let mut seen = BTreeSet::new();
     monitor.committed.log().iter().take(index.count()).find_map(|entry| {
         let before = machine.clone();
-        (cluster.apply)(&mut machine, &entry.payload);
+        (roster.apply)(&mut machine, &entry.payload);
         entry
             .request()
             .map(|request| request.id)

@@ -4,10 +4,10 @@
 
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Commits, Entry, Facts, Property, ServerSet, holds};
+use crate::{Commits, Entry, Facts, Property, Roster, ServerSet, holds};
 
 pub fn check(
-    cluster: &Cluster,
+    roster: &Roster,
     commits: &Commits,
     facts: &[&Facts],
     logs: &[Vec<Entry>],
@@ -21,11 +21,11 @@ pub fn check(
             !is_gone && !holds(flushed.as_ref().unwrap_or(&logs[server.index()]), index, &entry)
         };
         let without: ServerSet = commit.config.all_voters().iter().filter(lacks).collect();
-        if cluster.can_elect(&commit.config, without) {
+        if roster.can_elect(&commit.config, without) {
             let detail = format!(
                 "The entry at index {index} ({}) is committed, but a quorum that can elect a leader does not have it on disk: {}.",
-                cluster.entry(&entry),
-                cluster.list(without.iter())
+                roster.entry(&entry),
+                roster.list(without.iter())
             );
             return Err(Property::CommittedOnQuorum
                 .broken(detail, without.iter().map(|server| (server, Some(index)))));

@@ -3,21 +3,21 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Command, Event, EventKind, Monitor, Outcome, Property, Request};
+use crate::{Command, Event, EventKind, Monitor, Outcome, Property, Request, Roster};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
         event.kind
     else {
         return Ok(());
     };
     let log = monitor.committed.log();
-    if (0..=log.len()).any(|prefix| cluster.replay(&log[..prefix]).values[key] == value) {
+    if (0..=log.len()).any(|prefix| roster.replay(&log[..prefix]).values[key] == value) {
         return Ok(());
     }
     let detail = format!(
         "{} read {key} = {value}, which no prefix of the committed log gives.",
-        cluster.name(event.server)
+        roster.name(event.server)
     );
     Err(Property::CommittedReads.broken(detail, [(event.server, None)]))
 }

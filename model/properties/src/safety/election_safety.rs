@@ -3,9 +3,9 @@
 use raftcheck_system::Violation;
 
 use crate::monitor::Leader;
-use crate::{Cluster, Event, EventKind, Monitor, Property};
+use crate::{Event, EventKind, Monitor, Property, Roster};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let Event { server, term, kind: EventKind::Leads { wipes, .. } } = *event else {
         return Ok(());
     };
@@ -18,10 +18,10 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
     let detail = if rival.server == server {
         format!(
             "{} was elected leader of term {term} both before and after it lost its disk.",
-            cluster.name(server)
+            roster.name(server)
         )
     } else {
-        format!("{} were both elected leader of term {term}.", cluster.list([rival.server, server]))
+        format!("{} were both elected leader of term {term}.", roster.list([rival.server, server]))
     };
     Err(Property::ElectionSafety.broken(detail, [(rival.server, None), (server, None)]))
 }

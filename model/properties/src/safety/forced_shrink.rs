@@ -2,11 +2,11 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Event, EventKind, Monitor, Property};
+use crate::{Event, EventKind, Monitor, Property, Roster};
 
 /// After a forced shrink, the old cluster commits nothing new.
 pub fn one_cluster_decides(
-    cluster: &Cluster,
+    roster: &Roster,
     monitor: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
@@ -21,8 +21,8 @@ pub fn one_cluster_decides(
     else {
         return Ok(());
     };
-    let name = cluster.name(event.server);
-    let entry = cluster.entry(entry);
+    let name = roster.name(event.server);
+    let entry = roster.entry(entry);
     let detail = format!(
         "The shrink has made a new cluster, yet {name} commits index {index} ({entry}) in the old one."
     );
@@ -30,12 +30,12 @@ pub fn one_cluster_decides(
 }
 
 /// No server takes entries from the other cluster.
-pub fn histories_stay_apart(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+pub fn histories_stay_apart(roster: &Roster, event: &Event) -> Result<(), Violation> {
     let EventKind::Mixed(sender) = event.kind else { return Ok(()) };
     let detail = format!(
         "{} changed its log for {}, on the other side of the forced shrink.",
-        cluster.name(event.server),
-        cluster.name(sender)
+        roster.name(event.server),
+        roster.name(sender)
     );
     Err(Property::HistoriesStayApart.broken(detail, [(event.server, None), (sender, None)]))
 }

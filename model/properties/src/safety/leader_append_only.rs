@@ -2,13 +2,13 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Event, EventKind, Property};
+use crate::{Event, EventKind, Property, Roster};
 
-pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, event: &Event) -> Result<(), Violation> {
     let Event { server, term, kind: EventKind::Rewrote { index } } = *event else { return Ok(()) };
     let detail = format!(
         "{}, leader of term {term}, removed its own entry at index {index}.",
-        cluster.name(server)
+        roster.name(server)
     );
     Err(Property::LeaderAppendOnly.broken(detail, [(server, Some(index))]))
 }

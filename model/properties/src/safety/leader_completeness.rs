@@ -3,12 +3,12 @@
 
 use raftcheck_system::{ServerId, Term, Violation};
 
-use crate::{Cluster, Entry, Event, EventKind, Index, Monitor, Property, holds, indexed};
+use crate::{Entry, Event, EventKind, Index, Monitor, Property, Roster, holds, indexed};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let lacks = |leader: ServerId, term: Term, index: Index, entry: &Entry| {
-        let name = cluster.name(leader);
-        let entry = cluster.entry(entry);
+        let name = roster.name(leader);
+        let entry = roster.entry(entry);
         let detail = format!(
             "{name} was elected leader of term {term} without the committed entry at index {index} ({entry})."
         );

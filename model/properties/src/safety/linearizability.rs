@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Event, EventKind, Monitor, Property};
+use crate::{Event, EventKind, Monitor, Property, Roster};
 
 pub fn check(
-    cluster: &Cluster,
+    roster: &Roster,
     Monitor { history, .. }: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
@@ -17,10 +17,10 @@ pub fn check(
     let due = history.answers_due(request);
     let detail = format!(
         "{}'s {} returned {}, but every order of the operations that respects real time gives {}.",
-        cluster.name(event.server),
-        cluster.command(request.command),
-        cluster.outcome(outcome),
-        due.into_iter().map(|outcome| cluster.outcome(outcome)).join(" or ")
+        roster.name(event.server),
+        roster.command(request.command),
+        roster.outcome(outcome),
+        due.into_iter().map(|outcome| roster.outcome(outcome)).join(" or ")
     );
     Err(Property::Linearizability.broken(detail, [(event.server, None)]))
 }

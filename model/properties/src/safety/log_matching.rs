@@ -3,16 +3,16 @@
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Entry, Property, common_prefix, indexed};
+use crate::{Entry, Property, Roster, common_prefix, indexed};
 
-pub fn check(cluster: &Cluster, logs: &[Vec<Entry>]) -> Result<(), Violation> {
+pub fn check(roster: &Roster, logs: &[Vec<Entry>]) -> Result<(), Violation> {
     for [a, b] in ServerId::all(logs.len()).array_combinations() {
         let first = &logs[a.index()];
         let second = &logs[b.index()];
         let same_to = common_prefix(first, second);
         let mut beyond = indexed(first).zip(second).skip(same_to.count());
         if let Some(((index, entry), _)) = beyond.find(|((_, own), other)| own.term == other.term) {
-            let names = cluster.list([a, b]);
+            let names = roster.list([a, b]);
             let differs = same_to + 1;
             let detail = format!(
                 "{names} both have an entry of term {} at index {index}, but their logs differ at index {differs}.",

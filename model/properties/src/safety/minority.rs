@@ -4,18 +4,16 @@
 use raftcheck_system::Violation;
 
 use crate::event::PartitionEvent;
-use crate::{Change, Cluster, Event, EventKind, Monitor, Property, What};
+use crate::{Change, Event, EventKind, Monitor, Property, Roster, What};
 
-pub fn events(cluster: &Cluster, change: &Change) -> Vec<PartitionEvent> {
+pub fn events(roster: &Roster, change: &Change) -> Vec<PartitionEvent> {
     let Change { server, before, after, sent, .. } = change;
     if after.cut && !before.cut {
         return vec![PartitionEvent::Cut(
             after.log.indexed().map(|(index, entry)| (index, entry.term)).collect(),
         )];
     }
-    if !after.cut
-        || cluster.can_commit(&change.committing_config(cluster), cluster.side_of(*server))
-    {
+    if !after.cut || roster.can_commit(&change.committing_config(roster), roster.side_of(*server)) {
         return Vec::new();
     }
     let commit = change.newly_committed().last().filter(|_| change.acts_as_leader());
@@ -38,7 +36,7 @@ pub fn record(monitor: &mut Monitor, act: &PartitionEvent) {
     }
 }
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let (EventKind::Partitioned(act), Some(earlier)) = (&event.kind, &monitor.earlier) else {
         return Ok(());
     };
@@ -47,12 +45,12 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
             (format!("commits index {index}"), Some(index))
         }
         PartitionEvent::Answered(read) if !earlier.requests.contains(&read) => {
-            (format!("answers {}", cluster.request_id(read.id)), None)
+            (format!("answers {}", roster.request_id(read.id)), None)
         }
         _ => return Ok(()),
     };
-    let name = cluster.name(event.server);
-    let side = cluster.set(cluster.side_of(event.server));
+    let name = roster.name(event.server);
+    let side = roster.set(roster.side_of(event.server));
     let detail = format!("{name} {did}, though its side of the partition, {side}, is no quorum.");
     Err(Property::MinorityStaysSilent.broken(detail, [(event.server, index)]))
 }

@@ -2,10 +2,10 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Event, EventKind, Property};
+use crate::{Event, EventKind, Property, Roster};
 
-pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
-    let name = cluster.name(event.server);
+pub fn check(roster: &Roster, event: &Event) -> Result<(), Violation> {
+    let name = roster.name(event.server);
     let detail = match event.kind {
         EventKind::TermFell { from } => {
             format!("{name}'s term went back from {from} to {}.", event.term)

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use raftcheck_system::{ServerId, Violation};
 
-use crate::{Cluster, Commits, Entry, Property, indexed};
+use crate::{Commits, Entry, Property, Roster, indexed};
 
-pub fn check(cluster: &Cluster, commits: &Commits, logs: &[Vec<Entry>]) -> Result<(), Violation> {
+pub fn check(roster: &Roster, commits: &Commits, logs: &[Vec<Entry>]) -> Result<(), Violation> {
     for (server, log) in ServerId::all(logs.len()).zip(logs) {
         let mut open = indexed(log).filter(|&(index, entry)| {
             entry.config().is_some() && !commits.entries.contains_key(&(index, *entry))
@@ -13,7 +13,7 @@ pub fn check(cluster: &Cluster, commits: &Commits, logs: &[Vec<Entry>]) -> Resul
         if let Some([(first, _), (second, _)]) = open.next_array() {
             let detail = format!(
                 "{} holds two configurations that are not committed, at indexes {first} and {second}.",
-                cluster.name(server)
+                roster.name(server)
             );
             return Err(Property::OneChangeAtATime
                 .broken(detail, [(server, Some(first)), (server, Some(second))]));

@@ -3,10 +3,10 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Change, Cluster, Event, EventKind, Property, Role, ServerSet, What};
+use crate::{Change, Event, EventKind, Property, Role, Roster, ServerSet, What};
 
 /// The non-voters that are in a candidate's tally, or without which it would not have won or committed.
-pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet> {
+pub fn outsiders_counted(roster: &Roster, change: &Change) -> Option<ServerSet> {
     let Change { server, cause, before, after, .. } = change;
     let itself = ServerSet::of(*server);
     let (config, counted) = if after.role == Role::Candidate {
@@ -14,7 +14,7 @@ pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet
     } else if change.is_elected() {
         let earlier = if before.term == after.term { before.votes } else { ServerSet::EMPTY };
         let votes = earlier | itself | cause.from.into_iter().collect();
-        (before.config, (!cluster.can_elect(&before.config, votes)).then_some(votes)?)
+        (before.config, (!roster.can_elect(&before.config, votes)).then_some(votes)?)
     } else if change.acts_as_leader() && after.commit > before.commit {
         let just_now = cause.from.filter(
             |_| matches!(cause.what, What::AppendAccepted { last } if last >= after.commit),
@@ -24,19 +24,19 @@ pub fn outsiders_counted(cluster: &Cluster, change: &Change) -> Option<ServerSet
             .iter()
             .filter(|(_, matched)| *matched >= after.commit)
             .map(|(follower, _)| *follower);
-        let config = change.committing_config(cluster);
+        let config = change.committing_config(roster);
         let copies = itself | earlier.chain(just_now).collect();
-        (config, (!cluster.can_commit(&config, copies)).then_some(copies)?)
+        (config, (!roster.can_commit(&config, copies)).then_some(copies)?)
     } else {
         return None;
     };
     Some(counted - config.all_voters()).filter(|outsiders| !outsiders.is_empty())
 }
 
-pub fn check(cluster: &Cluster, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, event: &Event) -> Result<(), Violation> {
     let EventKind::CountedOutsiders(outsiders) = event.kind else { return Ok(()) };
-    let name = cluster.name(event.server);
-    let counted = cluster.list(outsiders.iter());
+    let name = roster.name(event.server);
+    let counted = roster.list(outsiders.iter());
     let detail = format!(
         "{name} counted {counted} towards a quorum in term {}, though its own configuration gives {counted} no vote.",
         event.term

@@ -3,27 +3,27 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Entry, Event, EventKind, Monitor, Property, Snapshot};
+use crate::{Entry, Event, EventKind, Monitor, Property, Roster, Snapshot};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Snapshotted(snapshot) = &event.kind else { return Ok(()) };
     let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
-        Some(entries) => difference(cluster, snapshot, entries),
+        Some(entries) => difference(roster, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),
     };
     wrong.map_or(Ok(()), |what| {
         let detail = format!(
             "{}'s snapshot up to index {} {what}.",
-            cluster.name(event.server),
+            roster.name(event.server),
             snapshot.index
         );
         Err(Property::SnapshotIntegrity.broken(detail, [(event.server, Some(snapshot.index))]))
     })
 }
 
-fn difference(cluster: &Cluster, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
-    let config = cluster.config_after(entries);
-    let machine = cluster.replay(entries);
+fn difference(roster: &Roster, snapshot: &Snapshot, entries: &[Entry]) -> Option<String> {
+    let config = roster.config_after(entries);
+    let machine = roster.replay(entries);
     if let Some(last) = entries.last().filter(|last| last.term != snapshot.term) {
         Some(format!(
             "ends in term {}, but the committed entry there is of term {}",
@@ -32,10 +32,10 @@ fn difference(cluster: &Cluster, snapshot: &Snapshot, entries: &[Entry]) -> Opti
     } else if snapshot.config != config {
         Some(format!(
             "has {}, but the committed entries give {}",
-            cluster.config(&snapshot.config),
-            cluster.config(&config)
+            roster.config(&snapshot.config),
+            roster.config(&config)
         ))
     } else {
-        (snapshot.machine != machine).then(|| cluster.difference(&snapshot.machine, &machine))
+        (snapshot.machine != machine).then(|| roster.difference(&snapshot.machine, &machine))
     }
 }

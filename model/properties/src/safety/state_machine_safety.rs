@@ -3,24 +3,24 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Entry, Event, EventKind, Index, Machine, Monitor, Property, holds};
+use crate::{Entry, Event, EventKind, Index, Machine, Monitor, Property, Roster, holds};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let wrong = match &event.kind {
         EventKind::Committed { commit, log, .. } => {
-            wrong_commit(cluster, monitor, *commit, &monitor.committed.see_through(log))
+            wrong_commit(roster, monitor, *commit, &monitor.committed.see_through(log))
         }
-        EventKind::Applied { index, machine } => wrong_values(cluster, monitor, *index, machine),
+        EventKind::Applied { index, machine } => wrong_values(roster, monitor, *index, machine),
         _ => None,
     };
     wrong.map_or(Ok(()), |(index, what)| {
-        let detail = format!("{} {what}.", cluster.name(event.server));
+        let detail = format!("{} {what}.", roster.name(event.server));
         Err(Property::StateMachineSafety.broken(detail, [(event.server, Some(index))]))
     })
 }
 
 fn wrong_commit(
-    cluster: &Cluster,
+    roster: &Roster,
     monitor: &Monitor,
     commit: Index,
     log: &[Entry],
@@ -32,8 +32,8 @@ fn wrong_commit(
         .keys()
         .find(|(index, earlier)| *index <= end && !holds(log, *index, earlier))
     {
-        let own = cluster.entry(&log[index.count() - 1]);
-        let earlier = cluster.entry(earlier);
+        let own = roster.entry(&log[index.count() - 1]);
+        let earlier = roster.entry(earlier);
         return Some((
             *index,
             format!(
@@ -47,17 +47,17 @@ fn wrong_commit(
 }
 
 fn wrong_values(
-    cluster: &Cluster,
+    roster: &Roster,
     monitor: &Monitor,
     index: Index,
     machine: &Machine,
 ) -> Option<(Index, String)> {
     let what =
-        match monitor.committed.log().get(..index.count()).map(|entries| cluster.replay(entries)) {
+        match monitor.committed.log().get(..index.count()).map(|entries| roster.replay(entries)) {
             None => format!("has applied index {index}, which is not committed"),
             Some(due) if due == *machine => return None,
             Some(due) => {
-                format!("has applied up to index {index} and {}", cluster.difference(machine, &due))
+                format!("has applied up to index {index} and {}", roster.difference(machine, &due))
             }
         };
     Some((index, what))

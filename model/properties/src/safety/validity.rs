@@ -2,9 +2,9 @@
 
 use raftcheck_system::Violation;
 
-use crate::{Cluster, Command, Event, EventKind, Monitor, Property, Request};
+use crate::{Command, Event, EventKind, Monitor, Property, Request, Roster};
 
-pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
+pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let EventKind::Committed { log, .. } = &event.kind else { return Ok(()) };
     let was_sent = |request: &Request| match request.command {
         // A worker's commands stand for the order that they carry out.
@@ -20,8 +20,8 @@ pub fn check(cluster: &Cluster, monitor: &Monitor, event: &Event) -> Result<(), 
     };
     let detail = format!(
         "{} commits index {index} ({}), which no client sent.",
-        cluster.name(event.server),
-        cluster.entry(entry)
+        roster.name(event.server),
+        roster.entry(entry)
     );
     Err(Property::Validity.broken(detail, [(event.server, Some(index))]))
 }

@@ -6,9 +6,9 @@ mod servers;
 
 use itertools::Itertools;
 
-use crate::{Change, Cluster, Role};
+use crate::{Change, Role, Roster};
 
-impl Cluster {
+impl Roster {
     /// "C grants A its vote for term 3."
     pub fn tell(&self, change: &Change) -> String {
         let deeds = match change.after.role {

@@ -5,11 +5,11 @@ use raftcheck_system::ServerId;
 
 use super::and_list;
 use crate::{
-    Cause, Cluster, Command, Config, Entry, Index, Key, Machine, Outcome, Payload, Request,
-    RequestId, Role, ServerSet, StepKind, View, What,
+    Cause, Command, Config, Entry, Index, Key, Machine, Outcome, Payload, Request, RequestId, Role,
+    Roster, ServerSet, StepKind, View, What,
 };
 
-impl Cluster {
+impl Roster {
     /// "A", "A and B", or "A, B and C".
     pub fn list(&self, ids: impl IntoIterator<Item = ServerId>) -> String {
         and_list(ids.into_iter().map(|id| self.name(id)))

@@ -1,8 +1,8 @@
 //! What clients, workers and outside services do.
 
-use crate::{Change, Cluster, What};
+use crate::{Change, Roster, What};
 
-impl Cluster {
+impl Roster {
     pub(super) fn outsider_deeds(&self, change: &Change) -> Vec<String> {
         let from = change.cause.from.map_or("", |from| self.name(from));
         let deed = match change.cause.what {

@@ -1,9 +1,9 @@
 //! What a server does: first what it makes of its input, then what follows from that.
 
 use super::nouns::span;
-use crate::{Change, Cluster, Index, Role, ServerSet, Values, What};
+use crate::{Change, Index, Role, Roster, ServerSet, Values, What};
 
-impl Cluster {
+impl Roster {
     pub(super) fn server_deeds(&self, change: &Change) -> Vec<String> {
         let Change { before, after, .. } = change;
         let is_deposed = before.leads() && after.term > before.term;

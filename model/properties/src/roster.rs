@@ -1,11 +1,11 @@
-//! What the properties know of a cluster.
+//! What the properties know of a cluster: who is in it, and how it counts.
 
 use raftcheck_system::ServerId;
 
 use crate::{Config, Entry, Index, Machine, ServerSet, StateMachine};
 
 #[derive(Clone, Debug)]
-pub struct Cluster {
+pub struct Roster {
     /// The names of the servers, then of the other actors.
     pub names: Vec<String>,
     pub servers: usize,
@@ -42,7 +42,7 @@ pub struct Shrink {
     pub stops_others: bool,
 }
 
-impl Cluster {
+impl Roster {
     pub fn name(&self, id: ServerId) -> &str {
         self.names.get(id.index()).map_or("?", String::as_str)
     }
