@@ -208,7 +208,7 @@ fn a_server_that_is_wrong_about_its_configuration_does_not_excuse_itself() {
     let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.starts_with("If A survives"), "{}", found.violation.detail);
+    assert!(found.violation.detail.starts_with("If B and C survive"), "{}", found.violation.detail);
 }
 
 #[test]
@@ -244,12 +244,15 @@ fn a_recovery_search_that_gives_up_is_no_violation() {
 }
 
 #[test]
-fn the_new_voters_must_go_on_without_the_removed_ones() {
-    let cluster = raft(2, 1, 0, &format!("{PROGRESS} cluster.changes=[{{voters=['A']}}]"));
+fn the_new_voters_must_go_on_without_a_quorum_of_the_old_ones() {
+    let grow = "cluster.voters=[A] cluster.changes=[{voters=['A','B','C']}]";
+    let cluster = raft(3, 1, 0, &format!("{PROGRESS} {grow}"));
     assert_eq!(broken(&run(&cluster, &Options::default())), None);
     let cluster = crate::edited(cluster, |faulty| {
-        faulty.raft.rules.elects =
-            |raft, _, votes| (Rules::CORRECT.elects)(raft, &raft.plan.initial, votes);
+        faulty.raft.rules.elects = |raft, config, votes| {
+            let elects = |config| (Rules::CORRECT.elects)(raft, config, votes);
+            elects(config) && elects(&raft.plan.initial)
+        };
     });
     let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
         panic!("it must be violated")
