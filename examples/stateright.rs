@@ -28,11 +28,19 @@ fn main() {
             })
         })
         .property(Expectation::Always, "one leader a term", |_, state| {
-            let leaders = || state.actor_states.iter().filter(|server| server.is_leader());
+            let leaders = || {
+                state
+                    .actor_states
+                    .iter()
+                    .filter(|server| server.is_leader())
+            };
             leaders().all(|one| leaders().filter(|other| other.term == one.term).count() == 1)
         })
         .property(Expectation::Sometimes, "an entry commits", |_, state| {
-            state.actor_states.iter().any(|server| server.commit.count() > 0)
+            state
+                .actor_states
+                .iter()
+                .any(|server| server.commit.count() > 0)
         });
 
     if std::env::args().nth(1).as_deref() == Some("explore") {

@@ -72,7 +72,10 @@ pub fn protocol_with<V: Variant>() -> Protocol {
 fn raft_cluster(spec: Spec) -> Result<Cluster, Invalid> {
     if !spec.variant.is_empty() {
         let cause = "plain Raft has no parameters: run the variant's own program".to_owned();
-        return Err(Invalid { key: "variant".to_owned(), cause });
+        return Err(Invalid {
+            key: "variant".to_owned(),
+            cause,
+        });
     }
     let faulty = Faulty::new(Raft::new(&spec), spec.protocol.faults.iter().copied())?;
     Ok(Cluster::new(spec, faulty))
@@ -81,13 +84,20 @@ fn raft_cluster(spec: Spec) -> Result<Cluster, Invalid> {
 /// The text of each source file that decides what the servers and their clients do.
 fn sources() -> impl Iterator<Item = &'static str> {
     fn texts(folder: &'static Dir) -> Vec<&'static str> {
-        let rust =
-            folder.files().filter(|file| file.path().extension().is_some_and(|end| end == "rs"));
-        rust.filter_map(|file| file.contents_utf8()).chain(folder.dirs().flat_map(texts)).collect()
+        let rust = folder
+            .files()
+            .filter(|file| file.path().extension().is_some_and(|end| end == "rs"));
+        rust.filter_map(|file| file.contents_utf8())
+            .chain(folder.dirs().flat_map(texts))
+            .collect()
     }
-    [&raftcheck_raft::SOURCE, &raftcheck_faults::SOURCE, &raftcheck_cluster::SOURCE]
-        .into_iter()
-        .flat_map(texts)
+    [
+        &raftcheck_raft::SOURCE,
+        &raftcheck_faults::SOURCE,
+        &raftcheck_cluster::SOURCE,
+    ]
+    .into_iter()
+    .flat_map(texts)
 }
 
 /// A [`Checker`] of Raft.
@@ -101,5 +111,10 @@ pub fn checker_with<V: Variant>() -> Checker {
 }
 
 fn run(protocol: Protocol) -> ExitCode {
-    Program { protocol, built_in: BUILT_IN_SPECS, source: env!("CARGO_MANIFEST_DIR") }.run()
+    Program {
+        protocol,
+        built_in: BUILT_IN_SPECS,
+        source: env!("CARGO_MANIFEST_DIR"),
+    }
+    .run()
 }

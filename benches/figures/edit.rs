@@ -20,7 +20,11 @@ struct Edit {
 const COMMIT_RULE: Edit = Edit {
     file: "model/protocol/src/commit.rs",
     old: "entry.term == leader.term",
-    new: ["entry.term >= leader.term", "leader.term == entry.term", "leader.term <= entry.term"],
+    new: [
+        "entry.term >= leader.term",
+        "leader.term == entry.term",
+        "leader.term <= entry.term",
+    ],
 };
 
 const VOTING_RULE: Edit = Edit {
@@ -52,7 +56,12 @@ fn cargo_run(folder: &Path, words: &str) -> f64 {
 fn measure(place: &str, folder: &Path, edit: &Edit, spec: &str) {
     let path = folder.join(edit.file);
     let original = fs::read_to_string(&path).expect("the file can be read");
-    assert!(original.contains(edit.old), "{} no longer has: {}", edit.file, edit.old);
+    assert!(
+        original.contains(edit.old),
+        "{} no longer has: {}",
+        edit.file,
+        edit.old
+    );
     let check = format!("check {spec} --threads 2");
     cargo_run(folder, &check);
     let unedited = cargo_run(folder, &check);
@@ -62,7 +71,10 @@ fn measure(place: &str, folder: &Path, edit: &Edit, spec: &str) {
     });
     fs::write(&path, original).expect("the file can be written");
     seconds.sort_by(f64::total_cmp);
-    println!("| {place} | `check {spec}` | {:.1} | {unedited:.1} |", seconds[1]);
+    println!(
+        "| {place} | `check {spec}` | {:.1} | {unedited:.1} |",
+        seconds[1]
+    );
 }
 
 /// Copies the files that Git tracks, so that no edit touches the real ones.
@@ -92,5 +104,10 @@ pub fn main() {
     let variant = work.path().join("variant");
     fs::copy(repository.join("Cargo.lock"), variant.join("Cargo.lock"))
         .expect("the file can be copied");
-    measure("a variant's crate", &variant, &VOTING_RULE, "specs/figure-8.toml");
+    measure(
+        "a variant's crate",
+        &variant,
+        &VOTING_RULE,
+        "specs/figure-8.toml",
+    );
 }

@@ -12,17 +12,29 @@ pub const FEATURES: [(&str, &str); 14] = [
     ("depth first", "--order dfs"),
     ("unbounded terms", "--set bounds.terms=unbounded"),
     ("five servers", "--set cluster.servers=5"),
-    ("joint consensus", "--set cluster.changes=[{voters=['B','C']}]"),
+    (
+        "joint consensus",
+        "--set cluster.changes=[{voters=['B','C']}]",
+    ),
     ("snapshots", "--set protocol.snapshots=true"),
     ("a queued disk", "--set protocol.disk=queued"),
-    ("pre-vote, stickiness", "--set protocol.pre-vote=true --set protocol.sticky-leader=true"),
+    (
+        "pre-vote, stickiness",
+        "--set protocol.pre-vote=true --set protocol.sticky-leader=true",
+    ),
     ("ReadIndex", "--set bounds.writes=1 --set bounds.reads=1"),
     (
         "leases",
         "--set bounds.writes=1 --set bounds.reads=1 --set protocol.reads=lease --set protocol.clocks=bounded-drift",
     ),
-    ("effects", "--set bounds.writes=1 --set clients.commands=[order]"),
-    ("an invariant", "--set invariants.i=servers.all(s,s.commit<=s.last_index)"),
+    (
+        "effects",
+        "--set bounds.writes=1 --set clients.commands=[order]",
+    ),
+    (
+        "an invariant",
+        "--set invariants.i=servers.all(s,s.commit<=s.last_index)",
+    ),
     ("progress", "--set properties=[progress]"),
     (
         "raft-rs",
@@ -41,7 +53,10 @@ pub fn words((terms, entries): (u8, u8), flags: &str) -> String {
 
 pub fn main() {
     // The adapter's build must not be timed.
-    Run::check("verdict", &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1));
+    Run::check(
+        "verdict",
+        &format!("--set bounds.terms=1 {}", FEATURES[FEATURES.len() - 1].1),
+    );
     println!(
         "\nTransitions a second. The first two columns have 3 terms and 5 entries, and the rest the largest search that ends within 15 s:\n"
     );
@@ -60,7 +75,9 @@ pub fn main() {
         let plain = is_bounded.then(|| run(largest, "--timeout 5s --no-reduce"));
         // Audits take much of this time, so it varies most.
         let start = median((0..3).map(|_| run(largest, "--timeout 10s")).collect());
-        let runs = smaller.into_iter().map(|size| (size, run(size, "--timeout 15s")));
+        let runs = smaller
+            .into_iter()
+            .map(|size| (size, run(size, "--timeout 15s")));
         let ended = runs.take_while(|(_, run)| run.report.verdict == Verdict::Holds);
         let ((terms, entries), whole) = ended.last().expect("the smallest search ends");
         println!(
@@ -68,7 +85,11 @@ pub fn main() {
             plain.map(|plain| rate(&plain, 0)).unwrap_or_default(),
             rate(&start, 1),
             rate(&whole, 2),
-            if is_bounded { terms.to_string() } else { "any".to_owned() },
+            if is_bounded {
+                terms.to_string()
+            } else {
+                "any".to_owned()
+            },
             HumanCount(whole.report.states),
             100.0 * whole.report.audit_seconds / whole.report.seconds,
             ByteSize(whole.peak_bytes),

@@ -25,7 +25,10 @@ fn median_ms(mut work: impl FnMut()) -> f64 {
 fn command_ms(words: &str) -> f64 {
     median_ms(|| {
         assert!(
-            matches!(raftcheck(words).output().expect("it runs").status.code(), Some(0 | 1)),
+            matches!(
+                raftcheck(words).output().expect("it runs").status.code(),
+                Some(0 | 1)
+            ),
             "{words}"
         )
     })
@@ -50,9 +53,16 @@ fn request_ms(host: &str, what: &str, question: &Value) -> f64 {
 
 /// The times of all that is done with the trace that `words` finds, and its length.
 fn with_trace(words: &str) -> (usize, Vec<(&'static str, f64)>) {
-    let path = Run::of(words).report.violation.and_then(|found| found.trace).expect("a trace");
+    let path = Run::of(words)
+        .report
+        .violation
+        .and_then(|found| found.trace)
+        .expect("a trace");
     let trace = Trace::read(path.as_ref()).expect("it reads");
-    let mut explorer = raftcheck("explore --no-open").arg(&path).spawn().expect("it starts");
+    let mut explorer = raftcheck("explore --no-open")
+        .arg(&path)
+        .spawn()
+        .expect("it starts");
     let line = BufReader::new(explorer.stdout.take().expect("it is piped"))
         .lines()
         .next()
@@ -61,14 +71,29 @@ fn with_trace(words: &str) -> (usize, Vec<(&'static str, f64)>) {
     let host = line.split('/').nth(2).expect("a host");
     let place = json!({ "spec": trace.spec, "moves": trace.moves() });
     let times = vec![
-        ("finding it and writing its reports", command_ms(&format!("{words} --out {OUT}"))),
+        (
+            "finding it and writing its reports",
+            command_ms(&format!("{words} --out {OUT}")),
+        ),
         ("`replay`", command_ms(&format!("replay {path}"))),
         ("`export` as a page", command_ms(&format!("export {path}"))),
-        ("the explorer's first page", request_ms(host, "library", &json!({}))),
-        ("opening it in the explorer", request_ms(host, "walk", &place)),
-        ("listing the next steps there", request_ms(host, "choices", &place)),
+        (
+            "the explorer's first page",
+            request_ms(host, "library", &json!({})),
+        ),
+        (
+            "opening it in the explorer",
+            request_ms(host, "walk", &place),
+        ),
+        (
+            "listing the next steps there",
+            request_ms(host, "choices", &place),
+        ),
     ];
-    explorer.kill().and_then(|()| explorer.wait()).expect("it ends");
+    explorer
+        .kill()
+        .and_then(|()| explorer.wait())
+        .expect("it ends");
     (trace.steps.len(), times)
 }
 
@@ -77,9 +102,10 @@ pub fn main() {
         "\nA tiny spec, from start to exit: {:.0} ms.",
         command_ms(&format!("check single-server --out {OUT}"))
     );
-    for spec in
-        ["specs/quick/log.toml", "specs/deep/everything-on-seven.toml --set bounds.walks=1000000"]
-    {
+    for spec in [
+        "specs/quick/log.toml",
+        "specs/deep/everything-on-seven.toml --set bounds.walks=1000000",
+    ] {
         let report = Run::of(&format!("simulate {spec} --threads 2 --timeout 10s")).report;
         println!(
             "Simulating {}: {:.0} steps a second.",

@@ -19,8 +19,10 @@ mod side_by_side;
 fn main() {
     #[cfg(unix)]
     {
-        let wanted: Vec<String> =
-            std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+        let wanted: Vec<String> = std::env::args()
+            .skip(1)
+            .filter(|word| !word.starts_with('-'))
+            .collect();
         let parts: [(&str, fn()); 6] = [
             ("stateright", side_by_side::main),
             ("features", features::main),

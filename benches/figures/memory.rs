@@ -36,8 +36,10 @@ pub fn main() {
         "\nReduced searches of 3 terms, unless unbounded, each stopped just past 50 million states:\n\n| feature | entries | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|--:|"
     );
     for (name, entries) in LARGE {
-        let (_, flags) =
-            FEATURES.iter().find(|(known, _)| *known == name).expect("it is a feature");
+        let (_, flags) = FEATURES
+            .iter()
+            .find(|(known, _)| *known == name)
+            .expect("it is a feature");
         let mut child = raftcheck(&words((3, entries), flags))
             .args(["--out", OUT])
             .stderr(Stdio::piped())
@@ -46,8 +48,10 @@ pub fn main() {
         let start = Instant::now();
         let progress = BufReader::new(child.stderr.take().expect("it is piped")).lines();
         let count = |line: String| line.split_once(" states")?.0.replace(',', "").parse().ok();
-        let states: Option<u64> =
-            progress.map_while(Result::ok).filter_map(count).find(|&states| states > STATES);
+        let states: Option<u64> = progress
+            .map_while(Result::ok)
+            .filter_map(count)
+            .find(|&states| states > STATES);
         child.kill().expect("it can be stopped");
         let peak = child.wait4().expect("it ends").rusage.maxrss;
         let states = states.unwrap_or_else(|| panic!("{name} has too few states"));
@@ -66,12 +70,23 @@ pub fn spilling() {
         "\nspecs/bench/large.toml, with no reduction:\n\n| cap | states | seconds | peak | bytes a state |\n|---|--:|--:|--:|--:|"
     );
     let counts = ["16GiB", "512MiB"].map(|cap| {
-        let run = Run::check("large", &format!("--no-reduce --threads 2 --max-memory {cap}"));
+        let run = Run::check(
+            "large",
+            &format!("--no-reduce --threads 2 --max-memory {cap}"),
+        );
         let states = HumanCount(run.report.states);
         let seconds = run.report.seconds;
         let peak = ByteSize(run.peak_bytes);
-        println!("| {cap} | {states} | {seconds:.1} | {peak} | {:.1} |", run.bytes_a_state());
-        (run.report.verdict, run.report.states, run.report.transitions, run.report.depth)
+        println!(
+            "| {cap} | {states} | {seconds:.1} | {peak} | {:.1} |",
+            run.bytes_a_state()
+        );
+        (
+            run.report.verdict,
+            run.report.states,
+            run.report.transitions,
+            run.report.depth,
+        )
     });
     assert_eq!(counts[0], counts[1], "the cap must change nothing");
 }

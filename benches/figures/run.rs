@@ -10,7 +10,10 @@ pub const OUT: &str = env!("CARGO_TARGET_TMPDIR");
 /// The command that runs raftcheck with these words as its arguments.
 pub fn raftcheck(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_raftcheck"));
-    command.args(words.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .args(words.split_whitespace())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     command
 }
 
@@ -26,11 +29,16 @@ pub struct Run {
 
 impl Run {
     pub fn of(words: &str) -> Self {
-        let mut child =
-            raftcheck(words).args(["--json", "--out", OUT]).spawn().expect("raftcheck starts");
+        let mut child = raftcheck(words)
+            .args(["--json", "--out", OUT])
+            .spawn()
+            .expect("raftcheck starts");
         let report = serde_json::from_reader(child.stdout.take().expect("it is piped"))
             .unwrap_or_else(|error| panic!("{words}: {error}"));
-        Self { report, peak_bytes: child.wait4().expect("raftcheck ends").rusage.maxrss }
+        Self {
+            report,
+            peak_bytes: child.wait4().expect("raftcheck ends").rusage.maxrss,
+        }
     }
 
     pub fn check(spec: &str, flags: &str) -> Self {
@@ -52,6 +60,9 @@ impl Run {
 
 /// The run of median speed.
 pub fn median(mut runs: Vec<Run>) -> Run {
-    runs.sort_by(|a, b| b.transitions_a_second().total_cmp(&a.transitions_a_second()));
+    runs.sort_by(|a, b| {
+        b.transitions_a_second()
+            .total_cmp(&a.transitions_a_second())
+    });
     runs.swap_remove(runs.len() / 2)
 }

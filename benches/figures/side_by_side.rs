@@ -44,8 +44,18 @@ fn unreduced(spec: &str) {
     one.print("fast, 1 thread");
     two.print("fast, 2 threads");
     reference.print("stateright, 2 threads");
-    let counts = |run: &Run| (run.report.verdict, run.report.states, run.report.transitions);
-    assert_eq!([counts(&one), counts(&two)], [counts(&reference); 2], "the engines must agree");
+    let counts = |run: &Run| {
+        (
+            run.report.verdict,
+            run.report.states,
+            run.report.transitions,
+        )
+    };
+    assert_eq!(
+        [counts(&one), counts(&two)],
+        [counts(&reference); 2],
+        "the engines must agree"
+    );
     println!(
         "\n{:.0} times stateright's states a second, in 1/{:.0} of its memory. Two threads give {:.2} times one.",
         two.rate() / reference.rate(),
@@ -56,12 +66,18 @@ fn unreduced(spec: &str) {
 
 fn time_to_verdict(spec: &str) {
     heading(&format!("specs/bench/{spec}.toml, to a verdict:"));
-    let fast = median((0..2 * REPEATS + 1).map(|_| Run::check(spec, "--threads 2")).collect());
+    let fast = median(
+        (0..2 * REPEATS + 1)
+            .map(|_| Run::check(spec, "--threads 2"))
+            .collect(),
+    );
     fast.print("fast, reduced, 2 threads");
     assert_eq!(fast.report.verdict, Verdict::Holds);
     let patience = (fast.report.seconds * SOONER * 1000.0).ceil();
-    let reference =
-        Run::check(spec, &format!("--engine stateright --threads 2 --timeout {patience}ms"));
+    let reference = Run::check(
+        spec,
+        &format!("--engine stateright --threads 2 --timeout {patience}ms"),
+    );
     reference.print("stateright, 2 threads");
     match &reference.report.incomplete {
         Some(stopped) => println!(
@@ -71,12 +87,17 @@ fn time_to_verdict(spec: &str) {
             stopped.after_seconds,
         ),
         None => {
-            println!("\n{:.0} times sooner.", reference.report.seconds / fast.report.seconds)
+            println!(
+                "\n{:.0} times sooner.",
+                reference.report.seconds / fast.report.seconds
+            )
         }
     }
 }
 
 pub fn main() {
-    ["core", "membership", "reads"].into_iter().for_each(unreduced);
+    ["core", "membership", "reads"]
+        .into_iter()
+        .for_each(unreduced);
     time_to_verdict("verdict");
 }

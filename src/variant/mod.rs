@@ -20,7 +20,10 @@ impl<T: Value + Ord + Serialize + DeserializeOwned> Storable for T {}
 /// The type that implements this holds the variant's parameters, read from a spec's `[variant]` table.
 ///
 /// Like a handler, every method must be a pure function of its arguments.
-#[expect(unused_variables, reason = "the names are for whoever overrides a method")]
+#[expect(
+    unused_variables,
+    reason = "the names are for whoever overrides a method"
+)]
 pub trait Variant: DeserializeOwned + Clone + Send + Sync + 'static {
     const NAME: &'static str;
     /// The variant's source text, which goes into the digest that results and traces carry.

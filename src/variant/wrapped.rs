@@ -87,7 +87,8 @@ impl<V: Variant> Context<'_, V> {
 
     /// Sends a message of the variant's own, in the server's term.
     pub fn send(&mut self, to: ServerId, message: V::Message) {
-        self.outbox.push((to, Packet::Peer(Either::Own((self.server().term, message)))));
+        self.outbox
+            .push((to, Packet::Peer(Either::Own((self.server().term, message)))));
     }
 
     /// Makes Raft act as if this timer had fired. The timer must suit the server's state.
@@ -109,14 +110,20 @@ impl<V: Variant> Context<'_, V> {
         } else if self.server().term > term {
             *self.own = variant.in_new_term(self.own);
         }
-        self.outbox.extend(sent.into_iter().map(|(to, packet)| (to, packet.map(Either::Raft))));
+        self.outbox.extend(
+            sent.into_iter()
+                .map(|(to, packet)| (to, packet.map(Either::Raft))),
+        );
     }
 }
 
 impl<V: Variant> Wrapped<V> {
     /// The `spec` must have passed [`Spec::validate`].
     pub fn new(spec: &Spec) -> Result<Self, Invalid> {
-        let invalid = |cause: String| Invalid { key: "variant".to_owned(), cause };
+        let invalid = |cause: String| Invalid {
+            key: "variant".to_owned(),
+            cause,
+        };
         let variant = V::deserialize(&spec.variant).map_err(|error| invalid(error.to_string()))?;
         let mut raft = Raft::new(spec);
         variant.rules(&mut raft.rules);
@@ -151,22 +158,32 @@ impl<V: Variant> Replica for Wrapped<V> {
     ) -> Option<Self::State> {
         let mut after = before.clone();
         let (state, own) = &mut after;
-        let context =
-            &mut Context { id, own, raft: &self.inner.raft, wrapped: self, state, outbox };
+        let context = &mut Context {
+            id,
+            own,
+            raft: &self.inner.raft,
+            wrapped: self,
+            state,
+            outbox,
+        };
         match input {
-            Input::Deliver { from, message: Packet::Peer(Either::Own((term, message))) } => {
+            Input::Deliver {
+                from,
+                message: Packet::Peer(Either::Own((term, message))),
+            } => {
                 if term == context.server().term {
                     self.variant.on_message(context, from, message);
                 }
             }
             Input::Deliver { from, message } => {
                 let message = message.and_then(of_raft)?;
-                self.variant.on_raft(context, Input::Deliver { from, message });
+                self.variant
+                    .on_raft(context, Input::Deliver { from, message });
             }
             Input::Timer(Tick::Server(Either::Own(timer))) => self.variant.on_timer(context, timer),
-            Input::Timer(tick) => {
-                self.variant.on_raft(context, Input::Timer(tick.and_then(of_raft)?))
-            }
+            Input::Timer(tick) => self
+                .variant
+                .on_raft(context, Input::Timer(tick.and_then(of_raft)?)),
         }
         Some(after)
     }
@@ -190,7 +207,11 @@ impl<V: Variant> Replica for Wrapped<V> {
 
     fn timers(&self, id: ServerId, (state, own): &Self::State) -> Vec<Self::Timer> {
         let of_raft = self.inner.timers(id, state).into_iter().map(Either::Raft);
-        let of_variant = self.variant.timers(id, &state.server, own).into_iter().map(Either::Own);
+        let of_variant = self
+            .variant
+            .timers(id, &state.server, own)
+            .into_iter()
+            .map(Either::Own);
         of_raft.chain(of_variant).collect()
     }
 
@@ -207,7 +228,10 @@ impl<V: Variant> Replica for Wrapped<V> {
     }
 
     fn without_limits(&self) -> Self {
-        Self { inner: self.inner.without_limits(), variant: self.variant.clone() }
+        Self {
+            inner: self.inner.without_limits(),
+            variant: self.variant.clone(),
+        }
     }
 
     fn describe(&self, (_, own): &Self::State) -> Option<String> {
@@ -230,7 +254,9 @@ impl<V: Variant> Replica for Wrapped<V> {
     }
 
     fn abstractions(&self, states: &[&Self::State], outsiders: &[&Outsider]) -> Vec<u64> {
-        self.inner
-            .abstractions(&states.iter().map(|(state, _)| state).collect::<Vec<_>>(), outsiders)
+        self.inner.abstractions(
+            &states.iter().map(|(state, _)| state).collect::<Vec<_>>(),
+            outsiders,
+        )
     }
 }

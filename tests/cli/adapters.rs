@@ -16,7 +16,10 @@ fn toy(old: &str, new: &str) -> Desk {
     let desk = Desk::with(
         "cluster.servers = 3\nbounds = { terms = 1, entries = 1 }\nadapter = { command = ['python3', 'adapter.py'], timeout = 3 }",
     );
-    desk.write("adapter.py", format!("open('ran', 'w')\n{}", ADAPTER.replace(old, new)));
+    desk.write(
+        "adapter.py",
+        format!("open('ran', 'w')\n{}", ADAPTER.replace(old, new)),
+    );
     desk.write("toy.py", TOY.replace(old, new));
     desk
 }
@@ -25,12 +28,22 @@ fn toy(old: &str, new: &str) -> Desk {
 #[ignore = "it needs Python, so .ci/run runs it"]
 fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
     let desk = toy("", "");
-    desk.run(CHECK).exits(1).says("has forgotten its vote").says("were both elected");
-    desk.run("replay reports/latest/a.trace.json --allow-adapter").exits(1).says("Reproduced");
-    desk.run(FIXED).exits(0).says("assumes that the adapter's key is complete");
-    desk.run(&format!("{FIXED} --set properties=[progress]")).exits(0);
-    desk.run(&format!("{FIXED} --set bounds.writes=1 --set expect.reaches=[write-answered]"))
+    desk.run(CHECK)
+        .exits(1)
+        .says("has forgotten its vote")
+        .says("were both elected");
+    desk.run("replay reports/latest/a.trace.json --allow-adapter")
+        .exits(1)
+        .says("Reproduced");
+    desk.run(FIXED)
+        .exits(0)
+        .says("assumes that the adapter's key is complete");
+    desk.run(&format!("{FIXED} --set properties=[progress]"))
         .exits(0);
+    desk.run(&format!(
+        "{FIXED} --set bounds.writes=1 --set expect.reaches=[write-answered]"
+    ))
+    .exits(0);
 }
 
 #[test]
@@ -38,8 +51,12 @@ fn the_planted_bug_is_found_and_replays_and_the_fix_holds() {
 fn a_start_that_fills_the_pipe_gives_the_same_result() {
     let desk = toy("", "");
     let padded = format!("--set adapter.options.padding={}", "x".repeat(5_000));
-    desk.run(&format!("{CHECK} {padded}")).exits(1).says("were both elected");
-    desk.run(&format!("{FIXED} {padded}")).exits(0).says("and all agreed");
+    desk.run(&format!("{CHECK} {padded}"))
+        .exits(1)
+        .says("were both elected");
+    desk.run(&format!("{FIXED} {padded}"))
+        .exits(0)
+        .says("and all agreed");
 }
 
 #[test]
@@ -107,7 +124,9 @@ fn an_adapter_that_fails_is_an_error_that_names_the_input_and_leaves_nothing() {
     ] {
         let desk = toy("server.propose(cue[\"data\"])", deed);
         desk.write("pids", "");
-        desk.run(FIXED).complains(cause).complains("input: {\"kind\":\"propose\"");
+        desk.run(FIXED)
+            .complains(cause)
+            .complains("input: {\"kind\":\"propose\"");
         for pid in desk.read("pids").lines() {
             assert!(!is_running(pid), "{pid} still runs");
         }
@@ -125,7 +144,9 @@ fn a_setting_that_an_adapter_would_not_obey_is_refused() {
         "--set protocol.pre-vote=true",
         "--set bounds.tell-commit=false",
     ] {
-        toy("", "").run(&format!("{CHECK} {flags}")).complains("only the model obeys");
+        toy("", "")
+            .run(&format!("{CHECK} {flags}"))
+            .complains("only the model obeys");
     }
     toy("", "")
         .run(&format!("{CHECK} --set bounds.terms=unbounded"))
@@ -143,7 +164,9 @@ fn forgetful(restart: u16) -> Desk {
 fn a_key_that_leaves_out_a_counter_never_holds_however_large_the_search() {
     for (restart, terms) in [(5, 1), (5, 2), (40, 2), (256, 2)] {
         let bounds = format!("--set bounds.terms={terms} --set bounds.candidates=1");
-        forgetful(restart).run(&format!("{FIXED} {bounds}")).complains("leaves out real state");
+        forgetful(restart)
+            .run(&format!("{FIXED} {bounds}"))
+            .complains("leaves out real state");
     }
 }
 
@@ -155,7 +178,8 @@ fn a_counterexample_that_only_the_key_made_is_a_fault_of_the_key() {
         "self.count(self.id)",
         "Toy.timeouts = getattr(Toy, 'timeouts', 0) + 1\n        self.count(self.id)\n        Toy.timeouts < 3 or self.count(-1)",
     );
-    desk.run(&format!("{FIXED} --threads 1")).complains("leaves out real state");
+    desk.run(&format!("{FIXED} --threads 1"))
+        .complains("leaves out real state");
     assert!(!desk.path().join("reports/latest/a.trace.json").exists());
 }
 
@@ -171,8 +195,12 @@ fn an_adapter_meets_partitions_and_lost_disks() {
         "{FIXED} --set failures.partition=[['A'],['B'],['C']] --set expect.avoids=[leader-elected]"
     ))
     .exits(0);
-    desk.run(&format!("{FIXED} --set bounds.wipes=1")).exits(1).says("loses its disk");
-    desk.run("replay reports/latest/a.trace.json --allow-adapter").exits(1).says("Reproduced");
+    desk.run(&format!("{FIXED} --set bounds.wipes=1"))
+        .exits(1)
+        .says("loses its disk");
+    desk.run("replay reports/latest/a.trace.json --allow-adapter")
+        .exits(1)
+        .says("Reproduced");
 }
 
 #[test]
@@ -200,7 +228,11 @@ fn an_adapter_does_not_outlive_a_raftcheck_that_is_killed() {
     let desk = toy("server.propose(cue[\"data\"])", hang);
     desk.write("pids", "");
     let command = format!("{FIXED} --threads 1 --set adapter.timeout=60");
-    let mut raftcheck = desk.command(&command).stdout(Stdio::null()).spawn().unwrap();
+    let mut raftcheck = desk
+        .command(&command)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_until(|| desk.read("pids").ends_with('\n'));
     raftcheck.kill().unwrap();
     raftcheck.wait().unwrap();
@@ -208,7 +240,11 @@ fn an_adapter_does_not_outlive_a_raftcheck_that_is_killed() {
 }
 
 fn is_running(pid: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+    let state = Command::new("ps")
+        .args(["-o", "stat=", "-p", pid])
+        .output()
+        .unwrap()
+        .stdout;
     !state.is_empty() && !state.starts_with(b"Z")
 }
 
@@ -227,12 +263,19 @@ fn a_counter_that_shows_at_only_one_count_is_found() {
     for count in [8, 23] {
         let lapse =
             format!("if self.vote in (None, sender) or getattr(self, 'restarts', 0) == {count}:");
-        let desk =
-            toy("if self.vote in (None, sender) and message[\"last\"] >= self.last():", &lapse);
+        let desk = toy(
+            "if self.vote in (None, sender) and message[\"last\"] >= self.last():",
+            &lapse,
+        );
         let counted =
             "def restart(self) -> None:\n        self.restarts = getattr(self, 'restarts', 0) + 1";
-        desk.write("toy.py", desk.read("toy.py").replace("def restart(self) -> None:", counted));
-        desk.run(&format!("{FIXED} --set bounds.entries=0")).complains("leaves out real state");
+        desk.write(
+            "toy.py",
+            desk.read("toy.py")
+                .replace("def restart(self) -> None:", counted),
+        );
+        desk.run(&format!("{FIXED} --set bounds.entries=0"))
+            .complains("leaves out real state");
     }
 }
 
@@ -244,16 +287,26 @@ fn a_no_op_that_passes_the_bound_is_reported_and_cannot_empty_the_search() {
         elected,
         &format!("{elected}; self.log = [*self.log, {{'term': self.term, 'data': ''}}]"),
     );
-    desk.run(&format!("{CHECK} --set bounds.entries=0")).exits(3).says("no election fits");
+    desk.run(&format!("{CHECK} --set bounds.entries=0"))
+        .exits(3)
+        .says("no election fits");
     let two_terms = format!("{FIXED} --set bounds.terms=2 --set bounds.candidates=1");
-    desk.run(&two_terms).exits(0).says("passes bounds.entries by itself");
+    desk.run(&two_terms)
+        .exits(0)
+        .says("passes bounds.entries by itself");
 }
 
 #[test]
 #[ignore = "it needs Python, so .ci/run runs it"]
 fn a_panic_at_a_bound_says_so() {
-    let desk = toy("self.acknowledge(self.id, len(self.log))", "assert len(self.log) < 2");
-    desk.run(FIXED).exits(1).says("panics on").says("going past bounds.entries");
+    let desk = toy(
+        "self.acknowledge(self.id, len(self.log))",
+        "assert len(self.log) < 2",
+    );
+    desk.run(FIXED)
+        .exits(1)
+        .says("panics on")
+        .says("going past bounds.entries");
 }
 
 #[test]
@@ -264,7 +317,11 @@ fn milestones_and_progress_claim_only_what_an_adapter_shows() {
         .complains("cannot show hand-over");
     let wiped = "--set cluster.servers=2 --set bounds.entries=0 --set bounds.wipes=1 --set properties=[progress]";
     let output = desk.run(&format!("{FIXED} {wiped}"));
-    assert!(output.code < 2 && !output.stdout.contains("No quorum is left"), "{}", output.stdout);
+    assert!(
+        output.code < 2 && !output.stdout.contains("No quorum is left"),
+        "{}",
+        output.stdout
+    );
 
     let bootstrap = "server = Toy(start[\"id\"], start[\"config\"][\"voters\"], is_fixed)";
     let desk = toy(

@@ -16,9 +16,14 @@ fn a_verdict_names_its_bounds_and_every_limit() {
 
 #[test]
 fn figure_8_reads_as_a_story() {
-    let output = Desk::with(FIGURE_8).run("check a.toml --fault commit-old-term-by-count").exits(1);
-    let untimed: Vec<&str> =
-        output.stdout.lines().filter(|line| !line.contains("transitions")).collect();
+    let output = Desk::with(FIGURE_8)
+        .run("check a.toml --fault commit-old-term-by-count")
+        .exits(1);
+    let untimed: Vec<&str> = output
+        .stdout
+        .lines()
+        .filter(|line| !line.contains("transitions"))
+        .collect();
     insta::assert_snapshot!(untimed.join("\n").replace('\\', "/"));
 }
 
@@ -32,25 +37,50 @@ fn json_is_one_object_a_spec_and_nothing_else() {
         .results()
         .try_into()
         .unwrap();
-    assert_eq!((&held["verdict"], &held["ok"]), (&json!("holds"), &json!(true)));
+    assert_eq!(
+        (&held["verdict"], &held["ok"]),
+        (&json!("holds"), &json!(true))
+    );
     assert_eq!(
         held["reductions"],
-        json!(["idle-messages", "symmetry", "one-term-at-a-time", "lazy-actors"])
+        json!([
+            "idle-messages",
+            "symmetry",
+            "one-term-at-a-time",
+            "lazy-actors"
+        ])
     );
-    assert_eq!(held["resolved_spec"]["protocol"]["faults"], json!(["commit-old-term-by-count"]));
-    assert!(held["coverage"]["milestones"].as_array().unwrap().contains(&json!("split-vote")));
-    assert_eq!((&broke["verdict"], &broke["ok"]), (&json!("violated"), &json!(false)));
+    assert_eq!(
+        held["resolved_spec"]["protocol"]["faults"],
+        json!(["commit-old-term-by-count"])
+    );
+    assert!(
+        held["coverage"]["milestones"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("split-vote"))
+    );
+    assert_eq!(
+        (&broke["verdict"], &broke["ok"]),
+        (&json!("violated"), &json!(false))
+    );
     assert_eq!(broke["violation"]["property"], "leader-completeness");
     let trace: serde_json::Value =
         serde_json::from_str(&desk.read(broke["violation"]["trace"].as_str().unwrap())).unwrap();
-    assert_eq!(broke["violation"]["steps"], trace["steps"].as_array().unwrap().len());
+    assert_eq!(
+        broke["violation"]["steps"],
+        trace["steps"].as_array().unwrap().len()
+    );
 }
 
 #[test]
 fn the_flags_pick_the_engine_and_the_reductions() {
     let desk = Desk::with(SMALL);
     let states = |flags: &str| {
-        desk.run(&format!("check a.toml --json --set bounds.terms=1 {flags}")).exits(0).result()["states"].as_u64()
+        desk.run(&format!("check a.toml --json --set bounds.terms=1 {flags}"))
+            .exits(0)
+            .result()["states"]
+            .as_u64()
     };
     let whole = states("--no-reduce");
     assert_eq!(
@@ -72,8 +102,11 @@ fn an_expectation_decides_the_exit_code() {
     desk.run(&format!("{expecting} --fault commit-old-term-by-count"))
         .exits(0)
         .says("violated, as expected");
-    desk.run(expecting).exits(1).says("expects leader-completeness to be violated");
-    desk.run("check a.toml --set expect.reaches=[commit]").exits(0);
+    desk.run(expecting)
+        .exits(1)
+        .says("expects leader-completeness to be violated");
+    desk.run("check a.toml --set expect.reaches=[commit]")
+        .exits(0);
     desk.run("check a.toml --set expect.reaches=[commit] --set bounds.entries=0")
         .exits(1)
         .says("requires commit, which no run reached");
@@ -83,11 +116,15 @@ fn an_expectation_decides_the_exit_code() {
 fn with_several_specs_bad_input_wins_over_a_violation_and_that_over_a_stop() {
     let desk = Desk::with(SMALL);
     desk.write("huge.toml", HUGE);
-    desk.write("broken.toml", format!("{SMALL}protocol.faults = ['vote-not-durable']"));
+    desk.write(
+        "broken.toml",
+        format!("{SMALL}protocol.faults = ['vote-not-durable']"),
+    );
     desk.run("check a.toml huge.toml --timeout 2s")
         .exits(3)
         .says("1 of 2 specs as expected, 1 incomplete");
-    desk.run("check broken.toml huge.toml --timeout 2s").exits(1);
+    desk.run("check broken.toml huge.toml --timeout 2s")
+        .exits(1);
     desk.run("check missing.toml broken.toml")
         .complains("missing.toml: cannot read it")
         .says("violated: election-safety");
@@ -97,8 +134,14 @@ fn with_several_specs_bad_input_wins_over_a_violation_and_that_over_a_stop() {
 fn traces_of_specs_with_one_name_do_not_overwrite_each_other() {
     let desk = Desk::with(SMALL);
     desk.write("more/a.toml", FIGURE_8);
-    let results = desk.run("check . --json --fault vote-not-durable").exits(1).results();
-    assert_ne!(results[0]["violation"]["trace"], results[1]["violation"]["trace"]);
+    let results = desk
+        .run("check . --json --fault vote-not-durable")
+        .exits(1)
+        .results();
+    assert_ne!(
+        results[0]["violation"]["trace"],
+        results[1]["violation"]["trace"]
+    );
 }
 
 #[test]
@@ -113,10 +156,19 @@ fn a_story_is_told_even_if_its_trace_cannot_be_written() {
 #[test]
 fn time_and_memory_end_it_incomplete() {
     let desk = Desk::with(HUGE);
-    for engine in ["--engine fast", "--order dfs", "--engine stateright --threads 1"] {
-        for (limit, reason) in [("--timeout 200ms", "timeout"), ("--max-memory 40MB", "memory")] {
-            let result =
-                desk.run(&format!("check a.toml --json {engine} {limit}")).exits(3).result();
+    for engine in [
+        "--engine fast",
+        "--order dfs",
+        "--engine stateright --threads 1",
+    ] {
+        for (limit, reason) in [
+            ("--timeout 200ms", "timeout"),
+            ("--max-memory 40MB", "memory"),
+        ] {
+            let result = desk
+                .run(&format!("check a.toml --json {engine} {limit}"))
+                .exits(3)
+                .result();
             assert_eq!(
                 (&result["verdict"], &result["incomplete"]["reason"]),
                 (&json!("incomplete"), &json!(reason))
@@ -138,9 +190,15 @@ fn ctrl_c_ends_it_incomplete_after_live_progress() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let progress = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let progress = BufReader::new(child.stderr.as_mut().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     assert!(
-        ["states", "a second", "depth", "queue", "iB"].iter().all(|word| progress.contains(word)),
+        ["states", "a second", "depth", "queue", "iB"]
+            .iter()
+            .all(|word| progress.contains(word)),
         "{progress}"
     );
     assert!(
@@ -167,14 +225,18 @@ fn a_failed_audit_is_explained_and_the_search_goes_on() {
         .says("(candidate in term 2, voted for")
         .says("'s vote for term 1, acts on it.")
         .says("were both elected leader of term 2");
-    desk.run(&format!("{unbounded} --set cluster.servers=2 --set bounds.fallback-terms=2"))
-        .exits(3)
-        .says("incomplete  a.toml")
-        .says("It holds up to term 2.");
+    desk.run(&format!(
+        "{unbounded} --set cluster.servers=2 --set bounds.fallback-terms=2"
+    ))
+    .exits(3)
+    .says("incomplete  a.toml")
+    .says("It holds up to term 2.");
 }
 
 #[test]
 fn a_title_cannot_drive_the_terminal() {
     let desk = Desk::with(format!("title = \"a\\u001b[2Jb\\nholds\"\n{SMALL}"));
-    desk.run("check a.toml").exits(0).says(r"(a\u{1b}[2Jb\nholds)");
+    desk.run("check a.toml")
+        .exits(0)
+        .says(r"(a\u{1b}[2Jb\nholds)");
 }

@@ -6,9 +6,11 @@ use crate::{Desk, SMALL};
 
 #[test]
 fn a_stale_read_reads_as_the_classic_story() {
-    let output = Desk::with(include_str!("../../specs/faults/read-without-quorum-check.toml"))
-        .run("check a.toml")
-        .exits(0);
+    let output = Desk::with(include_str!(
+        "../../specs/faults/read-without-quorum-check.toml"
+    ))
+    .run("check a.toml")
+    .exits(0);
     let story = output
         .stdout
         .lines()
@@ -53,13 +55,21 @@ fn a_lease_verdict_repeats_its_assumption() {
 
 #[test]
 fn a_goal_comes_with_its_run_and_its_order_matters() {
-    let desk = Desk::with(format!("{SMALL}expect.goals = [['commit', 'leader-crash']]"));
-    let result = desk.run("check a.toml --set bounds.terms=1 --json").exits(0).result();
+    let desk = Desk::with(format!(
+        "{SMALL}expect.goals = [['commit', 'leader-crash']]"
+    ));
+    let result = desk
+        .run("check a.toml --set bounds.terms=1 --json")
+        .exits(0)
+        .result();
     let trace = result["goals"][0]["trace"].as_str().unwrap();
     desk.run(&format!("replay {trace}"))
         .exits(0)
         .says("commits index 1 (term 1).\n    7. A crashes");
-    desk.write("b.toml", format!("{SMALL}expect.goals = [['leader-crash', 'commit']]"));
+    desk.write(
+        "b.toml",
+        format!("{SMALL}expect.goals = [['leader-crash', 'commit']]"),
+    );
     desk.run("check b.toml --set bounds.terms=1")
         .exits(1)
         .says("No run reaches the goal: leader-crash, then commit.");
@@ -69,5 +79,7 @@ fn a_goal_comes_with_its_run_and_its_order_matters() {
 fn a_forbidden_milestone_fails_the_spec() {
     let desk = Desk::with(format!("{SMALL}expect.avoids = ['entry-overwritten']"));
     desk.run("check a.toml --set bounds.terms=1").exits(0);
-    desk.run("check a.toml").exits(1).says("forbids entry-overwritten, which a run reached");
+    desk.run("check a.toml")
+        .exits(1)
+        .says("forbids entry-overwritten, which a run reached");
 }

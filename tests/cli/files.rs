@@ -17,18 +17,25 @@ fn an_export_replaces_only_an_earlier_export_of_its_kind() {
             desk.run(&format!("export {TRACE} --format {format} --out {victim}"))
                 .complains("would replace it");
         }
-        desk.run(&format!("export {TRACE} --format {format} --out {format}")).exits(0);
+        desk.run(&format!("export {TRACE} --format {format} --out {format}"))
+            .exits(0);
     }
     assert_eq!([desk.read(TRACE), desk.read("a.toml")], [&trace, SMALL]);
 
-    desk.run(&format!("{BREAK} --set cluster.servers=[X,Y,Z] --set title=other")).exits(1);
+    desk.run(&format!(
+        "{BREAK} --set cluster.servers=[X,Y,Z] --set title=other"
+    ))
+    .exits(1);
     for format in ["html", "svg", "mermaid", "itf"] {
         let before = desk.read(format);
-        desk.run(&format!("export {TRACE} --format {format} --out {format}")).exits(0);
+        desk.run(&format!("export {TRACE} --format {format} --out {format}"))
+            .exits(0);
         assert_ne!(desk.read(format), before);
     }
-    desk.run(&format!("export {TRACE} --format spec --out spec")).complains("would replace it");
-    desk.run(&format!("export {TRACE} --format svg --out html")).complains("would replace it");
+    desk.run(&format!("export {TRACE} --format spec --out spec"))
+        .complains("would replace it");
+    desk.run(&format!("export {TRACE} --format svg --out html"))
+        .complains("would replace it");
 }
 
 #[test]
@@ -37,11 +44,15 @@ fn a_trace_that_no_check_of_this_spec_wrote_is_left_alone() {
     desk.write("a.trace.json", "mine");
     desk.write("a-2.trace.html", "mine too");
     for _ in 0..2 {
-        desk.run(&format!("{BREAK} --out .")).exits(1).says("a-3.trace.json");
+        desk.run(&format!("{BREAK} --out ."))
+            .exits(1)
+            .says("a-3.trace.json");
     }
     // Once the user has edited it, the trace is theirs too.
     desk.write("a-3.trace.json", "edited");
-    desk.run(&format!("{BREAK} --out .")).exits(1).says("a-4.trace.json");
+    desk.run(&format!("{BREAK} --out ."))
+        .exits(1)
+        .says("a-4.trace.json");
     desk.run("check a.toml --out .").exits(0);
     let kept = ["a.trace.json", "a-2.trace.html", "a-3.trace.json"].map(|name| desk.read(name));
     assert_eq!(kept, ["mine", "mine too", "edited"]);
@@ -49,9 +60,14 @@ fn a_trace_that_no_check_of_this_spec_wrote_is_left_alone() {
 
 #[test]
 fn a_file_that_took_a_reports_place_is_left_alone() {
-    for name in
-        ["results.json", "junit.xml", "summary.md", "index.html", "this-run.json", "this-run.md"]
-    {
+    for name in [
+        "results.json",
+        "junit.xml",
+        "summary.md",
+        "index.html",
+        "this-run.json",
+        "this-run.md",
+    ] {
         let desk = Desk::with(SMALL.replace("terms = 2", "terms = 1"));
         let gate = "check a.toml --out . --baseline base.json --accept";
         desk.run(gate).exits(0);
@@ -73,7 +89,10 @@ fn a_fixed_spec_leaves_no_trace_behind_and_other_specs_keep_theirs() {
         }
         desk.write("a.toml", HUGE);
         desk.run("check a.toml --out o --timeout 10ms").exits(3);
-        assert!(desk.has("o/a.trace.json"), "only a verdict supersedes a counterexample");
+        assert!(
+            desk.has("o/a.trace.json"),
+            "only a verdict supersedes a counterexample"
+        );
         desk.write("a.toml", SMALL);
         desk.run("check a.toml --out o").exits(0);
         let left = ["a.trace.json", "a.trace.html", "b.trace.json"]
@@ -96,22 +115,29 @@ fn a_run_that_is_killed_or_refused_leaves_no_passing_report() {
     let assert_withdrawn = || {
         for name in ["summary.md", "index.html", "junit.xml"] {
             let text = desk.read(&format!("reports/latest/{name}"));
-            assert!(text.contains("has not finished") && !text.contains("a.toml"), "{name}");
+            assert!(
+                text.contains("has not finished") && !text.contains("a.toml"),
+                "{name}"
+            );
         }
         assert_eq!(desk.json("reports/latest/results.json")["finished"], false);
     };
     desk.run(pass).exits(0);
-    drop(
-        desk.start_searching(
-            desk.command("check huge.toml --baseline base.json --threads 1"),
-            "huge",
-        ),
-    );
+    drop(desk.start_searching(
+        desk.command("check huge.toml --baseline base.json --threads 1"),
+        "huge",
+    ));
     assert_withdrawn();
     assert!(!desk.has("reports/latest/this-run.json"));
-    desk.run("merge reports/latest --out merged").exits(1).says("has not finished");
+    desk.run("merge reports/latest --out merged")
+        .exits(1)
+        .says("has not finished");
 
-    for flag in ["--set nonsense", "--baseline missing.json", "--resume a.toml"] {
+    for flag in [
+        "--set nonsense",
+        "--baseline missing.json",
+        "--resume a.toml",
+    ] {
         desk.run(pass).exits(0);
         desk.run(&format!("check a.toml {flag}")).exits(2);
         assert_withdrawn();
@@ -121,7 +147,11 @@ fn a_run_that_is_killed_or_refused_leaves_no_passing_report() {
 #[test]
 fn a_folder_that_cannot_be_written_is_refused_before_the_search() {
     let desk = Desk::with(HUGE);
-    for command in ["check a.toml", "simulate a.toml", "sweep a.toml bounds.terms"] {
+    for command in [
+        "check a.toml",
+        "simulate a.toml",
+        "sweep a.toml bounds.terms",
+    ] {
         let output = desk.run(&format!("{command} --out a.toml/inside --timeout 30s"));
         assert_eq!(output.complains("cannot write it").stdout, "");
     }
@@ -132,14 +162,21 @@ fn a_folder_that_cannot_be_written_is_refused_before_the_search() {
 fn output_that_is_lost_fails_the_command() {
     let desk = Desk::with(SMALL);
     desk.run(BREAK).exits(1);
-    for command in
-        [&format!("export {TRACE}"), "check a.toml", "check a.toml --json", "schema", "--help"]
-    {
+    for command in [
+        &format!("export {TRACE}"),
+        "check a.toml",
+        "check a.toml --json",
+        "schema",
+        "--help",
+    ] {
         let full = fs::File::options().write(true).open("/dev/full").unwrap();
         crate::Output::from(desk.command(command).stdout(full).output().unwrap())
             .complains("stdout: cannot write to it");
     }
-    assert!(desk.read("reports/latest/summary.md").contains("1 of 1 specs"));
+    assert!(
+        desk.read("reports/latest/summary.md")
+            .contains("1 of 1 specs")
+    );
 }
 
 #[cfg(unix)]
@@ -158,8 +195,10 @@ fn runs_that_share_a_folder_keep_their_own_checkpoints() {
         running.signal("TERM");
         let result = running.wait().exits(3).result();
         let path = result["incomplete"]["checkpoint"].as_str().unwrap();
-        let resumed =
-            desk.run(&format!("check --resume {path} --json --timeout 10ms")).exits(3).result();
+        let resumed = desk
+            .run(&format!("check --resume {path} --json --timeout 10ms"))
+            .exits(3)
+            .result();
         assert_eq!(resumed["resolved_spec"]["bounds"]["entries"], entries);
     }
     assert!(desk.has("reports/latest/a.checkpoint") && desk.has("reports/latest/a-2.checkpoint"));

@@ -15,12 +15,21 @@ const BREAKS: &str = "cluster.servers = 5\nbounds.terms = 'unbounded'\nbounds.en
 
 /// All that must not depend on how a search was run.
 fn essence(desk: &Desk, result: &Value) -> Vec<Value> {
-    let trace = result["violation"]["trace"].as_str().map(|path| desk.read(path).into());
-    ["verdict", "states", "transitions", "depth", "coverage", "reductions"]
-        .map(|key| result[key].clone())
-        .into_iter()
-        .chain(trace)
-        .collect()
+    let trace = result["violation"]["trace"]
+        .as_str()
+        .map(|path| desk.read(path).into());
+    [
+        "verdict",
+        "states",
+        "transitions",
+        "depth",
+        "coverage",
+        "reductions",
+    ]
+    .map(|key| result[key].clone())
+    .into_iter()
+    .chain(trace)
+    .collect()
 }
 
 fn stopped(spec: &str) -> Desk {
@@ -36,8 +45,14 @@ fn stopped(spec: &str) -> Desk {
 fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
     use wait4::Wait4;
     let desk = Desk::with(include_str!("../../specs/bench/core.toml"));
-    let whole = desk.run("check a.toml --no-reduce --json").exits(0).result();
-    assert!(whole["peak_memory"].as_u64().unwrap() > 80 << 20, "it must need more than the cap");
+    let whole = desk
+        .run("check a.toml --no-reduce --json")
+        .exits(0)
+        .result();
+    assert!(
+        whole["peak_memory"].as_u64().unwrap() > 80 << 20,
+        "it must need more than the cap"
+    );
     let out = fs::File::create(desk.path().join("out")).unwrap();
     let used = desk
         .command("check a.toml --no-reduce --json --threads 2 --max-memory 80MiB")
@@ -50,9 +65,15 @@ fn a_search_that_spills_finds_the_same_and_stays_under_its_cap() {
         essence(&desk, &serde_json::from_str(&desk.read("out")).unwrap()),
         essence(&desk, &whole)
     );
-    assert!(used.rusage.maxrss <= 80 << 20, "{} bytes", used.rusage.maxrss);
+    assert!(
+        used.rusage.maxrss <= 80 << 20,
+        "{} bytes",
+        used.rusage.maxrss
+    );
     assert_eq!(
-        fs::read_dir(desk.path().join("reports/latest")).unwrap().count(),
+        fs::read_dir(desk.path().join("reports/latest"))
+            .unwrap()
+            .count(),
         4,
         "only the reports are left"
     );
@@ -92,7 +113,10 @@ fn a_run_that_is_killed_at_twenty_moments_resumes_to_the_same_end() {
                 kills += 1;
                 mid_write += u32::from(part.exists());
                 let resumed = desk
-                    .run(&format!("check --resume {CHECKPOINT} --json --threads {}", rng.u8(1..4)))
+                    .run(&format!(
+                        "check --resume {CHECKPOINT} --json --threads {}",
+                        rng.u8(1..4)
+                    ))
                     .exits(0)
                     .result();
                 assert_eq!(essence(&desk, &resumed), expected);
@@ -108,13 +132,20 @@ fn a_checkpoint_that_is_damaged_or_misused_is_refused_and_left_alone() {
     let desk = stopped(HUGE);
     let resume = format!("check --timeout 100ms --resume {CHECKPOINT}");
     let whole = fs::read(desk.path().join(CHECKPOINT)).unwrap();
-    desk.run(&format!("{resume} a.toml --set bounds.entries=3")).complains("it is of another spec");
-    desk.run(&format!("{resume} --order dfs")).complains("as it was begun");
-    desk.run("check --resume a.toml").complains("not a checkpoint");
+    desk.run(&format!("{resume} a.toml --set bounds.entries=3"))
+        .complains("it is of another spec");
+    desk.run(&format!("{resume} --order dfs"))
+        .complains("as it was begun");
+    desk.run("check --resume a.toml")
+        .complains("not a checkpoint");
 
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
-    for damaged in [&whole[..whole.len() - 1], &whole[..whole.len() / 2], &flipped] {
+    for damaged in [
+        &whole[..whole.len() - 1],
+        &whole[..whole.len() / 2],
+        &flipped,
+    ] {
         desk.write(CHECKPOINT, damaged);
         desk.run(&resume).complains("damaged or cut short");
     }
@@ -131,17 +162,37 @@ fn a_checkpoint_whose_states_cannot_be_reused_is_checked_afresh_and_left_alone()
     let whole = fs::read(desk.path().join(CHECKPOINT)).unwrap();
     // Each of these is sealed again, as another build would have written it.
     for (old, new, cause) in [
-        ("\"digest\":\"", "\"digest\":\"0", "another build of the protocol"),
-        ("\"version\":\"", "\"version\":\"9", "another build of the protocol"),
-        ("\"faults\":[]", "\"faults\":[\"vote-not-durable\"]", "no longer give the answers"),
+        (
+            "\"digest\":\"",
+            "\"digest\":\"0",
+            "another build of the protocol",
+        ),
+        (
+            "\"version\":\"",
+            "\"version\":\"9",
+            "another build of the protocol",
+        ),
+        (
+            "\"faults\":[]",
+            "\"faults\":[\"vote-not-durable\"]",
+            "no longer give the answers",
+        ),
         (", format ", ", format 9", "it has format 9"),
     ] {
-        let place = whole.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
+        let place = whole
+            .windows(old.len())
+            .position(|window| window == old.as_bytes())
+            .unwrap();
         let rest = &whole[place + old.len()..whole.len() - 16];
         let edited = sealed(&[&whole[..place], new.as_bytes(), rest].concat());
         desk.write(CHECKPOINT, &edited);
-        let result = desk.run(&format!("check --resume {CHECKPOINT} --json --timeout 2s")).result();
-        assert!(result["notes"][0].as_str().unwrap().contains(cause), "{result}");
+        let result = desk
+            .run(&format!("check --resume {CHECKPOINT} --json --timeout 2s"))
+            .result();
+        assert!(
+            result["notes"][0].as_str().unwrap().contains(cause),
+            "{result}"
+        );
         assert!(result["states"].as_u64() > Some(0));
         assert_ne!(result["incomplete"]["checkpoint"], CHECKPOINT);
         assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == edited);
@@ -155,8 +206,14 @@ fn a_checkpoint_of_the_first_release_gets_its_verdict() {
     fs::remove_file(desk.path().join("a.toml")).unwrap();
     let old = sealed(include_bytes!("fixtures/format-3.checkpoint-header"));
     desk.write(CHECKPOINT, &old);
-    let output = desk.run(&format!("check --resume {CHECKPOINT} --json")).exits(0);
-    assert!(output.stderr.contains("checked afresh"), "{}", output.stderr);
+    let output = desk
+        .run(&format!("check --resume {CHECKPOINT} --json"))
+        .exits(0);
+    assert!(
+        output.stderr.contains("checked afresh"),
+        "{}",
+        output.stderr
+    );
     assert_eq!(essence(&desk, &output.result()), essence(&desk, &expected));
     assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == old);
 }
@@ -165,7 +222,9 @@ fn a_checkpoint_of_the_first_release_gets_its_verdict() {
 fn a_new_run_never_replaces_an_earlier_checkpoint() {
     let desk = stopped(HUGE);
     let first = fs::read(desk.path().join(CHECKPOINT)).unwrap();
-    desk.run("check a.toml --timeout 300ms").exits(3).says("a-2.checkpoint");
+    desk.run("check a.toml --timeout 300ms")
+        .exits(3)
+        .says("a-2.checkpoint");
     desk.run("check a.toml --set cluster.servers=1").exits(0);
     assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == first);
 }
@@ -175,7 +234,10 @@ fn a_new_run_never_replaces_an_earlier_checkpoint() {
 fn a_full_disk_ends_it_incomplete_with_its_last_checkpoint_intact() {
     let desk = stopped(HUGE);
     let last = fs::read(desk.path().join(CHECKPOINT)).unwrap();
-    for flags in ["--checkpoint-every 100ms", "--no-checkpoint --max-memory 200MiB"] {
+    for flags in [
+        "--checkpoint-every 100ms",
+        "--no-checkpoint --max-memory 200MiB",
+    ] {
         // No file may pass 32 KiB.
         let script = format!(
             "trap '' XFSZ; ulimit -f 64; exec \"$0\" check --resume {CHECKPOINT} --json --timeout 60s {flags}"
@@ -185,7 +247,9 @@ fn a_full_disk_ends_it_incomplete_with_its_last_checkpoint_intact() {
             .current_dir(desk.path())
             .args(["-c", &script, env!("CARGO_BIN_EXE_raftcheck")])
             .env_remove("GITHUB_ACTIONS");
-        let result = crate::Output::from(shell.output().unwrap()).exits(3).result();
+        let result = crate::Output::from(shell.output().unwrap())
+            .exits(3)
+            .result();
         assert_eq!(
             [
                 &result["verdict"],
@@ -196,7 +260,8 @@ fn a_full_disk_ends_it_incomplete_with_its_last_checkpoint_intact() {
         );
         assert!(fs::read(desk.path().join(CHECKPOINT)).unwrap() == last);
     }
-    desk.run(&format!("check --resume {CHECKPOINT} --timeout 100ms")).exits(3);
+    desk.run(&format!("check --resume {CHECKPOINT} --timeout 100ms"))
+        .exits(3);
 }
 
 #[test]
@@ -213,9 +278,12 @@ fn a_sweep_raises_a_bound_until_it_ends() {
     desk.run("sweep a.toml Bounds.Terms --fault commit-old-term-by-count")
         .exits(1)
         .says("violated");
-    desk.run("sweep a.toml bounds.entries --timeout 200ms").exits(0).says("incomplete");
+    desk.run("sweep a.toml bounds.entries --timeout 200ms")
+        .exits(0)
+        .says("incomplete");
     desk.run("sweep a.toml cluster.servers --set bounds.entries=0")
         .exits(0)
         .says("It goes no higher");
-    desk.run("sweep a.toml bounds.entires").complains("Did you mean `entries`");
+    desk.run("sweep a.toml bounds.entires")
+        .complains("Did you mean `entries`");
 }

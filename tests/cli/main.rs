@@ -39,7 +39,13 @@ impl Running {
     #[cfg(unix)]
     fn signal(&self, name: &str) {
         let script = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
-        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &script])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     fn wait(mut self) -> Output {
@@ -94,7 +100,11 @@ impl Desk {
 
     /// Starts raftcheck, and gives it back once it is searching a spec of this `stem`.
     fn start_searching(&self, mut command: Command, stem: &str) -> Running {
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let running = Running(Some(child));
         let deadline = Instant::now() + Duration::from_secs(60);
         while !self.has(&format!("reports/latest/.{stem}.checkpoint.lock")) {
@@ -106,8 +116,12 @@ impl Desk {
 
     fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_raftcheck"));
-        command.current_dir(self.path()).args(args.split_whitespace());
-        command.env_remove("CLICOLOR_FORCE").env_remove("GITHUB_ACTIONS");
+        command
+            .current_dir(self.path())
+            .args(args.split_whitespace());
+        command
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("GITHUB_ACTIONS");
         command
     }
 
@@ -120,7 +134,11 @@ impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Self {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().unwrap(), stdout, stderr }
+        Self {
+            code: output.status.code().unwrap(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -133,18 +151,29 @@ impl Output {
 
     #[track_caller]
     fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "{text:?} is not in:\n{}", self.stdout);
+        assert!(
+            self.stdout.contains(text),
+            "{text:?} is not in:\n{}",
+            self.stdout
+        );
         self
     }
 
     #[track_caller]
     fn complains(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "{text:?} is not in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "{text:?} is not in:\n{}",
+            self.stderr
+        );
         self.exits(2)
     }
 
     fn results(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     #[track_caller]

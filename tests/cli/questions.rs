@@ -11,13 +11,19 @@ fn asking(table: &str, expression: &str) -> Desk {
 #[test]
 fn every_answer_is_the_same_with_reductions_as_without() {
     let questions = [
-        ("servers.all(s, s.commit <= s.last_index && size(s.log) == s.last_index)", true),
+        (
+            "servers.all(s, s.commit <= s.last_index && size(s.log) == s.last_index)",
+            true,
+        ),
         (
             "servers.all(a, servers.all(b, a.commit == 0 || b.commit == 0 || a.log[0].term == b.log[0].term))",
             true,
         ),
         ("servers.filter(s, s.role == 'leader').size() <= 1", false),
-        ("!(A.role == 'leader' && C.role == 'leader' && A.term < C.term)", false),
+        (
+            "!(A.role == 'leader' && C.role == 'leader' && A.term < C.term)",
+            false,
+        ),
         ("!(B.commit == 1 && A.last_index == 0)", false),
         ("servers[1].last_index <= servers[2].last_index", false),
         ("servers.map(s, s.last_index) != [0, 1, 0]", false),
@@ -43,10 +49,15 @@ fn every_answer_is_the_same_with_reductions_as_without() {
 #[test]
 fn a_reduction_is_off_only_where_an_expression_needs_that_and_the_verdict_says_so() {
     let check = |expression: &str, flags: &str| {
-        asking("invariants", expression).run(&format!("check a.toml --json {flags}")).result()
+        asking("invariants", expression)
+            .run(&format!("check a.toml --json {flags}"))
+            .result()
     };
     let closes = |result: &Value| {
-        result["reductions"].as_array().unwrap().contains(&json!("one-term-at-a-time"))
+        result["reductions"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("one-term-at-a-time"))
     };
     let ordered = check(
         "servers.all(s, s.log.all(e, e.term <= s.log[s.last_index - 1].term))",
@@ -59,7 +70,10 @@ fn a_reduction_is_off_only_where_an_expression_needs_that_and_the_verdict_says_s
     let named = check("A.commit <= 1", "");
     assert_eq!(
         (&named["notes"], closes(&named)),
-        (&json!(["`Mine` singles out A, so symmetry leaves A alone."]), true)
+        (
+            &json!(["`Mine` singles out A, so symmetry leaves A alone."]),
+            true
+        )
     );
     let forgotten = check("servers.all(s, s.role != 'leader' || s.vote == s.name)", "");
     assert!(
@@ -70,7 +84,10 @@ fn a_reduction_is_off_only_where_an_expression_needs_that_and_the_verdict_says_s
             && !closes(&forgotten)
     );
     let unbounded = "--set bounds.terms=unbounded --set cluster.servers=2";
-    assert_eq!(check("servers.all(s, s.log.all(e, e.term < 3))", unbounded)["verdict"], "violated");
+    assert_eq!(
+        check("servers.all(s, s.log.all(e, e.term < 3))", unbounded)["verdict"],
+        "violated"
+    );
     assert_eq!(
         check("servers.all(s, s.log.all(e, e.term < 9))", unbounded)["verdict"],
         "incomplete"
@@ -117,8 +134,14 @@ fn a_type_error_is_bad_input_even_where_no_state_would_reach_it() {
         ("A.name < B.name", "only numbers and terms have an order"),
         ("A.name.startsWith('A')", "`startsWith` cannot be called"),
         ("A.commit ==", "not valid CEL"),
-        (&format!("{}true{}", "servers.all(s, ".repeat(6), ")".repeat(6)), "at most 5"),
-        (&format!("{}true{}", "(".repeat(900), ")".repeat(900)), "not valid CEL"),
+        (
+            &format!("{}true{}", "servers.all(s, ".repeat(6), ")".repeat(6)),
+            "at most 5",
+        ),
+        (
+            &format!("{}true{}", "(".repeat(900), ")".repeat(900)),
+            "not valid CEL",
+        ),
     ];
     for (expression, cause) in cases {
         asking("goals", expression)
@@ -133,14 +156,21 @@ fn a_type_error_is_bad_input_even_where_no_state_would_reach_it() {
 fn exit_code(spec: &str) -> i32 {
     let [reduced, plain] =
         ["", "--no-reduce"].map(|flags| Desk::with(spec).run(&format!("check a.toml {flags}")));
-    assert_eq!(reduced.code, plain.code, "{}{}{}", reduced.stdout, plain.stdout, reduced.stderr);
+    assert_eq!(
+        reduced.code, plain.code,
+        "{}{}{}",
+        reduced.stdout, plain.stdout, reduced.stderr
+    );
     reduced.code
 }
 
 #[test]
 fn an_invariant_is_checked_whatever_properties_lists() {
     let spec = format!("properties = ['election-safety']\n{SMALL}invariants.never = 'false'");
-    Desk::with(spec).run("check a.toml").exits(1).says("violated: invariants");
+    Desk::with(spec)
+        .run("check a.toml")
+        .exits(1)
+        .says("violated: invariants");
 }
 
 #[test]
@@ -151,7 +181,10 @@ fn an_invariant_is_judged_only_inside_the_bounds() {
              invariants.alone = \"servers.filter(s, s.role == 'candidate').size() <= 1\""
         )
     };
-    assert_eq!([1, 2].map(|candidates| exit_code(&spec(candidates))), [0, 1]);
+    assert_eq!(
+        [1, 2].map(|candidates| exit_code(&spec(candidates))),
+        [0, 1]
+    );
 }
 
 #[test]
@@ -177,8 +210,14 @@ fn closing_terms_lets_no_server_pass_the_bound_on_candidates() {
         )
     };
     let codes = |question| [1, 2].map(|candidates| exit_code(&spec(candidates, question)));
-    assert_eq!(codes("expect.avoids = ['outdated-candidate-refused']"), [0, 1]);
-    assert_eq!(codes("expect.reaches = ['outdated-candidate-refused']"), [1, 0]);
+    assert_eq!(
+        codes("expect.avoids = ['outdated-candidate-refused']"),
+        [0, 1]
+    );
+    assert_eq!(
+        codes("expect.reaches = ['outdated-candidate-refused']"),
+        [1, 0]
+    );
 
     let fork = "cluster.servers = 3\nbounds = { terms = 2, entries = 1, candidates = 1 }\n\
         failures = { partition = [['A', 'B'], ['B', 'C']], crashes = false }\n\
@@ -188,7 +227,9 @@ fn closing_terms_lets_no_server_pass_the_bound_on_candidates() {
 
 #[test]
 fn a_server_may_have_any_name() {
-    for name in ["node-1", "leader", "10.0.0.1", "1", "in", "größe", "servers"] {
+    for name in [
+        "node-1", "leader", "10.0.0.1", "1", "in", "größe", "servers",
+    ] {
         let spec = |expression: String| {
             format!(
                 "cluster.servers = ['{name}', 'node-10']\nbounds = {{ terms = 1, entries = 1 }}\ninvariants.mine = \"{expression}\""
@@ -197,7 +238,11 @@ fn a_server_may_have_any_name() {
         let holds =
             format!("{name}.role != 'leader' || node-10.vote == '{name}' && {name}.commit <= 1");
         assert_eq!(exit_code(&spec(holds)), 0, "{name}");
-        assert_eq!(exit_code(&spec(format!("{name}.role != 'leader'"))), 1, "{name}");
+        assert_eq!(
+            exit_code(&spec(format!("{name}.role != 'leader'"))),
+            1,
+            "{name}"
+        );
         let by_name =
             format!("!servers.exists(s, s.name == '{name}' && s.role in ['leader', 'candidate'])");
         assert_eq!(exit_code(&spec(by_name)), 1, "{name}");

@@ -8,7 +8,8 @@ const TRACE: &str = "reports/latest/a.trace.json";
 
 fn figure_8() -> (Desk, Value) {
     let desk = Desk::with(FIGURE_8);
-    desk.run("check a.toml --fault commit-old-term-by-count --set bounds.terms=unbounded").exits(1);
+    desk.run("check a.toml --fault commit-old-term-by-count --set bounds.terms=unbounded")
+        .exits(1);
     std::fs::remove_file(desk.path().join("a.toml")).unwrap();
     let trace = serde_json::from_str(&desk.read(TRACE)).unwrap();
     (desk, trace)
@@ -40,7 +41,9 @@ fn a_message_that_was_never_sent_is_not_delivered() {
     let (desk, mut trace) = figure_8();
     trace["steps"].as_array_mut().unwrap().remove(0);
     desk.write("forged.json", trace.to_string());
-    desk.run("replay forged.json").exits(0).says("can no longer happen");
+    desk.run("replay forged.json")
+        .exits(0)
+        .says("can no longer happen");
 }
 
 #[test]
@@ -91,6 +94,7 @@ fn a_run_to_a_goal_says_what_it_breaks_on_the_way() {
     let result = desk.run("check a.toml --json").exits(0).result();
     assert_eq!(result["goals"][0]["breaks"]["property"], "invariants");
     assert!(
-        desk.read("reports/latest/a-goal.trace.html").contains("An invariant is broken at step")
+        desk.read("reports/latest/a-goal.trace.html")
+            .contains("An invariant is broken at step")
     );
 }

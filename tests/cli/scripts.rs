@@ -7,12 +7,18 @@ use crate::{Desk, FIGURE_8, SMALL};
 fn scripted(lines: &[&str], rest: &str) -> Desk {
     Desk::with(format!(
         "script = [\n{}]\n{rest}",
-        lines.iter().map(|line| format!("  {line:?},\n")).collect::<String>()
+        lines
+            .iter()
+            .map(|line| format!("  {line:?},\n"))
+            .collect::<String>()
     ))
 }
 
-const FIRST_TERM: [&str; 3] =
-    ["A wins an election with B", "a appends an entry.", "A replicates to B"];
+const FIRST_TERM: [&str; 3] = [
+    "A wins an election with B",
+    "a appends an entry.",
+    "A replicates to B",
+];
 
 #[test]
 fn the_search_starts_where_the_script_ends_on_either_engine() {
@@ -23,9 +29,11 @@ fn the_search_starts_where_the_script_ends_on_either_engine() {
         ),
     );
     let states = |flags: &str| {
-        desk.run(&format!("check a.toml --json --set bounds.candidates=1 {flags}"))
-            .exits(0)
-            .result()["states"]
+        desk.run(&format!(
+            "check a.toml --json --set bounds.candidates=1 {flags}"
+        ))
+        .exits(0)
+        .result()["states"]
             .clone()
     };
     assert_eq!(states("--no-reduce"), states("--engine stateright"));
@@ -45,7 +53,10 @@ fn the_search_starts_where_the_script_ends_on_either_engine() {
 #[test]
 fn a_counterexample_keeps_its_script_whole() {
     let lines = ["C times out", "A wins term 2 with B", "A appends an entry"];
-    let desk = scripted(&lines, &FIGURE_8.replace("terms = 4", "terms = 'unbounded'"));
+    let desk = scripted(
+        &lines,
+        &FIGURE_8.replace("terms = 4", "terms = 'unbounded'"),
+    );
     desk.run("check a.toml --fault commit-old-term-by-count")
         .exits(1)
         .says("    1. C times out and stands for term 1.")
@@ -64,14 +75,21 @@ fn a_step_that_cannot_happen_is_an_error_that_lists_what_can() {
         .run("check a.toml")
         .complains("none of these forms")
         .complains("\n  B times out and stands for term 1.");
-    scripted(&["A times out", "B times out"], &format!("{SMALL}bounds.candidates = 1"))
-        .run("check a.toml")
-        .complains("goes past one of the spec's [bounds]");
+    scripted(
+        &["A times out", "B times out"],
+        &format!("{SMALL}bounds.candidates = 1"),
+    )
+    .run("check a.toml")
+    .complains("goes past one of the spec's [bounds]");
 }
 
 #[test]
 fn a_false_assertion_shows_the_servers() {
-    let lines = [&FIRST_TERM[..], &["assert A.commit == 1", "assert B.commit == 1"]].concat();
+    let lines = [
+        &FIRST_TERM[..],
+        &["assert A.commit == 1", "assert B.commit == 1"],
+    ]
+    .concat();
     scripted(&lines, SMALL)
         .run("check a.toml")
         .complains("a.toml:6: script[4]: the assertion is false")
@@ -87,8 +105,12 @@ fn every_trace_can_be_saved_as_a_spec_that_takes_the_same_steps() {
     ] {
         let desk = Desk::with(spec);
         desk.run("check a.toml").exits(0);
-        desk.run("export reports/latest/a.trace.json --format spec --out b.toml").exits(0);
-        assert_eq!(desk.run("check b.toml --json").exits(0).result()["states"], json!(1));
+        desk.run("export reports/latest/a.trace.json --format spec --out b.toml")
+            .exits(0);
+        assert_eq!(
+            desk.run("check b.toml --json").exits(0).result()["states"],
+            json!(1)
+        );
         let steps = |name: &str| {
             serde_json::from_str::<serde_json::Value>(
                 &desk.read(&format!("reports/latest/{name}.trace.json")),

@@ -19,14 +19,17 @@ fn the_starter_spec_holds_and_nothing_is_overwritten() {
 #[test]
 fn a_variant_is_written_whole_or_not_at_all() {
     let desk = Desk::with("");
-    desk.run("init --variant mine --git https://example.com/raftcheck").exits(0);
+    desk.run("init --variant mine --git https://example.com/raftcheck")
+        .exits(0);
     assert!(
         desk.read("mine/Cargo.toml")
             .contains("raftcheck = { git = \"https://example.com/raftcheck\" }")
     );
-    desk.run("check mine/specs").complains("plain Raft has no parameters");
+    desk.run("check mine/specs")
+        .complains("plain Raft has no parameters");
     desk.write("theirs/README.md", "theirs");
-    desk.run("init --variant theirs").complains("already exists");
+    desk.run("init --variant theirs")
+        .complains("already exists");
     assert!(!desk.path().join("theirs/src").exists());
 }
 
@@ -44,15 +47,24 @@ fn itf_is_read_back_by_the_itf_crate() {
         action: String,
     }
     let desk = Desk::with(FIGURE_8);
-    let steps = desk.run("check a.toml --json --fault commit-old-term-by-count").result()["violation"]["steps"].take();
+    let steps = desk
+        .run("check a.toml --json --fault commit-old-term-by-count")
+        .result()["violation"]["steps"]
+        .take();
     let trace: itf::Trace<State> = itf::trace_from_str(
-        &desk.run("export reports/latest/a.trace.json --format itf").exits(0).stdout,
+        &desk
+            .run("export reports/latest/a.trace.json --format itf")
+            .exits(0)
+            .stdout,
     )
     .unwrap();
     assert_eq!(steps, trace.states.len() - 1);
     let last = &trace.states.last().unwrap().value;
     let leader = &last.action[..1];
-    assert_eq!((&*last.state[leader], last.log[leader][0].term), ("leader", 2));
+    assert_eq!(
+        (&*last.state[leader], last.log[leader][0].term),
+        ("leader", 2)
+    );
 }
 
 #[test]
@@ -60,12 +72,21 @@ fn diagrams_show_every_step_and_keep_a_title_as_text() {
     let desk = Desk::with(format!("title = \"x;\\nparticipant <b>\"\n{SMALL}"));
     desk.run("check a.toml --fault vote-not-durable").exits(1);
     let export = |format: &str| {
-        desk.run(&format!("export reports/latest/a.trace.json --format {format}")).exits(0).stdout
+        desk.run(&format!(
+            "export reports/latest/a.trace.json --format {format}"
+        ))
+        .exits(0)
+        .stdout
     };
     insta::assert_snapshot!(export("mermaid"));
     assert_eq!(
-        ["class=\"event\"", "class=\"arrow\"", "class=\"reign\"", "class=\"crash\""]
-            .map(|part| export("svg").matches(part).count()),
+        [
+            "class=\"event\"",
+            "class=\"arrow\"",
+            "class=\"reign\"",
+            "class=\"crash\""
+        ]
+        .map(|part| export("svg").matches(part).count()),
         [7, 4, 2, 1]
     );
 }
@@ -78,7 +99,11 @@ fn every_export_keeps_a_traces_loop_and_its_violation() {
     let first = saved["loops_from"].as_u64().unwrap();
     let detail = saved["violation"]["detail"].as_str().unwrap();
     let export = |format| {
-        desk.run(&format!("export o/split-votes.trace.json --format {format}")).exits(0).stdout
+        desk.run(&format!(
+            "export o/split-votes.trace.json --format {format}"
+        ))
+        .exits(0)
+        .stdout
     };
 
     let itf: itf::Trace<itf::Value> = serde_json::from_str(&export("itf")).unwrap();
@@ -89,16 +114,33 @@ fn every_export_keeps_a_traces_loop_and_its_violation() {
     );
 
     let mermaid = export("mermaid");
-    let (_, looped) = mermaid.split_once("\n    loop for ever, in ever higher terms\n").unwrap();
-    assert!(looped.lines().next().unwrap().contains(&format!(": {first}. ")));
+    let (_, looped) = mermaid
+        .split_once("\n    loop for ever, in ever higher terms\n")
+        .unwrap();
+    assert!(
+        looped
+            .lines()
+            .next()
+            .unwrap()
+            .contains(&format!(": {first}. "))
+    );
     assert!(looped.contains("\n    end\n    Note over a0,a2: split-votes-end is broken."));
 
     let svg = export("svg");
     let picture = roxmltree::Document::parse(&svg).unwrap();
-    let words: String =
-        picture.descendants().filter(|node| node.is_text()).flat_map(|node| node.text()).collect();
-    assert!(words.contains(&format!("And from step {first} again")), "{words}");
-    assert!(words.contains(&format!("split-votes-end is broken. {detail}")), "{words}");
+    let words: String = picture
+        .descendants()
+        .filter(|node| node.is_text())
+        .flat_map(|node| node.text())
+        .collect();
+    assert!(
+        words.contains(&format!("And from step {first} again")),
+        "{words}"
+    );
+    assert!(
+        words.contains(&format!("split-votes-end is broken. {detail}")),
+        "{words}"
+    );
 }
 
 #[test]
@@ -127,10 +169,16 @@ fn xml_and_mermaid_are_valid_whatever_the_text() {
 #[test]
 fn faults_are_listed_with_what_they_break() {
     let faults = Desk::with("").run("faults --json").exits(0).results();
-    let figure_8 = faults.iter().find(|fault| fault["name"] == "commit-old-term-by-count").unwrap();
+    let figure_8 = faults
+        .iter()
+        .find(|fault| fault["name"] == "commit-old-term-by-count")
+        .unwrap();
     assert_eq!(
         [&figure_8["breaks"], &figure_8["spec"]],
-        ["leader-completeness", "specs/faults/commit-old-term-by-count.toml"]
+        [
+            "leader-completeness",
+            "specs/faults/commit-old-term-by-count.toml"
+        ]
     );
 }
 
@@ -138,7 +186,10 @@ fn faults_are_listed_with_what_they_break() {
 fn editors_and_shells_get_their_help() {
     let desk = Desk::with("");
     let schema: Value = serde_json::from_str(&desk.run("schema").exits(0).stdout).unwrap();
-    assert_eq!(schema["$defs"]["Bounds"]["required"], serde_json::json!(["terms", "entries"]));
+    assert_eq!(
+        schema["$defs"]["Bounds"]["required"],
+        serde_json::json!(["terms", "entries"])
+    );
     assert!(schema["$defs"]["Protocol"]["properties"]["back-off"].is_object());
     desk.run("completions bash").exits(0).says("--baseline");
 }
@@ -147,8 +198,16 @@ fn editors_and_shells_get_their_help() {
 #[test]
 fn the_docs_name_every_key_property_and_milestone() {
     let schema: Value = serde_json::from_str(&Desk::with("").run("schema").stdout).unwrap();
-    let docs = [include_str!("../../docs/specs.md"), include_str!("../../docs/model.md")].concat();
-    let tables = schema["$defs"].as_object().unwrap().values().chain([&schema]);
+    let docs = [
+        include_str!("../../docs/specs.md"),
+        include_str!("../../docs/model.md"),
+    ]
+    .concat();
+    let tables = schema["$defs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .chain([&schema]);
     let keys = tables
         .filter_map(|table| table["properties"].as_object())
         .flat_map(|keys| keys.keys().map(String::as_str));

@@ -32,9 +32,17 @@ fn on_correct_raft() {
         raft(3, 2, 0, "bounds.candidates=1"),
         raft(2, 2, 2, "protocol.appends=any protocol.back-off=hint"),
         raft(2, 2, 1, "protocol.stale-requests=reject bounds.values=2"),
-        raft(3, 1, 2, "protocol.appends=whole-log bounds.tell-commit=false failures.crashes=false"),
+        raft(
+            3,
+            1,
+            2,
+            "protocol.appends=whole-log bounds.tell-commit=false failures.crashes=false",
+        ),
     ];
-    assert_eq!(counts.map(assert_all_agree), [112, 11_885, 35_769, 4_513, 21_709, 22_549, 56_705]);
+    assert_eq!(
+        counts.map(assert_all_agree),
+        [112, 11_885, 35_769, 4_513, 21_709, 22_549, 56_705]
+    );
 }
 
 #[test]
@@ -73,8 +81,11 @@ fn a_bug_behind_a_tie_break_on_ids_is_found() {
             [broken(&outcome), broken(&run(&raft, &options(&[])))],
             [Some("election-safety"); 2]
         );
-        saved_by_the_audit +=
-            outcome.abandoned.iter().filter(|gone| gone.reduction == Reduction::Symmetry).count();
+        saved_by_the_audit += outcome
+            .abandoned
+            .iter()
+            .filter(|gone| gone.reduction == Reduction::Symmetry)
+            .count();
     }
     assert!(saved_by_the_audit > 0);
 }

@@ -27,18 +27,38 @@ fn tightened(trace: &Trace) -> Spec {
     let mut spec = trace.spec.clone();
     let views = || trace.steps.iter().map(|step| &step.view);
     let most = |measure: fn(&View) -> usize| views().map(measure).max().unwrap_or(0) as u8;
-    let stood =
-        trace.steps.iter().filter(|step| matches!(step.view.role, Role::Candidate | Role::Leader));
+    let stood = trace
+        .steps
+        .iter()
+        .filter(|step| matches!(step.view.role, Role::Candidate | Role::Leader));
     let stood: HashSet<_> = stood.map(|step| (step.view.term, step.server)).collect();
-    let wipes = trace.steps.iter().filter(|step| step.cause.what == What::Wipe).count();
+    let wipes = trace
+        .steps
+        .iter()
+        .filter(|step| step.cause.what == What::Wipe)
+        .count();
     let bounds = &mut spec.bounds;
-    bounds.terms = Terms::UpTo(most(|view| numbering::number(view.term).into()).max(1).into());
+    bounds.terms = Terms::UpTo(
+        most(|view| numbering::number(view.term).into())
+            .max(1)
+            .into(),
+    );
     bounds.entries = most(|view| {
         view.log.compacted().count()
-            + view.log.entries.iter().filter(|entry| entry.config().is_none()).count()
+            + view
+                .log
+                .entries
+                .iter()
+                .filter(|entry| entry.config().is_none())
+                .count()
     });
-    bounds.candidates =
-        stood.iter().map(|(term, _)| term).counts().into_values().max().map(|most| most as u8);
+    bounds.candidates = stood
+        .iter()
+        .map(|(term, _)| term)
+        .counts()
+        .into_values()
+        .max()
+        .map(|most| most as u8);
     bounds.leases = most(|view| view.lease.map_or(1, |lease| lease.round.into())).max(1);
     bounds.wipes = bounds.wipes.min(wipes as u8);
     spec
@@ -49,12 +69,18 @@ fn a_violation_found_at_larger_bounds_is_found_at_the_least_that_hold_its_run() 
     let small = sized_specs().filter(|(spec, states)| {
         *states < 3_000
             && spec.bounds.walks.is_none()
-            && spec.expect.violates.is_some_and(|property| property.is_safety())
+            && spec
+                .expect
+                .violates
+                .is_some_and(|property| property.is_safety())
     });
     let pre_vote =
         "protocol.pre-vote=true protocol.faults=[prevote-clears-vote] failures.crashes=false";
     let mut compared = 0;
-    for mut spec in small.map(|(spec, _)| spec).chain([raft(3, 1, 0, pre_vote).spec]) {
+    for mut spec in small
+        .map(|(spec, _)| spec)
+        .chain([raft(3, 1, 0, pre_vote).spec])
+    {
         if let Terms::UpTo(terms) = &mut spec.bounds.terms {
             *terms += 1;
         }
@@ -63,7 +89,12 @@ fn a_violation_found_at_larger_bounds_is_found_at_the_least_that_hold_its_run() 
         let tight = tightened(&found);
         if tight.validate().is_ok() {
             let expected = found.violation.map(|violation| violation.property);
-            assert_eq!(verdict(&tight, &Options::default()), expected, "{}", tight.in_words());
+            assert_eq!(
+                verdict(&tight, &Options::default()),
+                expected,
+                "{}",
+                tight.in_words()
+            );
             compared += 1;
         }
     }
@@ -98,14 +129,19 @@ fn a_timeout_that_panics_in_the_top_term_is_found_with_terms_closed() {
 #[test]
 fn a_proposal_that_adds_no_entry_is_taken_with_a_full_log() {
     // A leader replaces its last entry by the next proposal.
-    let cluster =
-        tampered(raft(2, 1, 1, "bounds.values=2 properties=[leader-append-only]"), |step| {
+    let cluster = tampered(
+        raft(2, 1, 1, "bounds.values=2 properties=[leader-append-only]"),
+        |step| {
             if matches!(step.timer(), Some(Timer::Propose(_))) && step.after.log.entries.len() == 2
             {
                 step.after.log.entries.remove(0);
             }
-        });
-    assert_eq!(broken(&run(&cluster, &Options::default())), Some("leader-append-only"));
+        },
+    );
+    assert_eq!(
+        broken(&run(&cluster, &Options::default())),
+        Some("leader-append-only")
+    );
 }
 
 #[test]
@@ -137,6 +173,11 @@ fn a_safety_bug_just_past_a_budget_is_reported_as_such() {
             panic!("it must be violated")
         };
         assert_eq!(found.violation.property, "election-safety");
-        assert!(found.violation.detail.ends_with("This run goes past bounds.candidates."));
+        assert!(
+            found
+                .violation
+                .detail
+                .ends_with("This run goes past bounds.candidates.")
+        );
     }
 }

@@ -19,7 +19,13 @@ fn assert_same_states(terms: u16, entries: u8, more: &str) -> usize {
     let outcome = run(&cluster, &options(&[]));
     assert_eq!(broken(&outcome), None);
     let views = |nodes: &Vec<_>| {
-        format!("{:?}", nodes.iter().map(|node| cluster.view(node)).collect::<Vec<_>>())
+        format!(
+            "{:?}",
+            nodes
+                .iter()
+                .map(|node| cluster.view(node))
+                .collect::<Vec<_>>()
+        )
     };
     let ours: HashSet<String> = outcome.census.iter().map(views).collect();
 
@@ -40,7 +46,11 @@ fn assert_same_states(terms: u16, entries: u8, more: &str) -> usize {
     let theirs = recorded().into_iter().map(|state| {
         format!(
             "{:?}",
-            state.actor_states.iter().map(|server| actor.view(server)).collect::<Vec<_>>()
+            state
+                .actor_states
+                .iter()
+                .map(|server| actor.view(server))
+                .collect::<Vec<_>>()
         )
     });
 

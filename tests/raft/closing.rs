@@ -39,8 +39,16 @@ fn outcomes(raft: &Cluster, options: &Options) -> BTreeSet<Logs> {
     unjudged.judge.properties.clear();
     let outcome = run(&unjudged, options);
     assert_eq!(broken(&outcome), None);
-    let audit_must_fail = raft.spec.protocol.faults.contains(&Fault::StaleTermVoteCounted);
-    assert!(audit_must_fail || outcome.reductions == options.reductions, "{:?}", outcome.abandoned);
+    let audit_must_fail = raft
+        .spec
+        .protocol
+        .faults
+        .contains(&Fault::StaleTermVoteCounted);
+    assert!(
+        audit_must_fail || outcome.reductions == options.reductions,
+        "{:?}",
+        outcome.abandoned
+    );
     let logs = |servers: &Vec<_>| {
         servers
             .iter()
@@ -54,7 +62,10 @@ fn outcomes(raft: &Cluster, options: &Options) -> BTreeSet<Logs> {
 
 fn renumbered(outcomes: BTreeSet<Logs>) -> BTreeSet<Logs> {
     let by_rank = |logs: Logs| {
-        let terms = numbering::numbers_in(&logs).into_iter().unique().collect_vec();
+        let terms = numbering::numbers_in(&logs)
+            .into_iter()
+            .unique()
+            .collect_vec();
         let rank = |term: u16| terms.iter().filter(|&&other| other <= term).count() as u16;
         Renaming::terms(&(0..=20).map(rank).collect_vec()).of(&logs)
     };
@@ -62,9 +73,10 @@ fn renumbered(outcomes: BTreeSet<Logs>) -> BTreeSet<Logs> {
 }
 
 fn assert_closing_agrees(servers: u8, terms: u16, entries: u8, limits: &str) {
-    for (crashes, fault) in
-        iproduct!([true, false], CORE_FAULTS.map(Some).into_iter().chain([None]))
-    {
+    for (crashes, fault) in iproduct!(
+        [true, false],
+        CORE_FAULTS.map(Some).into_iter().chain([None])
+    ) {
         if !crashes && fault == Some(Fault::VoteNotDurable) {
             continue;
         }
@@ -79,13 +91,19 @@ fn assert_closing_agrees(servers: u8, terms: u16, entries: u8, limits: &str) {
         if fault == Some(Fault::StaleTermVoteCounted) {
             // Its audit fails, so both searches are the same one, and no unbounded search ends.
             let outcome = run(&bounded, &closed());
-            assert!(with || !outcome.reductions.contains(&Reduction::OneTermAtATime), "{case}");
+            assert!(
+                with || !outcome.reductions.contains(&Reduction::OneTermAtATime),
+                "{case}"
+            );
         }
         let reached = outcomes(&bounded, &open());
         assert!(outcomes(&bounded, &closed()) == reached, "{case}");
         if fault != Some(Fault::StaleTermVoteCounted) {
             let unbounded = outcomes(&raft(servers, "unbounded", entries, &case), &closed());
-            assert!(renumbered(reached).is_subset(&renumbered(unbounded)), "{case}");
+            assert!(
+                renumbered(reached).is_subset(&renumbered(unbounded)),
+                "{case}"
+            );
         }
     }
 }

@@ -41,24 +41,42 @@ pub fn sized_specs() -> impl Iterator<Item = (Spec, u64)> {
 #[test]
 fn each_fault_has_a_spec_and_each_property_a_spec_that_breaks_it() {
     let specs = fault_specs();
-    let faults: BTreeSet<Fault> =
-        specs.iter().flat_map(|spec| spec.protocol.faults.clone()).collect();
+    let faults: BTreeSet<Fault> = specs
+        .iter()
+        .flat_map(|spec| spec.protocol.faults.clone())
+        .collect();
     assert_eq!(faults.into_iter().collect_vec(), Fault::VARIANTS);
-    let broken: BTreeSet<Property> =
-        specs.iter().filter_map(|spec| spec.expect.violates).chain([Property::NoPanic]).collect();
+    let broken: BTreeSet<Property> = specs
+        .iter()
+        .filter_map(|spec| spec.expect.violates)
+        .chain([Property::NoPanic])
+        .collect();
     assert_eq!(broken.into_iter().collect_vec(), Property::VARIANTS);
 }
 
 /// With the fault, both with and without reductions. Then without the fault.
 fn assert_fault_is_the_cause(mut spec: Spec, unreduced: bool) {
     let expected = spec.expect.violates.map(|property| property.to_string());
-    assert_eq!(verdict(&spec, &Options::default()), expected, "{:?}", spec.title);
+    assert_eq!(
+        verdict(&spec, &Options::default()),
+        expected,
+        "{:?}",
+        spec.title
+    );
     if unreduced && spec.bounds.terms != Terms::Unbounded {
-        let options = Options { reductions: [].into(), ..Options::default() };
+        let options = Options {
+            reductions: [].into(),
+            ..Options::default()
+        };
         assert_eq!(verdict(&spec, &options), expected, "{:?}", spec.title);
     }
     if !std::mem::take(&mut spec.protocol.faults).is_empty() {
-        assert_eq!(verdict(&spec, &Options::default()), None, "{:?}", spec.title);
+        assert_eq!(
+            verdict(&spec, &Options::default()),
+            None,
+            "{:?}",
+            spec.title
+        );
     }
 }
 
@@ -85,13 +103,23 @@ fn a_depth_first_counterexample_is_shrunk_until_it_needs_every_step() {
         2,
         "protocol.faults=[commit-old-term-by-count] expect.violates=leader-completeness",
     );
-    let Verdict::Violated(found) =
-        run(&raft, &Options { order: Order::Dfs, threads: 1, ..Options::default() }).verdict
+    let Verdict::Violated(found) = run(
+        &raft,
+        &Options {
+            order: Order::Dfs,
+            threads: 1,
+            ..Options::default()
+        },
+    )
+    .verdict
     else {
         panic!("it must be violated")
     };
     let actions = found.run.actions().collect_vec();
-    assert_eq!(Run::replay(&raft, actions.iter().copied()).violation(&raft), Some(found.violation));
+    assert_eq!(
+        Run::replay(&raft, actions.iter().copied()).violation(&raft),
+        Some(found.violation)
+    );
     assert!(actions.len() < 40, "{} steps", actions.len());
     for fewer in actions.iter().copied().combinations(actions.len() - 1) {
         assert_eq!(Run::replay(&raft, fewer).violation(&raft), None);

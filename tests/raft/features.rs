@@ -17,17 +17,39 @@ const BRIEF: &str = "protocol.appends=whole-log bounds.candidates=1";
 
 #[test]
 fn the_joint_quorum_of_abc_and_cde() {
-    let raft = raft(5, 1, 0, "cluster.voters=[A,B,C] cluster.changes=[{voters=['C','D','E']}]");
-    let set = |names: &str| names.bytes().map(|name| ServerId(name - b'A')).collect::<ServerSet>();
-    let joint = Config { incoming: set("CDE"), ..Config::of(set("ABC")) };
-    for (servers, is_quorum) in [("ABD", false), ("ACD", true), ("CDE", false), ("ABDE", true)] {
+    let raft = raft(
+        5,
+        1,
+        0,
+        "cluster.voters=[A,B,C] cluster.changes=[{voters=['C','D','E']}]",
+    );
+    let set = |names: &str| {
+        names
+            .bytes()
+            .map(|name| ServerId(name - b'A'))
+            .collect::<ServerSet>()
+    };
+    let joint = Config {
+        incoming: set("CDE"),
+        ..Config::of(set("ABC"))
+    };
+    for (servers, is_quorum) in [
+        ("ABD", false),
+        ("ACD", true),
+        ("CDE", false),
+        ("ABDE", true),
+    ] {
         let votes = set(servers).iter().map(|server| (server, 1)).collect();
         assert_eq!(
             (raftcheck_raft::Rules::CORRECT.is_quorum)(&joint, None, &votes),
             is_quorum,
             "{servers}"
         );
-        assert_eq!(raft.judge.roster.can_elect(&joint, set(servers)), is_quorum, "{servers}");
+        assert_eq!(
+            raft.judge.roster.can_elect(&joint, set(servers)),
+            is_quorum,
+            "{servers}"
+        );
     }
 }
 
@@ -37,8 +59,16 @@ fn assert_agrees(raft: Cluster) {
     let closed_forms = |reductions: &[Reduction]| {
         let outcome = run(&raft, &options(reductions));
         assert_eq!(outcome.abandoned, []);
-        let close = |nodes: &Vec<_>| nodes.iter().map(|node| raft.close(node)).collect::<Vec<_>>();
-        (broken(&outcome).is_some(), outcome.census.iter().map(close).collect::<HashSet<_>>())
+        let close = |nodes: &Vec<_>| {
+            nodes
+                .iter()
+                .map(|node| raft.close(node))
+                .collect::<Vec<_>>()
+        };
+        (
+            broken(&outcome).is_some(),
+            outcome.census.iter().map(close).collect::<HashSet<_>>(),
+        )
     };
     let plain = closed_forms(&[]);
     assert!(closed_forms(&[Reduction::OneTermAtATime]) == plain);

@@ -74,9 +74,19 @@ const SWITCHES: [&str; 8] = [
 ];
 
 fn spec(settings: &str) -> Option<Spec> {
-    let settings = settings.split(';').map(str::trim).filter(|setting| !setting.is_empty());
+    let settings = settings
+        .split(';')
+        .map(str::trim)
+        .filter(|setting| !setting.is_empty());
     let overrides = Overrides::new(&settings.map(String::from).collect_vec(), &[]).unwrap();
-    load(&Source { name: "least".to_owned(), text: LEAST.to_owned() }, &overrides).ok()
+    load(
+        &Source {
+            name: "least".to_owned(),
+            text: LEAST.to_owned(),
+        },
+        &overrides,
+    )
+    .ok()
 }
 
 /// Numbers each distinct view, so that the states of different specs can be compared.
@@ -86,22 +96,36 @@ struct Views(HashMap<String, usize>);
 impl Views {
     /// The servers' views in every reachable state. `None` if the spec would fail the gate by itself.
     fn reachable(&mut self, spec: &Spec) -> Option<HashSet<Vec<usize>>> {
-        let system = raftcheck::protocol().build(spec.clone()).unwrap().cluster().clone();
+        let system = raftcheck::protocol()
+            .build(spec.clone())
+            .unwrap()
+            .cluster()
+            .clone();
         let opening = script::play(&system).ok()?;
         // Dropping idle messages leaves every combination of the actors' states as it is.
         let reductions = [Reduction::IdleMessages].into();
-        let options = Options { reductions, census: true, threads: 1, ..Options::default() };
+        let options = Options {
+            reductions,
+            census: true,
+            threads: 1,
+            ..Options::default()
+        };
         let outcome = check_from(&system, &opening, &options, &Control::default());
         let mut known = HashMap::new();
         let mut number = |state| {
             *known.entry(state).or_insert_with(|| {
                 let next = self.0.len();
-                *self.0.entry(format!("{:?}", system.view(state))).or_insert(next)
+                *self
+                    .0
+                    .entry(format!("{:?}", system.view(state)))
+                    .or_insert(next)
             })
         };
         let servers = spec.cluster.servers.0.len();
-        let states =
-            outcome.census.iter().map(|actors| actors[..servers].iter().map(&mut number).collect());
+        let states = outcome
+            .census
+            .iter()
+            .map(|actors| actors[..servers].iter().map(&mut number).collect());
         matches!(outcome.verdict, Verdict::Holds).then(|| states.collect())
     }
 }
@@ -112,7 +136,9 @@ fn a_change_that_the_gate_lets_pass_loses_no_state() {
     for start in STARTS {
         let old = spec(start).unwrap_or_else(|| panic!("{start} is no valid spec"));
         let mut views = Views::default();
-        let before = views.reachable(&old).unwrap_or_else(|| panic!("{start} does not hold"));
+        let before = views
+            .reachable(&old)
+            .unwrap_or_else(|| panic!("{start} does not hold"));
         let bounds = serde_json::to_value(&old.bounds).unwrap();
         let raised =
             COUNTS.map(|key| format!("bounds.{key}={}", bounds[key].as_u64().unwrap() + 1));
@@ -122,8 +148,13 @@ fn a_change_that_the_gate_lets_pass_loses_no_state() {
             else {
                 continue;
             };
-            let Some(after) = views.reachable(&new) else { continue };
-            assert!(before.is_subset(&after), "{change} loses states of: {start}");
+            let Some(after) = views.reachable(&new) else {
+                continue;
+            };
+            assert!(
+                before.is_subset(&after),
+                "{change} loses states of: {start}"
+            );
             if after.len() > before.len() {
                 adds_states.insert(change.split_once('=').unwrap().0.to_owned());
             }
@@ -131,11 +162,18 @@ fn a_change_that_the_gate_lets_pass_loses_no_state() {
     }
     // Each rule was tried where its key makes a difference.
     let switches = SWITCHES.map(|switch| switch.split_once('=').unwrap().0.to_owned());
-    let keys = COUNTS.map(|key| format!("bounds.{key}")).into_iter().chain(switches);
+    let keys = COUNTS
+        .map(|key| format!("bounds.{key}"))
+        .into_iter()
+        .chain(switches);
     let never_added = keys.filter(|key| !adds_states.contains(key)).collect_vec();
     assert_eq!(
         never_added,
-        ["bounds.unflushed", "bounds.tell-commit", "protocol.early-finish"],
+        [
+            "bounds.unflushed",
+            "bounds.tell-commit",
+            "protocol.early-finish"
+        ],
         "these have no rule"
     );
 }
@@ -151,9 +189,15 @@ fn the_changes_that_only_seem_to_add_runs_do_lose_states() {
     ] {
         let old = spec(start).unwrap();
         let new = spec(&format!("{start}; {change}")).unwrap();
-        assert!(!uncovered_keys(&old, &new).is_empty(), "the gate lets {change} pass");
+        assert!(
+            !uncovered_keys(&old, &new).is_empty(),
+            "the gate lets {change} pass"
+        );
         let mut views = Views::default();
         let before = views.reachable(&old).unwrap();
-        assert!(!before.is_subset(&views.reachable(&new).unwrap()), "{change} loses nothing");
+        assert!(
+            !before.is_subset(&views.reachable(&new).unwrap()),
+            "{change} loses nothing"
+        );
     }
 }

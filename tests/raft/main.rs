@@ -28,10 +28,22 @@ use raftcheck_spec::Spec;
 fn raft(servers: u8, terms: impl std::fmt::Display, entries: u8, more: &str) -> Cluster {
     let settings =
         format!("cluster.servers={servers} bounds.terms={terms} bounds.entries={entries} {more}");
-    let overrides =
-        Overrides::new(&settings.split_whitespace().map(String::from).collect::<Vec<_>>(), &[])
-            .unwrap();
-    let spec = load(&Source { name: settings, text: String::new() }, &overrides).unwrap();
+    let overrides = Overrides::new(
+        &settings
+            .split_whitespace()
+            .map(String::from)
+            .collect::<Vec<_>>(),
+        &[],
+    )
+    .unwrap();
+    let spec = load(
+        &Source {
+            name: settings,
+            text: String::new(),
+        },
+        &overrides,
+    )
+    .unwrap();
     raftcheck::protocol().build(spec).unwrap().cluster().clone()
 }
 
@@ -50,7 +62,14 @@ fn tampered(cluster: Cluster, tamper: Tamper) -> Cluster {
 /// How the search after the spec's script ends.
 fn search(spec: &Spec, options: &Options) -> SearchEnd {
     let model = raftcheck::protocol().build(spec.clone()).unwrap();
-    model.search(&model.opening().unwrap(), Default::default(), options, &Default::default()).ending
+    model
+        .search(
+            &model.opening().unwrap(),
+            Default::default(),
+            options,
+            &Default::default(),
+        )
+        .ending
 }
 
 /// The property that breaks after the spec's script, or `None` if all hold.

@@ -23,7 +23,13 @@ fn from_arbitrary_runs_over_several_terms() {
             opening.take(&raft, &actions[(draw >> 20) % actions.len()]);
         }
         open_terms.insert(
-            opening.world().actors.iter().map(|node| raft.term(node)).collect::<HashSet<_>>().len(),
+            opening
+                .world()
+                .actors
+                .iter()
+                .map(|node| raft.term(node))
+                .collect::<HashSet<_>>()
+                .len(),
         );
         let reached = |reductions: &[Reduction]| {
             let outcome = check_from(&raft, &opening, &options(reductions), &Control::default());
@@ -35,7 +41,10 @@ fn from_arbitrary_runs_over_several_terms() {
                 .collect();
             renamings(&raft, closed)
         };
-        assert!(reached(&Reduction::ALL) == reached(&[Reduction::IdleMessages]), "seed {seed}");
+        assert!(
+            reached(&Reduction::ALL) == reached(&[Reduction::IdleMessages]),
+            "seed {seed}"
+        );
     }
     assert!(
         open_terms.iter().any(|&terms| terms > 1),

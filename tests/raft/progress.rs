@@ -15,7 +15,12 @@ const CHAIN: &str = "properties=[leader-stability] protocol.stale-requests=rejec
 #[test]
 fn reductions_and_engines_agree_on_progress() {
     assert_all_agree(raft(3, 1, 1, PROGRESS));
-    assert_all_agree(raft(2, 2, 1, &format!("{PROGRESS} protocol.snapshots=true")));
+    assert_all_agree(raft(
+        2,
+        2,
+        1,
+        &format!("{PROGRESS} protocol.snapshots=true"),
+    ));
     assert_all_agree(raft(
         3,
         1,
@@ -24,7 +29,12 @@ fn reductions_and_engines_agree_on_progress() {
             "{PROGRESS} cluster.changes=[{{voters=['B','C']}}] protocol.appends=whole-log bounds.tell-commit=false"
         ),
     ));
-    assert_all_agree(raft(3, 1, 1, &format!("{PROGRESS} protocol.faults=[leader-never-resends]")));
+    assert_all_agree(raft(
+        3,
+        1,
+        1,
+        &format!("{PROGRESS} protocol.faults=[leader-never-resends]"),
+    ));
     let learner = "cluster.learners=[C] cluster.changes=[{add='C'}] protocol.membership=single-server bounds.tell-commit=false";
     assert_all_agree(raft(3, 1, 1, &format!("{PROGRESS} {learner}")));
 }
@@ -41,7 +51,10 @@ fn every_feature_recovers() {
         "cluster.voters=[A] cluster.changes=[{voters=['A','B']}] protocol.take-effect=on-apply protocol.apply=lagging",
     ] {
         assert_eq!(
-            verdict(&raft(2, 2, 1, &format!("{PROGRESS} {feature}")).spec, &Options::default()),
+            verdict(
+                &raft(2, 2, 1, &format!("{PROGRESS} {feature}")).spec,
+                &Options::default()
+            ),
             None,
             "{feature}"
         );
@@ -73,22 +86,35 @@ fn a_leader_that_needs_a_new_election_is_stuck() {
     let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.contains("under their leader A"), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.contains("under their leader A"),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
 fn all_can_be_stuck_though_any_two_recover() {
     // A leader serves only the follower that first holds one of its entries.
     let raft = crate::tampered(raft(3, 1, 0, PROGRESS), |step| {
-        let followers = step.after.leader_state().into_iter().flat_map(|office| &office.followers);
+        let followers = step
+            .after
+            .leader_state()
+            .into_iter()
+            .flat_map(|office| &office.followers);
         let holders = followers.filter(|(_, known)| known.matched > Index::ZERO);
         let holders: Vec<_> = holders.map(|(&id, _)| id).collect();
-        step.sent.retain(|(to, _)| holders.iter().all(|holder| holder == to));
+        step.sent
+            .retain(|(to, _)| holders.iter().all(|holder| holder == to));
     });
     let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.starts_with("If A, B and C "), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.starts_with("If A, B and C "),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
@@ -98,13 +124,23 @@ fn a_recovery_that_no_calm_run_finds_is_found() {
         let is_first =
             matches!(step.heard(), Some((_, Body::Append(append))) if append.last() == Index::ZERO);
         if is_first || step.before.urged {
-            (step.after, step.sent) = (Server { urged: true, ..step.before.clone() }, Vec::new());
+            (step.after, step.sent) = (
+                Server {
+                    urged: true,
+                    ..step.before.clone()
+                },
+                Vec::new(),
+            );
         }
     });
     let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert_eq!(found.run.steps.len(), 4, "it is stuck only once the heartbeat has arrived");
+    assert_eq!(
+        found.run.steps.len(),
+        4,
+        "it is stuck only once the heartbeat has arrived"
+    );
 }
 
 #[test]
@@ -117,7 +153,10 @@ fn stability_takes_both_pre_vote_and_stickiness() {
             &format!("{CHAIN} protocol.pre-vote={pre_vote} protocol.sticky-leader={sticky}"),
         )
         .spec;
-        assert_eq!(verdict(&spec, &Options::default()).as_deref(), Some("leader-stability"));
+        assert_eq!(
+            verdict(&spec, &Options::default()).as_deref(),
+            Some("leader-stability")
+        );
     }
     let removal =
         "cluster.changes=[{voters=['A','B']}] protocol.sticky-leader=true bounds.candidates=1";
@@ -127,11 +166,17 @@ fn stability_takes_both_pre_vote_and_stickiness() {
         0,
         &format!("properties=[leader-stability] protocol.stale-requests=reject {removal}"),
     );
-    assert_eq!(verdict(&sticky.spec, &Options::default()).as_deref(), Some("leader-stability"));
+    assert_eq!(
+        verdict(&sticky.spec, &Options::default()).as_deref(),
+        Some("leader-stability")
+    );
     let both = raft(3, 2, 0, &format!("{CHAIN} protocol.pre-vote=true protocol.sticky-leader=true bounds.candidates=1 failures.crashes=false")).spec;
     assert_eq!(
-        [Options::default(), options(&[raftcheck_engine::Reduction::IdleMessages])]
-            .map(|options| verdict(&both, &options)),
+        [
+            Options::default(),
+            options(&[raftcheck_engine::Reduction::IdleMessages])
+        ]
+        .map(|options| verdict(&both, &options)),
         [None, None]
     );
 }
@@ -166,13 +211,28 @@ fn stuck(spec: &raftcheck_spec::Spec) -> String {
 #[test]
 fn a_cluster_with_no_quorum_left_is_stuck() {
     for (servers, failure, words) in [
-        (4, "cluster.zones={east=['A','B'],west=['C','D']} failures.lost-zone=east", "by C and D,"),
-        (2, "cluster.zones={all=['A','B']} failures.lost-zone=all", "every server is lost"),
-        (4, "failures.partition=[['A','B'],['C','D']]", "by A and B, nor by C and D,"),
+        (
+            4,
+            "cluster.zones={east=['A','B'],west=['C','D']} failures.lost-zone=east",
+            "by C and D,",
+        ),
+        (
+            2,
+            "cluster.zones={all=['A','B']} failures.lost-zone=all",
+            "every server is lost",
+        ),
+        (
+            4,
+            "failures.partition=[['A','B'],['C','D']]",
+            "by A and B, nor by C and D,",
+        ),
         (2, "bounds.wipes=1", "The disk of "),
     ] {
         let detail = stuck(&raft(servers, 1, 1, &format!("{PROGRESS} {failure}")).spec);
-        assert!(detail.starts_with("No quorum is left") && detail.contains(words), "{detail}");
+        assert!(
+            detail.starts_with("No quorum is left") && detail.contains(words),
+            "{detail}"
+        );
     }
 }
 
@@ -180,7 +240,10 @@ fn a_cluster_with_no_quorum_left_is_stuck() {
 fn a_quorum_is_left_where_only_a_hub_or_only_the_new_voters_can_commit() {
     let hub = "failures.partition=[['A','B'],['A','C'],['A','D']] failures.crashes=false";
     assert_eq!(
-        verdict(&raft(4, 1, 0, &format!("{PROGRESS} {hub}")).spec, &Options::default()),
+        verdict(
+            &raft(4, 1, 0, &format!("{PROGRESS} {hub}")).spec,
+            &Options::default()
+        ),
         None
     );
 
@@ -200,7 +263,12 @@ fn a_quorum_is_left_where_only_a_hub_or_only_the_new_voters_can_commit() {
 #[test]
 fn a_server_that_is_wrong_about_its_configuration_does_not_excuse_itself() {
     // Each takes the learner C for a voter, and so A alone waits for a quorum that it does not need.
-    let cluster = raft(3, 1, 0, &format!("{PROGRESS} cluster.voters=[A] cluster.learners=[C]"));
+    let cluster = raft(
+        3,
+        1,
+        0,
+        &format!("{PROGRESS} cluster.voters=[A] cluster.learners=[C]"),
+    );
     assert_eq!(broken(&run(&cluster, &Options::default())), None);
     let cluster = crate::edited(cluster, |faulty| {
         faulty.raft.rules.config_in_force = |raft, _| Config::of(raft.plan.initial.members());
@@ -208,7 +276,11 @@ fn a_server_that_is_wrong_about_its_configuration_does_not_excuse_itself() {
     let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.starts_with("If B and C survive"), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.starts_with("If B and C survive"),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
@@ -220,26 +292,43 @@ fn a_snapshot_that_is_wrong_about_its_configuration_does_not_excuse_its_server()
     let cluster = crate::edited(cluster, |faulty| {
         faulty.raft.rules.snapshot_at = |raft, server, last| {
             let mut snapshot = (Rules::CORRECT.snapshot_at)(raft, server, last);
-            snapshot.config = Config { changes: 1, ..Config::of(snapshot.config.members()) };
+            snapshot.config = Config {
+                changes: 1,
+                ..Config::of(snapshot.config.members())
+            };
             snapshot
         };
     });
     let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.starts_with("If A survives"), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.starts_with("If A survives"),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
 #[ignore = "a recovery search takes seconds to give up, so it runs nightly"]
 fn a_recovery_search_that_gives_up_is_no_violation() {
     // Nothing ever commits, and three candidates have too many ways to find that out.
-    let cluster =
-        raft(5, 1, 0, "properties=[progress] cluster.election-quorum=2 cluster.commit-quorum=5");
-    let cluster =
-        crate::edited(cluster, |faulty| faulty.raft.rules.commits_by_count = |_, _| false);
+    let cluster = raft(
+        5,
+        1,
+        0,
+        "properties=[progress] cluster.election-quorum=2 cluster.commit-quorum=5",
+    );
+    let cluster = crate::edited(cluster, |faulty| {
+        faulty.raft.rules.commits_by_count = |_, _| false
+    });
     let model = Model::new(raftcheck::protocol().identity, cluster);
-    let searched = model.search(&[], Default::default(), &Options::default(), &Default::default());
+    let searched = model.search(
+        &[],
+        Default::default(),
+        &Options::default(),
+        &Default::default(),
+    );
     assert!(matches!(searched.ending, SearchEnd::Undecided(why) if why.contains("gave up")));
 }
 
@@ -257,7 +346,11 @@ fn the_new_voters_must_go_on_without_a_quorum_of_the_old_ones() {
     let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
         panic!("it must be violated")
     };
-    assert!(found.violation.detail.starts_with("If A survives"), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.starts_with("If A survives"),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
@@ -269,7 +362,13 @@ fn correct_raft_recovers_from_every_kind_of_change() {
         "cluster.changes=[{remove='A'},{remove='B'}] protocol.membership=single-server bounds.entries=1",
         "cluster.voters=[A] cluster.changes=[{voters=['A','B']},{voters=['A','B','C']}] protocol.take-effect=on-apply",
     ] {
-        let spec = raft(3, 2, 0, &format!("{PROGRESS} protocol.appends=whole-log {change}")).spec;
+        let spec = raft(
+            3,
+            2,
+            0,
+            &format!("{PROGRESS} protocol.appends=whole-log {change}"),
+        )
+        .spec;
         assert_eq!(verdict(&spec, &Options::default()), None, "{change}");
     }
 }

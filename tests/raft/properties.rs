@@ -12,14 +12,23 @@ use crate::twins::{broken, run};
 /// `property` holds, and with `tamper` breaks in these words.
 #[track_caller]
 fn assert_breaks(property: &str, more: &str, words: &str, tamper: Tamper) {
-    let raft = raft(2, 2, 2, &format!("properties=[{property}] protocol.appends=whole-log {more}"));
+    let raft = raft(
+        2,
+        2,
+        2,
+        &format!("properties=[{property}] protocol.appends=whole-log {more}"),
+    );
     assert_eq!(broken(&run(&raft, &Options::default())), None);
     let raft = crate::tampered(raft, tamper);
     let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
         panic!("it must be violated")
     };
     assert_eq!(found.violation.property, property);
-    assert!(found.violation.detail.contains(words), "{}", found.violation.detail);
+    assert!(
+        found.violation.detail.contains(words),
+        "{}",
+        found.violation.detail
+    );
 }
 
 #[test]
@@ -64,7 +73,12 @@ fn a_commit_index_past_the_log() {
 
 #[test]
 fn a_removed_leader_that_counts_itself() {
-    let raft = raft(3, 1, 0, "cluster.changes=[{voters=['B','C']}] properties=[only-voters-count]");
+    let raft = raft(
+        3,
+        1,
+        0,
+        "cluster.changes=[{voters=['B','C']}] properties=[only-voters-count]",
+    );
     let raft = crate::edited(raft, |faulty| {
         faulty.raft.rules.is_quorum = |config, size, votes| {
             if config.is_joint() {
@@ -74,22 +88,37 @@ fn a_removed_leader_that_counts_itself() {
             }
         }
     });
-    assert_eq!(broken(&run(&raft, &Options::default())), Some("only-voters-count"));
+    assert_eq!(
+        broken(&run(&raft, &Options::default())),
+        Some("only-voters-count")
+    );
 }
 
 #[test]
 fn a_failed_assertion_in_a_handler() {
     let plain = raft(3, 2, 1, "");
     let raft = crate::tampered(plain, |OpenStep { after, .. }| {
-        assert!(after.commit == Index::ZERO, "committed in term {}", after.term)
+        assert!(
+            after.commit == Index::ZERO,
+            "committed in term {}",
+            after.term
+        )
     });
     let outcome = run(&raft, &Options::default());
-    assert_eq!((broken(&outcome), &outcome.abandoned[..]), (Some("no-panic"), &[][..]));
+    assert_eq!(
+        (broken(&outcome), &outcome.abandoned[..]),
+        (Some("no-panic"), &[][..])
+    );
 }
 
 #[test]
 fn a_state_machine_that_runs_a_request_again_and_does_not_count_it() {
-    let raft = raft(1, 1, 2, "properties=[at-most-once] bounds.writes=1 clients.commands=[add]");
+    let raft = raft(
+        1,
+        1,
+        2,
+        "properties=[at-most-once] bounds.writes=1 clients.commands=[add]",
+    );
     assert_eq!(broken(&run(&raft, &Options::default())), None);
     let raft = crate::edited(raft, |faulty| {
         faulty.raft.rules.apply = |machine, payload| {
@@ -99,5 +128,8 @@ fn a_state_machine_that_runs_a_request_again_and_does_not_count_it() {
             outcome
         }
     });
-    assert_eq!(broken(&run(&raft, &Options::default())), Some("at-most-once"));
+    assert_eq!(
+        broken(&run(&raft, &Options::default())),
+        Some("at-most-once")
+    );
 }

@@ -47,14 +47,24 @@ fn draw(rng: &mut Rng) -> Option<Spec> {
         rng.u8(0..=2)
     );
     let features = FEATURES.into_iter().filter(|_| rng.u8(..7) == 0);
-    let settings: Vec<String> =
-        features.chain([&*size]).flat_map(str::split_whitespace).map(String::from).collect();
-    let source = Source { name: settings.join(" "), text: String::new() };
+    let settings: Vec<String> = features
+        .chain([&*size])
+        .flat_map(str::split_whitespace)
+        .map(String::from)
+        .collect();
+    let source = Source {
+        name: settings.join(" "),
+        text: String::new(),
+    };
     let mut spec = load(&source, &Overrides::new(&settings, &[]).unwrap()).ok()?;
     spec.validate().ok()?;
-    let faults = Fault::VARIANTS.iter().filter(|fault| fault.missing_feature(&spec).is_none());
+    let faults = Fault::VARIANTS
+        .iter()
+        .filter(|fault| fault.missing_feature(&spec).is_none());
     let fault = rng.choice(faults.copied().collect::<Vec<_>>());
-    spec.protocol.faults.extend(fault.filter(|_| rng.u8(..5) > 0));
+    spec.protocol
+        .faults
+        .extend(fault.filter(|_| rng.u8(..5) > 0));
     Some(spec)
 }
 
@@ -69,7 +79,10 @@ fn compare(cluster: &Cluster, limit: usize) -> Option<bool> {
     match (&outcome.verdict, twin.violation) {
         (Verdict::Violated(_), Some(_)) => {}
         (Verdict::Violated(found), None) => {
-            assert!(may_see_more && found.violation.detail.contains("goes past"), "{words}");
+            assert!(
+                may_see_more && found.violation.detail.contains("goes past"),
+                "{words}"
+            );
         }
         (Verdict::Holds, None) => {
             let closed_forms = |census: Vec<Vec<Node>>| -> HashSet<_> {
@@ -80,7 +93,10 @@ fn compare(cluster: &Cluster, limit: usize) -> Option<bool> {
             let reached = closed_forms(outcome.census);
             let real = closed_forms(twin.census.into_iter().collect());
             assert!(reached.is_superset(&real), "a state was lost: {words}");
-            assert!(may_see_more || reached == real, "a state was invented: {words}");
+            assert!(
+                may_see_more || reached == real,
+                "a state was invented: {words}"
+            );
         }
         _ => panic!("the reduced search has missed the verdict: {words}"),
     }
@@ -88,9 +104,13 @@ fn compare(cluster: &Cluster, limit: usize) -> Option<bool> {
 }
 
 fn assert_all_agree(seeds: std::ops::Range<u64>, limit: usize) {
-    let specs = seeds.clone().filter_map(|seed| draw(&mut Rng::with_seed(seed)));
+    let specs = seeds
+        .clone()
+        .filter_map(|seed| draw(&mut Rng::with_seed(seed)));
     let models = specs.filter_map(|spec| raftcheck::protocol().build(spec).ok());
-    let verdicts: Vec<bool> = models.filter_map(|model| compare(model.cluster(), limit)).collect();
+    let verdicts: Vec<bool> = models
+        .filter_map(|model| compare(model.cluster(), limit))
+        .collect();
     let violated = verdicts.iter().filter(|&&is_violated| is_violated).count();
     let enough = seeds.count() / 25;
     assert!(

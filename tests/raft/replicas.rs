@@ -24,12 +24,22 @@ fn with_one_faulty(fault: Fault) -> Cluster {
 #[test]
 fn a_fault_on_one_server_is_found_there() {
     let cluster = with_one_faulty(Fault::VoteNotDurable);
-    assert_eq!(cluster.symmetry(), [vec![ServerId(0), ServerId(1)], vec![ServerId(2)]]);
+    assert_eq!(
+        cluster.symmetry(),
+        [vec![ServerId(0), ServerId(1)], vec![ServerId(2)]]
+    );
     let outcome = run(&cluster, &Options::default());
-    let Verdict::Violated(found) = outcome.verdict else { panic!("it must be violated") };
-    let restarts =
-        found.run.actions().filter(|action| cluster.cause(&action.input).what == What::Restart);
-    assert_eq!(restarts.map(|action| action.actor).collect::<Vec<_>>(), [ServerId(2)]);
+    let Verdict::Violated(found) = outcome.verdict else {
+        panic!("it must be violated")
+    };
+    let restarts = found
+        .run
+        .actions()
+        .filter(|action| cluster.cause(&action.input).what == What::Restart);
+    assert_eq!(
+        restarts.map(|action| action.actor).collect::<Vec<_>>(),
+        [ServerId(2)]
+    );
     assert_all_agree(cluster);
 }
 
@@ -39,7 +49,10 @@ struct Brittle(Raft, &'static str);
 
 impl Brittle {
     fn enter(&self, method: &str, server: &Server) {
-        assert!(self.1 != method || !server.is_leader(), "{method} is broken");
+        assert!(
+            self.1 != method || !server.is_leader(),
+            "{method} is broken"
+        );
     }
 }
 
@@ -94,7 +107,10 @@ fn a_panic_outside_a_handler_is_a_violation_with_a_trace() {
         };
         assert_eq!(found.violation.property, "no-panic");
         assert!(
-            found.violation.detail.contains(&format!("{method} is broken")),
+            found
+                .violation
+                .detail
+                .contains(&format!("{method} is broken")),
             "{}",
             found.violation.detail
         );

@@ -9,7 +9,12 @@ use crate::raft;
 use crate::twins::run;
 
 fn walk(raft: &Cluster, seed: u64, threads: usize, walks: u64) -> SearchOutcome<Cluster> {
-    let options = Options { seed, threads, walks: Some(walks), ..Options::default() };
+    let options = Options {
+        seed,
+        threads,
+        walks: Some(walks),
+        ..Options::default()
+    };
     simulate(raft, &Run::new(raft), &options, &Control::default())
 }
 
@@ -28,7 +33,11 @@ fn ten_seeds_find_figure_8_on_five_servers() {
         let Verdict::Violated(found) = walk(&figure_8(), seed, 2, 50_000).verdict else {
             panic!("seed {seed} missed it")
         };
-        assert!(found.run.steps.len() < 60, "{} steps", found.run.steps.len());
+        assert!(
+            found.run.steps.len() < 60,
+            "{} steps",
+            found.run.steps.len()
+        );
         assert_eq!(
             Run::replay(&figure_8(), found.run.actions()).violation(&figure_8()),
             Some(found.violation)
@@ -39,8 +48,12 @@ fn ten_seeds_find_figure_8_on_five_servers() {
 #[test]
 fn a_seed_finds_the_same_on_any_number_of_threads() {
     let finding = |(seed, threads)| {
-        let SearchOutcome { verdict: Verdict::Violated(found), counts, walks, .. } =
-            walk(&figure_8(), seed, threads, 50_000)
+        let SearchOutcome {
+            verdict: Verdict::Violated(found),
+            counts,
+            walks,
+            ..
+        } = walk(&figure_8(), seed, threads, 50_000)
         else {
             panic!("missed")
         };

@@ -22,8 +22,16 @@ impl Members {
         let ids = |set: &BTreeSet<u64>| set.iter().map(|id| id + 1).collect();
         let is_joint = !self.incoming.is_empty();
         ConfState {
-            voters: ids(if is_joint { &self.incoming } else { &self.voters }),
-            voters_outgoing: if is_joint { ids(&self.voters) } else { Vec::new() },
+            voters: ids(if is_joint {
+                &self.incoming
+            } else {
+                &self.voters
+            }),
+            voters_outgoing: if is_joint {
+                ids(&self.voters)
+            } else {
+                Vec::new()
+            },
             learners: ids(&(&self.learners - &self.voters)),
             learners_next: ids(&(&self.learners & &self.voters)),
             ..ConfState::default()
@@ -34,17 +42,25 @@ impl Members {
     pub fn change_to(&self, next: &Self) -> ConfChangeV2 {
         let mut change = ConfChangeV2::default();
         if self.incoming.is_empty() {
-            let voters = if next.incoming.is_empty() { &next.voters } else { &next.incoming };
+            let voters = if next.incoming.is_empty() {
+                &next.voters
+            } else {
+                &next.incoming
+            };
             let kinds = [
                 (ConfChangeType::AddNode, voters - &self.voters),
-                (ConfChangeType::AddLearnerNode, &next.learners - &self.learners),
+                (
+                    ConfChangeType::AddLearnerNode,
+                    &next.learners - &self.learners,
+                ),
                 (
                     ConfChangeType::RemoveNode,
                     &(&self.voters | &self.learners) - &(voters | &next.learners),
                 ),
             ];
-            for (change_type, id) in
-                kinds.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id)))
+            for (change_type, id) in kinds
+                .into_iter()
+                .flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id)))
             {
                 change.changes.push(ConfChangeSingle {
                     change_type,
@@ -91,8 +107,12 @@ impl From<&Entry> for Record {
 impl Record {
     /// raft-rs reads no more of a configuration entry than its type.
     pub fn entry(&self, index: u64) -> Entry {
-        let entry =
-            Entry { term: self.term, index, data: self.data.clone().into(), ..Entry::default() };
+        let entry = Entry {
+            term: self.term,
+            index,
+            data: self.data.clone().into(),
+            ..Entry::default()
+        };
         match &self.config {
             Some(members) => Entry {
                 entry_type: EntryType::EntryConfChangeV2,
@@ -128,9 +148,15 @@ impl Disk {
 
     /// The snapshot that stands for all of `log`.
     pub fn snapshot_of(&self, log: &[Record]) -> Snapshot {
-        let mut snapshot = Snapshot { data: to_bytes(&log).into(), ..Snapshot::default() };
-        let members =
-            log.iter().rev().find_map(|record| record.config.as_ref()).unwrap_or(&self.first);
+        let mut snapshot = Snapshot {
+            data: to_bytes(&log).into(),
+            ..Snapshot::default()
+        };
+        let members = log
+            .iter()
+            .rev()
+            .find_map(|record| record.config.as_ref())
+            .unwrap_or(&self.first);
         let about = snapshot.mut_metadata();
         (about.index, about.term) = (log.len() as u64, log.last().map_or(0, |last| last.term));
         about.set_conf_state(members.conf_state());
@@ -140,7 +166,10 @@ impl Disk {
 
 impl Storage for Disk {
     fn initial_state(&self) -> raft::Result<RaftState> {
-        Ok(RaftState::new(self.hard.clone(), self.members_at(self.compacted).conf_state()))
+        Ok(RaftState::new(
+            self.hard.clone(),
+            self.members_at(self.compacted).conf_state(),
+        ))
     }
 
     fn entries(
@@ -153,8 +182,9 @@ impl Storage for Disk {
         if low <= self.compacted {
             return Err(StorageError::Compacted.into());
         }
-        let mut entries =
-            (low..high).map(|index| self.log[index as usize - 1].entry(index)).collect();
+        let mut entries = (low..high)
+            .map(|index| self.log[index as usize - 1].entry(index))
+            .collect();
         raft::util::limit_size(&mut entries, max_size.into());
         Ok(entries)
     }

@@ -55,9 +55,10 @@ impl Body {
         match msg_type {
             MessageType::MsgSnapshot => message.set_snapshot(disk.snapshot_of(&self.log)),
             MessageType::MsgReadIndex | MessageType::MsgReadIndexResp => {
-                message
-                    .entries
-                    .push(Entry { data: std::mem::take(&mut message.context), ..Entry::default() });
+                message.entries.push(Entry {
+                    data: std::mem::take(&mut message.context),
+                    ..Entry::default()
+                });
             }
             _ => {
                 message.entries = (index + 1..)
@@ -95,9 +96,17 @@ pub fn letter(message: &Message, own_term: u64) -> Letter {
     } = message;
     let other = |name: &str| json!({ "kind": "other", "name": name });
     let is_read = matches!(msg_type, MsgReadIndex | MsgReadIndexResp);
-    let read = Context::parse(if is_read { &message.entries[0].data } else { &message.context });
-    let of_read =
-        |what: &str| other(&format!("{what} of read {}", read.as_ref().map_or(0, |read| read.0)));
+    let read = Context::parse(if is_read {
+        &message.entries[0].data
+    } else {
+        &message.context
+    });
+    let of_read = |what: &str| {
+        other(&format!(
+            "{what} of read {}",
+            read.as_ref().map_or(0, |read| read.0)
+        ))
+    };
     let about = match msg_type {
         MsgRequestVote => json!({ "kind": "vote-request" }),
         MsgRequestVoteResponse => json!({ "kind": "vote-reply", "granted": !reject }),
@@ -118,8 +127,11 @@ pub fn letter(message: &Message, own_term: u64) -> Letter {
         _ => other(&format!("{msg_type:?}")),
     };
     // A follower's commit index goes only into `Progress::committed_index`, which nothing here reads.
-    let commit =
-        if matches!(msg_type, MsgAppendResponse | MsgHeartbeatResponse) { 0 } else { commit };
+    let commit = if matches!(msg_type, MsgAppendResponse | MsgHeartbeatResponse) {
+        0
+    } else {
+        commit
+    };
     let log = match msg_type {
         MsgSnapshot => {
             serde_json::from_slice(&message.get_snapshot().data).expect("a snapshot of our own")
@@ -128,6 +140,17 @@ pub fn letter(message: &Message, own_term: u64) -> Letter {
         _ => message.entries.iter().map(Record::from).collect(),
     };
     let numbers = [term, log_term, index, commit, commit_term, reject_hint];
-    let body = Body { kind: msg_type.value(), numbers, reject, read, log };
-    Letter { to: to - 1, term: if term == 0 { own_term } else { term }, about, body }
+    let body = Body {
+        kind: msg_type.value(),
+        numbers,
+        reject,
+        read,
+        log,
+    };
+    Letter {
+        to: to - 1,
+        term: if term == 0 { own_term } else { term },
+        about,
+        body,
+    }
 }

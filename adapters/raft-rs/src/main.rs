@@ -20,7 +20,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Request {
-    Start { id: u64, config: Members, options: Options, history: Vec<Cue> },
+    Start {
+        id: u64,
+        config: Members,
+        options: Options,
+        history: Vec<Cue>,
+    },
     Input(Cue),
 }
 
@@ -65,7 +70,12 @@ fn main() -> io::Result<()> {
 
 fn answer(in_hand: &mut Option<Server>, request: Request) -> serde_json::Result<Vec<u8>> {
     let server = match request {
-        Request::Start { id, config, options, history } => {
+        Request::Start {
+            id,
+            config,
+            options,
+            history,
+        } => {
             let server = in_hand.insert(Server::new(id, config, options));
             history.into_iter().for_each(|cue| server.take(cue));
             server

@@ -83,7 +83,12 @@ impl Server {
     pub fn new(id: u64, first: Members, options: Options) -> Self {
         Self::boot(
             id + 1,
-            Disk { first, hard: HardState::default(), log: Vec::new(), compacted: 0 },
+            Disk {
+                first,
+                hard: HardState::default(),
+                log: Vec::new(),
+                compacted: 0,
+            },
             options,
         )
     }
@@ -95,8 +100,12 @@ impl Server {
             max_size_per_msg: raft::NO_LIMIT,
             ..Config::new(id)
         };
-        let node = RawNode::new(&config, disk, &slog::Logger::root(slog::Discard, slog::o!()))
-            .expect("a valid configuration");
+        let node = RawNode::new(
+            &config,
+            disk,
+            &slog::Logger::root(slog::Discard, slog::o!()),
+        )
+        .expect("a valid configuration");
         Self {
             node,
             options,
@@ -114,7 +123,9 @@ impl Server {
         let id = self.node.raft.id;
         match cue {
             Cue::Message { from, body } => {
-                _ = self.node.step(body.message(from + 1, id, self.node.store()))
+                _ = self
+                    .node
+                    .step(body.message(from + 1, id, self.node.store()))
             }
             // A tick starts no campaign on a server that is no voter.
             Cue::ElectionTimeout if self.node.raft.promotable() => _ = self.node.campaign(),
@@ -130,7 +141,9 @@ impl Server {
                 ..to
             }),
             Cue::FinishChange => {
-                let Members { incoming, learners, .. } = self.latest().clone();
+                let Members {
+                    incoming, learners, ..
+                } = self.latest().clone();
                 self.propose_members(&Members {
                     voters: incoming,
                     incoming: BTreeSet::new(),
@@ -138,11 +151,15 @@ impl Server {
                 })
             }
             Cue::Compact { index } => self.node.mut_store().compacted = index,
-            Cue::Read { id } if self.asked.insert(id) => {
-                self.node.read_index(to_bytes(&Context(id, format!("@{}", self.node.raft.id - 1))))
-            }
+            Cue::Read { id } if self.asked.insert(id) => self.node.read_index(to_bytes(&Context(
+                id,
+                format!("@{}", self.node.raft.id - 1),
+            ))),
             Cue::Restart => {
-                let disk = self.durable.take().unwrap_or_else(|| self.node.store().clone());
+                let disk = self
+                    .durable
+                    .take()
+                    .unwrap_or_else(|| self.node.store().clone());
                 *self = Self {
                     asked: std::mem::take(&mut self.asked),
                     ..Self::boot(id, disk, self.options)
@@ -158,7 +175,10 @@ impl Server {
             Cue::ElectionTimeout | Cue::Read { .. } => {}
         }
         let sends_early = self.options.misuse == Some(Misuse::SendBeforePersisting);
-        let stored = self.durable.take().or_else(|| sends_early.then(|| self.node.store().clone()));
+        let stored = self
+            .durable
+            .take()
+            .or_else(|| sends_early.then(|| self.node.store().clone()));
         self.settle();
         // Sending each heartbeat as soon as it can be sent saves the states in which it has not been.
         if !self.sent.is_empty() {
@@ -176,7 +196,9 @@ impl Server {
     /// raft-rs would turn a change that comes too early into an empty entry.
     fn propose_members(&mut self, next: &Members) {
         if !self.node.raft.has_pending_conf() {
-            _ = self.node.propose_conf_change(to_bytes(next), self.latest().change_to(next));
+            _ = self
+                .node
+                .propose_conf_change(to_bytes(next), self.latest().change_to(next));
         }
     }
 
@@ -207,7 +229,9 @@ impl Server {
             self.sent.extend(ready.take_persisted_messages());
             for read in ready.take_read_states() {
                 self.waiting.insert(
-                    Context::parse(&read.request_ctx).expect("a read of our own").0,
+                    Context::parse(&read.request_ctx)
+                        .expect("a read of our own")
+                        .0,
                     read.index,
                 );
             }
@@ -221,15 +245,24 @@ impl Server {
             self.node.advance_apply();
         }
         let applied = self.node.raft.raft_log.applied;
-        self.served
-            .extend(self.waiting.extract_if(.., |_, index| *index <= applied).map(|(id, _)| id));
+        self.served.extend(
+            self.waiting
+                .extract_if(.., |_, index| *index <= applied)
+                .map(|(id, _)| id),
+        );
     }
 
     fn apply(&mut self, entries: &[Entry]) {
         for entry in entries {
             if let Some(next) = Record::from(entry).config {
-                let change = self.node.store().members_at(entry.index - 1).change_to(&next);
-                self.node.apply_conf_change(&change).expect("a committed change applies");
+                let change = self
+                    .node
+                    .store()
+                    .members_at(entry.index - 1)
+                    .change_to(&next);
+                self.node
+                    .apply_conf_change(&change)
+                    .expect("a committed change applies");
                 let raft = &mut self.node.raft;
                 if self.options.retire_when_removed
                     && raft.state == StateRole::Leader
@@ -294,28 +327,63 @@ impl Server {
     /// Only a leader reads the progress of others, and it resets that when it is elected.
     fn key(&self) -> impl Serialize {
         let raft = &self.node.raft;
-        let hard =
-            |disk: &Disk| (disk.hard.term, name(disk.hard.vote), disk.hard.commit, disk.compacted);
+        let hard = |disk: &Disk| {
+            (
+                disk.hard.term,
+                name(disk.hard.vote),
+                disk.hard.commit,
+                disk.compacted,
+            )
+        };
         let leads = raft.state == StateRole::Leader;
         let progress = raft.prs().iter().filter(|_| leads).map(|(&id, known)| {
             let Progress {
-                matched, next_idx, state, paused, pending_snapshot, recent_active, ..
+                matched,
+                next_idx,
+                state,
+                paused,
+                pending_snapshot,
+                recent_active,
+                ..
             } = *known;
-            (id, (matched, next_idx, state as u8, paused, pending_snapshot, recent_active))
+            (
+                id,
+                (
+                    matched,
+                    next_idx,
+                    state as u8,
+                    paused,
+                    pending_snapshot,
+                    recent_active,
+                ),
+            )
         });
         let reads = raft.read_only.read_index_queue.iter().map(|context| {
             let read = &raft.read_only.pending_read_index[context];
             let acks = by_server(read.acks.iter().map(|&id| (id, true)));
-            (Context::parse(context), read.index, name(read.req.from), acks)
+            (
+                Context::parse(context),
+                read.index,
+                name(read.req.from),
+                acks,
+            )
         });
         (
             name(raft.leader_id),
             by_server(progress),
-            by_server(raft.prs().votes().iter().map(|(&id, &granted)| (id, granted))),
+            by_server(
+                raft.prs()
+                    .votes()
+                    .iter()
+                    .map(|(&id, &granted)| (id, granted)),
+            ),
             leads && raft.has_pending_conf(),
             reads.collect::<Vec<_>>(),
             (&self.asked, &self.waiting),
-            [Some(hard(self.node.store())), self.durable.as_ref().map(hard)],
+            [
+                Some(hard(self.node.store())),
+                self.durable.as_ref().map(hard),
+            ],
         )
     }
 }
@@ -326,5 +394,7 @@ fn name(id: u64) -> Option<String> {
 }
 
 fn by_server<T>(items: impl Iterator<Item = (u64, T)>) -> BTreeMap<String, T> {
-    items.filter_map(|(id, value)| Some((name(id)?, value))).collect()
+    items
+        .filter_map(|(id, value)| Some((name(id)?, value)))
+        .collect()
 }

@@ -62,7 +62,11 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
         };
         assert_eq!(
             broken,
-            model.spec().expect.violates.map(|property| property.to_string()),
+            model
+                .spec()
+                .expect
+                .violates
+                .map(|property| property.to_string()),
             "{name}"
         );
     }
@@ -74,9 +78,14 @@ fn the_kept_traces_still_break_raft_rs() {
     protocol.adapters = Adapters::Any;
     for name in ["raft-rs-stale-read", "raft-rs-removed-leader"] {
         let kept = Trace::read(format!("traces/{name}.trace.json").as_ref()).unwrap();
-        let model = protocol.build(with_built_adapter(kept.spec.clone())).unwrap();
+        let model = protocol
+            .build(with_built_adapter(kept.spec.clone()))
+            .unwrap();
         assert_eq!(
-            model.replay(&kept.moves()).violation.map(|found| found.property),
+            model
+                .replay(&kept.moves())
+                .violation
+                .map(|found| found.property),
             Some(kept.violation.unwrap().property)
         );
     }
@@ -89,12 +98,19 @@ fn census<T: Ord>(
     seen: impl Fn(View) -> T,
 ) -> BTreeSet<Vec<T>> {
     let reductions = reductions.iter().copied().collect();
-    let options = Options { census: true, reductions, ..Options::default() };
+    let options = Options {
+        census: true,
+        reductions,
+        ..Options::default()
+    };
     let outcome = check(system, &options, &Control::default());
     assert!(matches!(outcome.verdict, Verdict::Holds) && system.failure().is_none());
     assert_eq!(outcome.reductions, options.reductions);
     let combination = |states: &Vec<_>| {
-        let mut servers: Vec<_> = states.iter().map(|state| seen(system.view(state))).collect();
+        let mut servers: Vec<_> = states
+            .iter()
+            .map(|state| seen(system.view(state)))
+            .collect();
         servers.sort();
         servers
     };
@@ -108,7 +124,10 @@ fn the_model_reaches_all_the_logs_and_commit_indexes_that_raft_rs_does() {
     let real = census(&cluster(spec.clone()), &STEP_BY_STEP, seen);
     spec.adapter = None;
     let modelled = census(&cluster(spec), &STEP_BY_STEP, seen);
-    assert_eq!(real.difference(&modelled).collect::<Vec<_>>(), [] as [&Vec<_>; 0]);
+    assert_eq!(
+        real.difference(&modelled).collect::<Vec<_>>(),
+        [] as [&Vec<_>; 0]
+    );
     assert_eq!((real.len(), modelled.len()), (171, 188));
 }
 
@@ -118,8 +137,20 @@ fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
     let seen = |view: View| {
         let mut matched: Vec<_> = view.matched.iter().map(|(_, index)| *index).collect();
         matched.sort();
-        let election = (view.role as u8, view.term, view.voted_for.is_some(), view.votes.len());
-        (election, view.log.compacted(), view.log.entries, view.commit, view.applied, matched)
+        let election = (
+            view.role as u8,
+            view.term,
+            view.voted_for.is_some(),
+            view.votes.len(),
+        );
+        (
+            election,
+            view.log.compacted(),
+            view.log.entries,
+            view.commit,
+            view.applied,
+            matched,
+        )
     };
     let lazy = [&STEP_BY_STEP[..], &[Reduction::LazyActors]].concat();
     for (name, setting) in [
@@ -128,7 +159,10 @@ fn lazy_actors_lose_nothing_that_raft_rs_reaches() {
         ("raft-rs-reads", "bounds.candidates=1"),
     ] {
         let system = cluster(spec(name, &[setting]));
-        assert!(census(&system, &lazy, seen) == census(&system, &STEP_BY_STEP, seen), "{name}");
+        assert!(
+            census(&system, &lazy, seen) == census(&system, &STEP_BY_STEP, seen),
+            "{name}"
+        );
     }
 }
 
@@ -137,25 +171,36 @@ fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
     let adapted = || cluster(spec("raft-rs", &[]));
     let plain = adapted();
     let guessing = [(adapted(), false), (adapted(), true)];
-    let first = World::initial(&plain).actors.into_iter().map(Arc::unwrap_or_clone);
+    let first = World::initial(&plain)
+        .actors
+        .into_iter()
+        .map(Arc::unwrap_or_clone);
     let mut servers: Vec<_> = ServerId::all(3).zip(first).collect();
     let mut letters = Vec::new();
     let mut changes = 0;
     for place in 0..150 {
         let (id, state) = servers[place].clone();
-        let own =
-            letters.iter().filter(|(to, _)| *to == id).map(|(_, letter)| Input::clone(letter));
-        let inputs: Vec<_> =
-            own.chain(timers(&plain, id, &state).into_iter().map(Input::Timer)).collect();
+        let own = letters
+            .iter()
+            .filter(|(to, _)| *to == id)
+            .map(|(_, letter)| Input::clone(letter));
+        let inputs: Vec<_> = own
+            .chain(timers(&plain, id, &state).into_iter().map(Input::Timer))
+            .collect();
         for (system, will_change) in &guessing {
             system.prefetch(&state, &mut inputs.iter(), *will_change);
         }
         for input in inputs {
             let effect = handle(&plain, id, &state, input.clone());
             for (system, _) in &guessing {
-                assert!(handle(system, id, &state, input.clone()) == effect, "{state:?} {input:?}");
+                assert!(
+                    handle(system, id, &state, input.clone()) == effect,
+                    "{state:?} {input:?}"
+                );
             }
-            let Effect::Acted { state: next, sent } = effect else { continue };
+            let Effect::Acted { state: next, sent } = effect else {
+                continue;
+            };
             changes += usize::from(next != state);
             for (to, message) in sent {
                 let letter = (to, Input::Deliver { from: id, message });
@@ -170,11 +215,17 @@ fn steps_fetched_ahead_are_those_taken_one_by_one_whatever_the_guess() {
 #[test]
 fn a_first_election_is_no_change_of_leader_and_nobody_is_removed_unasked() {
     let reached = |terms| {
-        let cluster = cluster(spec("raft-rs", &[terms, "bounds.candidates=1", "expect={}"]));
+        let cluster = cluster(spec(
+            "raft-rs",
+            &[terms, "bounds.candidates=1", "expect={}"],
+        ));
         let outcome = check(&cluster, &Options::default(), &Control::default());
         let milestones = Coverage::from(outcome.counts.coverage).milestones;
         [Milestone::LeaderChange, Milestone::RemovedLeaderStepsDown]
             .map(|one| milestones.contains(&one))
     };
-    assert_eq!(["bounds.terms=1", "bounds.terms=2"].map(reached), [[false, false], [true, false]]);
+    assert_eq!(
+        ["bounds.terms=1", "bounds.terms=2"].map(reached),
+        [[false, false], [true, false]]
+    );
 }

@@ -19,7 +19,11 @@ impl Cluster {
             let logger = slog::Logger::root(slog::Discard, slog::o!());
             RawNode::new(&Config::new(id), store, &logger).unwrap()
         };
-        Self { nodes: (1..=3).map(node).collect(), network: Vec::new(), reads: Vec::new() }
+        Self {
+            nodes: (1..=3).map(node).collect(),
+            network: Vec::new(),
+            reads: Vec::new(),
+        }
     }
 
     fn on(&mut self, id: u64, act: impl FnOnce(&mut RawNode<MemStorage>)) {
@@ -28,28 +32,35 @@ impl Cluster {
         while node.has_ready() {
             let mut ready = node.ready();
             node.store().wl().append(ready.entries()).unwrap();
-            ready.hs().into_iter().for_each(|hard| node.store().wl().set_hardstate(hard.clone()));
+            ready
+                .hs()
+                .into_iter()
+                .for_each(|hard| node.store().wl().set_hardstate(hard.clone()));
             self.reads.extend(ready.take_read_states());
             let mut committed = ready.take_committed_entries();
             let early = [ready.take_messages(), ready.take_persisted_messages()];
             let mut rest = node.advance(ready);
             committed.extend(rest.take_committed_entries());
-            for entry in
-                committed.iter().filter(|entry| entry.entry_type == EntryType::EntryConfChange)
+            for entry in committed
+                .iter()
+                .filter(|entry| entry.entry_type == EntryType::EntryConfChange)
             {
                 node.apply_conf_change(&ConfChange::parse_from_bytes(&entry.data).unwrap())
                     .unwrap();
             }
             let sent = [early.concat(), rest.take_messages()];
-            self.network.extend(sent.into_iter().flatten().map(|message| (message, false)));
+            self.network
+                .extend(sent.into_iter().flatten().map(|message| (message, false)));
             node.advance_apply();
         }
     }
 
     /// Delivers each message that is `wanted`, once.
     fn deliver(&mut self, wanted: impl Fn(&Message) -> bool) {
-        while let Some((message, is_delivered)) =
-            self.network.iter_mut().find(|(message, is_delivered)| !is_delivered && wanted(message))
+        while let Some((message, is_delivered)) = self
+            .network
+            .iter_mut()
+            .find(|(message, is_delivered)| !is_delivered && wanted(message))
         {
             *is_delivered = true;
             let message = message.clone();
@@ -75,7 +86,9 @@ fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read
     let without_first = |message: &Message| message.from != 1 && message.to != 1;
     cluster.on(2, |node| node.campaign().unwrap());
     cluster.deliver(without_first);
-    cluster.on(2, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    cluster.on(2, |node| {
+        node.propose(Vec::new(), b"write".to_vec()).unwrap()
+    });
     cluster.deliver(without_first);
     assert_eq!(cluster.nodes[1].raft.raft_log.committed, 3);
 
@@ -83,7 +96,10 @@ fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read
     cluster.on(1, |node| node.read_index(b"second".to_vec()));
     cluster.on(1, |node| node.step(request).unwrap());
     cluster.deliver(|message| message.to == 1 && message.term == 1);
-    let second = cluster.reads.iter().find(|read| read.request_ctx == b"second");
+    let second = cluster
+        .reads
+        .iter()
+        .find(|read| read.request_ctx == b"second");
     assert_eq!(
         second.map(|read| read.index),
         Some(1),
@@ -97,9 +113,16 @@ fn a_leader_that_has_applied_its_own_removal_panics_at_its_next_commit() {
     let mut cluster = Cluster::new();
     cluster.on(1, |node| node.campaign().unwrap());
     cluster.deliver(|_| true);
-    let removal =
-        ConfChange { change_type: ConfChangeType::RemoveNode, node_id: 1, ..ConfChange::default() };
-    cluster.on(1, |node| node.propose_conf_change(Vec::new(), removal).unwrap());
-    cluster.on(1, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    let removal = ConfChange {
+        change_type: ConfChangeType::RemoveNode,
+        node_id: 1,
+        ..ConfChange::default()
+    };
+    cluster.on(1, |node| {
+        node.propose_conf_change(Vec::new(), removal).unwrap()
+    });
+    cluster.on(1, |node| {
+        node.propose(Vec::new(), b"write".to_vec()).unwrap()
+    });
     cluster.deliver(|_| true);
 }

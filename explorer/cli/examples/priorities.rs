@@ -66,7 +66,10 @@ impl Variant for Priorities {
     fn validate(&self, raft: &Raft) -> Result<(), String> {
         match self.priorities.len() {
             given if given == 0 || given == raft.plan.servers => Ok(()),
-            given => Err(format!("{given} priorities for {} servers", raft.plan.servers)),
+            given => Err(format!(
+                "{given} priorities for {} servers",
+                raft.plan.servers
+            )),
         }
     }
 
@@ -80,9 +83,10 @@ impl Variant for Priorities {
 
     fn on_raft(&self, context: &mut Context<'_, Self>, input: InputOf<Raft>) {
         let append = match &input {
-            Input::Deliver { from, message: Packet::Peer(message) } => {
-                matches!(message.body, Body::Append(_)).then_some((*from, message.term))
-            }
+            Input::Deliver {
+                from,
+                message: Packet::Peer(message),
+            } => matches!(message.body, Body::Append(_)).then_some((*from, message.term)),
             _ => None,
         };
         context.pass(input);
@@ -103,7 +107,13 @@ impl Variant for Priorities {
     fn timers(&self, _: ServerId, server: &Server, claims: &Claims) -> Vec<Yield> {
         let is_ready =
             |claimant: &ServerId| server.takes_entries() && server.has_caught_up(*claimant);
-        claims.claimants.iter().copied().filter(is_ready).map(Yield).collect()
+        claims
+            .claimants
+            .iter()
+            .copied()
+            .filter(is_ready)
+            .map(Yield)
+            .collect()
     }
 
     fn on_timer(&self, context: &mut Context<'_, Self>, Yield(claimant): Yield) {

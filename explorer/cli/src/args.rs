@@ -256,7 +256,10 @@ impl GateArgs {
 
 impl Resources {
     pub fn method(self) -> Method {
-        let mut method = Method { threads: self.threads, ..Method::default() };
+        let mut method = Method {
+            threads: self.threads,
+            ..Method::default()
+        };
         method.limits.timeout = self.timeout;
         if let Some(size) = self.max_memory {
             method.limits.memory = size.0;
@@ -280,7 +283,10 @@ impl SearchArgs {
     }
 
     pub fn method(&self) -> Method {
-        Method { scratch: Some(self.output.out.clone()), ..self.resources.method() }
+        Method {
+            scratch: Some(self.output.out.clone()),
+            ..self.resources.method()
+        }
     }
 }
 
@@ -291,10 +297,17 @@ where
 {
     let described = |&value: &T| {
         let possible = PossibleValue::new(value.into());
-        value.get_documentation().into_iter().fold(possible, PossibleValue::help)
+        value
+            .get_documentation()
+            .into_iter()
+            .fold(possible, PossibleValue::help)
     };
     PossibleValuesParser::new(values.iter().map(described)).map(|name| {
         let is_named = |&value: &T| name.eq_ignore_ascii_case(value.into());
-        values.iter().copied().find(is_named).expect("the parser admits only these names")
+        values
+            .iter()
+            .copied()
+            .find(is_named)
+            .expect("the parser admits only these names")
     })
 }

@@ -62,8 +62,18 @@ impl Program {
         })
     }
 
-    fn dispatch(self, Cli { command, allow_adapter }: Cli) -> Result<Exit, BadInput> {
-        let Self { mut protocol, built_in, source } = self;
+    fn dispatch(
+        self,
+        Cli {
+            command,
+            allow_adapter,
+        }: Cli,
+    ) -> Result<Exit, BadInput> {
+        let Self {
+            mut protocol,
+            built_in,
+            source,
+        } = self;
         if allow_adapter {
             protocol.adapters = Adapters::Any;
         }

@@ -16,7 +16,10 @@ pub struct Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { memory: u64::MAX, scratch: None }
+        Self {
+            memory: u64::MAX,
+            scratch: None,
+        }
     }
 }
 
@@ -58,7 +61,11 @@ impl Capacity {
 
     /// The bytes of one BFS level that stay in memory.
     pub(crate) fn level(&self) -> u64 {
-        if self.scratch.is_some() { self.share(4) } else { u64::MAX }
+        if self.scratch.is_some() {
+            self.share(4)
+        } else {
+            u64::MAX
+        }
     }
 
     /// A scratch file with no name, so that it goes away however the process ends.
@@ -74,5 +81,7 @@ impl Capacity {
 
 /// The value of `result`. An error fails the search with [`Stop::Disk`].
 pub(crate) fn or_fail<T>(control: &Control, result: io::Result<T>) -> Option<T> {
-    result.inspect_err(|error| control.fail(Stop::Disk, error)).ok()
+    result
+        .inspect_err(|error| control.fail(Stop::Disk, error))
+        .ok()
 }

@@ -40,7 +40,10 @@ impl Saving {
         let attempt = || {
             self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
             let file = BufWriter::with_capacity(BUFFER, File::create(self.unfinished())?);
-            let mut out = Writer { file, sum: Xxh3::new() };
+            let mut out = Writer {
+                file,
+                sum: Xxh3::new(),
+            };
             writeln!(out, "{KIND}{FORMAT}\n{}", self.label)?;
             body(&mut out)?;
             out.file.write_all(&out.sum.digest128().to_le_bytes())?;
@@ -58,7 +61,9 @@ pub(crate) struct Writer {
 
 impl Write for Writer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).inspect(|&written| self.sum.update(&bytes[..written]))
+        self.file
+            .write(bytes)
+            .inspect(|&written| self.sum.update(&bytes[..written]))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -70,29 +75,42 @@ pub(crate) type Reader = BufReader<File>;
 
 /// The label of the checkpoint at `path`, once the whole file is known to be undamaged.
 pub fn label(path: &Path) -> io::Result<String> {
-    let Header { mut file, label, .. } = Header::read(path)?;
+    let Header {
+        mut file, label, ..
+    } = Header::read(path)?;
     let length = file.get_ref().metadata()?.len();
     let mut sum = Xxh3::new();
     let mut stored = [0; 16];
     file.rewind()?;
-    io::copy(&mut (&mut file).take(length.saturating_sub(stored.len() as u64)), &mut sum)?;
+    io::copy(
+        &mut (&mut file).take(length.saturating_sub(stored.len() as u64)),
+        &mut sum,
+    )?;
     file.read_exact(&mut stored)?;
     match u128::from_le_bytes(stored) == sum.digest128() {
         true => Ok(label),
-        false => Err(io::Error::other("it is damaged or cut short: its checksum does not match")),
+        false => Err(io::Error::other(
+            "it is damaged or cut short: its checksum does not match",
+        )),
     }
 }
 
 /// The checkpoint at `path`, at the start of the saved search.
 pub(crate) fn open(path: &Path) -> io::Result<Reader> {
     match Header::read(path)? {
-        Header { format: FORMAT, file, .. } => Ok(file),
+        Header {
+            format: FORMAT,
+            file,
+            ..
+        } => Ok(file),
         Header { format, .. } => Err(other_format(format)),
     }
 }
 
 fn other_format(format: u32) -> io::Error {
-    io::Error::other(format!("it has format {format}, and this raftcheck resumes format {FORMAT}"))
+    io::Error::other(format!(
+        "it has format {format}, and this raftcheck resumes format {FORMAT}"
+    ))
 }
 
 /// The first two lines of a checkpoint, and the file just after them.
@@ -110,10 +128,15 @@ impl Header {
             (&mut file).take(limit).read_until(b'\n', &mut bytes)?;
             io::Result::Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
         };
-        match line(64)?.strip_prefix(KIND).and_then(|format| format.parse().ok()) {
-            Some(format @ FIRST_LABELLED_FORMAT..) => {
-                Ok(Self { format, label: line(1 << 24)?, file })
-            }
+        match line(64)?
+            .strip_prefix(KIND)
+            .and_then(|format| format.parse().ok())
+        {
+            Some(format @ FIRST_LABELLED_FORMAT..) => Ok(Self {
+                format,
+                label: line(1 << 24)?,
+                file,
+            }),
             Some(format) => Err(other_format(format)),
             None => Err(io::Error::other("it is not a checkpoint, or it is damaged")),
         }
@@ -139,7 +162,8 @@ pub(crate) fn get<T: Pod>(from: &mut impl Read) -> io::Result<Vec<T>> {
     let mut length = [0; 8];
     from.read_exact(&mut length)?;
     let mut values = vec![T::zeroed(); u64::from_le_bytes(length) as usize];
-    from.read_exact(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
+    from.read_exact(bytemuck::cast_slice_mut(&mut values))
+        .map(|()| values)
 }
 
 pub(crate) fn put_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

@@ -39,7 +39,10 @@ pub fn check_from<S: System>(
     options: &Options,
     control: &Control,
 ) -> SearchOutcome<S> {
-    assert!(!opening.is_over_budget(), "a search cannot start past its budgets");
+    assert!(
+        !opening.is_over_budget(),
+        "a search cannot start past its budgets"
+    );
     control.set_violated(false);
     let mut reductions = options.reductions.clone();
     let first_terms = opening.highest_term();
@@ -52,11 +55,22 @@ pub fn check_from<S: System>(
         verdict => verdict,
     });
     let Driver {
-        strategy: Strategy { reductions, abandoned, .. }, audit_time, counts, census, ..
+        strategy: Strategy {
+            reductions,
+            abandoned,
+            ..
+        },
+        audit_time,
+        counts,
+        census,
+        ..
     } = driver;
     SearchOutcome {
         verdict,
-        counts: Counts { coverage: counts.coverage | opening.coverage(), ..counts },
+        counts: Counts {
+            coverage: counts.coverage | opening.coverage(),
+            ..counts
+        },
         reductions,
         abandoned,
         audit_time,
@@ -104,7 +118,10 @@ impl<'a, S: System> Driver<'a, S> {
             opening,
             options,
             control,
-            strategy: Strategy { reductions, ..Strategy::default() },
+            strategy: Strategy {
+                reductions,
+                ..Strategy::default()
+            },
             resumed: None,
             audit_time: Duration::ZERO,
             counts: Counts::default(),
@@ -121,9 +138,24 @@ impl<'a, S: System> Driver<'a, S> {
         if !reductions.remove(&Reduction::LazyActors) || !is_cheap || self.control.is_stopped() {
             return found;
         }
-        let options = Options { saving: None, resume: None, ..self.options.clone() };
-        let second = Driver::new(self.system, self.opening, &options, self.control, reductions);
-        match (Driver { limit: SECOND_SEARCH, ..second }).verdict() {
+        let options = Options {
+            saving: None,
+            resume: None,
+            ..self.options.clone()
+        };
+        let second = Driver::new(
+            self.system,
+            self.opening,
+            &options,
+            self.control,
+            reductions,
+        );
+        match (Driver {
+            limit: SECOND_SEARCH,
+            ..second
+        })
+        .verdict()
+        {
             Verdict::Violated(other) if other.run.steps.len() <= found.run.steps.len() => other,
             _ => found,
         }
@@ -145,19 +177,28 @@ impl<'a, S: System> Driver<'a, S> {
         loop {
             let holds_to_term = self.strategy.holds_to_term;
             let mut bound = self.system.term_bound();
-            let rising =
-                bound.is_none() && !self.strategy.reductions.contains(&Reduction::OneTermAtATime);
+            let rising = bound.is_none()
+                && !self
+                    .strategy
+                    .reductions
+                    .contains(&Reduction::OneTermAtATime);
             if rising {
                 bound =
                     Some(holds_to_term.map_or(self.opening.highest_term().max(1), |held| held + 1));
             }
             if rising && bound > Some(self.options.fallback_terms) {
-                return Verdict::Incomplete(Incomplete { stop: None, holds_to_term });
+                return Verdict::Incomplete(Incomplete {
+                    stop: None,
+                    holds_to_term,
+                });
             }
             match self.attempt(bound) {
                 Ok(Verdict::Holds) if rising => self.strategy.holds_to_term = bound,
                 Ok(Verdict::Incomplete(stopped)) => {
-                    return Verdict::Incomplete(Incomplete { holds_to_term, ..stopped });
+                    return Verdict::Incomplete(Incomplete {
+                        holds_to_term,
+                        ..stopped
+                    });
                 }
                 Ok(verdict) => return verdict,
                 Err(abandoned) => {
@@ -171,15 +212,31 @@ impl<'a, S: System> Driver<'a, S> {
     /// Searches with the current reductions, until a verdict or until one of them proves unfit.
     fn attempt(&mut self, term_bound: Option<u16>) -> Result<Verdict<S>, Abandoned> {
         let first_terms = self.opening.highest_term();
-        let setup = Setup::new(self.system, first_terms, term_bound, &self.strategy.reductions);
+        let setup = Setup::new(
+            self.system,
+            first_terms,
+            term_bound,
+            &self.strategy.reductions,
+        );
         let mut audits = Audits::new(&setup);
         let memo = &Memo::new(self.system, self.opening.world(), setup);
-        let Options { order, census, capacity, .. } = self.options;
+        let Options {
+            order,
+            census,
+            capacity,
+            ..
+        } = self.options;
         let scratch = capacity.scratch.clone().filter(|_| *order == Order::Bfs);
         let context = SearchContext {
-            oracle: &MemoOracle { memo, control: self.control },
+            oracle: &MemoOracle {
+                memo,
+                control: self.control,
+            },
             control: self.control,
-            capacity: &Capacity { scratch, ..*capacity },
+            capacity: &Capacity {
+                scratch,
+                ..*capacity
+            },
             census: *census,
         };
         loop {
@@ -219,7 +276,9 @@ impl<'a, S: System> Driver<'a, S> {
             let halt = timed(searching, || search.advance(states, due));
             self.counts = search.counts();
             let mut audit = || {
-                timed(&mut self.audit_time, || control.while_auditing(|| audits.run(memo, control)))
+                timed(&mut self.audit_time, || {
+                    control.while_auditing(|| audits.run(memo, control))
+                })
             };
             match halt {
                 Halt::Stopped(stop) => return Err(Objection::Stopped(stop)),
@@ -230,7 +289,10 @@ impl<'a, S: System> Driver<'a, S> {
                     due = self.next_checkpoint();
                 }
                 Halt::Paused if self.counts.states >= self.limit => {
-                    return Ok(Verdict::Incomplete(Incomplete { stop: None, holds_to_term: None }));
+                    return Ok(Verdict::Incomplete(Incomplete {
+                        stop: None,
+                        holds_to_term: None,
+                    }));
                 }
                 Halt::Paused => {
                     audit()?;
@@ -245,9 +307,15 @@ impl<'a, S: System> Driver<'a, S> {
                 }
                 Halt::Violation(path) => {
                     if let Some(found) = trace::unfold(memo, self.opening, &path, control) {
-                        return Ok(Verdict::Violated(trace::shrink(self.system, found, control)));
+                        return Ok(Verdict::Violated(trace::shrink(
+                            self.system,
+                            found,
+                            control,
+                        )));
                     }
-                    control.stopped().map_or(Ok(()), |stop| Err(Objection::Stopped(stop)))?;
+                    control
+                        .stopped()
+                        .map_or(Ok(()), |stop| Err(Objection::Stopped(stop)))?;
                     control.set_violated(false);
                     audit()?;
                     return Err(Objection::Abandon(self.unreal_violation()));
@@ -271,7 +339,9 @@ impl<'a, S: System> Driver<'a, S> {
             .restore(&mut file, self.control)
             .map_err(|error| self.refuse_checkpoint(&error))?;
         let mut search = traverse::start(context, self.options.order)?;
-        search.restore(&mut file, &ids).map_err(|error| self.refuse_checkpoint(&error))?;
+        search
+            .restore(&mut file, &ids)
+            .map_err(|error| self.refuse_checkpoint(&error))?;
         self.counts = search.counts();
         Ok(search)
     }
@@ -288,7 +358,9 @@ impl<'a, S: System> Driver<'a, S> {
     }
 
     fn save(&self, memo: &Memo<'_, S>, search: &mut dyn Search) {
-        let Some(saving) = self.saving().filter(|_| self.counts.transitions > 0) else { return };
+        let Some(saving) = self.saving().filter(|_| self.counts.transitions > 0) else {
+            return;
+        };
         let written = self.control.while_saving(|| {
             saving.write(|out| {
                 put_json(out, &self.strategy)?;
@@ -298,9 +370,10 @@ impl<'a, S: System> Driver<'a, S> {
         });
         match written {
             Ok(()) => self.control.note_checkpoint(),
-            Err(error) => self
-                .control
-                .fail(Stop::Disk, format!("cannot write {}: {error}", saving.path.display())),
+            Err(error) => self.control.fail(
+                Stop::Disk,
+                format!("cannot write {}: {error}", saving.path.display()),
+            ),
         }
     }
 
@@ -310,7 +383,11 @@ impl<'a, S: System> Driver<'a, S> {
         if let (io::ErrorKind::Interrupted, Some(stop)) = (error.kind(), self.control.stopped()) {
             return stop;
         }
-        let stop = if error.raw_os_error().is_some() { Stop::Disk } else { Stop::Checkpoint };
+        let stop = if error.raw_os_error().is_some() {
+            Stop::Disk
+        } else {
+            Stop::Checkpoint
+        };
         self.control.fail(stop, error);
         stop
     }
@@ -325,12 +402,18 @@ impl<'a, S: System> Driver<'a, S> {
         );
         let reason =
             "a violation must replay on the plain handlers, but the one that it led to does not";
-        Abandoned { reduction, reason: reason.to_owned() }
+        Abandoned {
+            reduction,
+            reason: reason.to_owned(),
+        }
     }
 }
 
 fn stopped<S: System>(stop: Stop) -> Verdict<S> {
-    Verdict::Incomplete(Incomplete { stop: Some(stop), holds_to_term: None })
+    Verdict::Incomplete(Incomplete {
+        stop: Some(stop),
+        holds_to_term: None,
+    })
 }
 
 fn timed<R>(total: &mut Duration, work: impl FnOnce() -> R) -> R {

@@ -23,8 +23,12 @@ pub enum Reduction {
 }
 
 impl Reduction {
-    pub const ALL: [Self; 4] =
-        [Self::IdleMessages, Self::Symmetry, Self::OneTermAtATime, Self::LazyActors];
+    pub const ALL: [Self; 4] = [
+        Self::IdleMessages,
+        Self::Symmetry,
+        Self::OneTermAtATime,
+        Self::LazyActors,
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

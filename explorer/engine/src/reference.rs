@@ -26,7 +26,10 @@ pub fn check_with_stateright<S: System>(
     options: &Options,
     control: &Arc<Control>,
 ) -> SearchOutcome<S> {
-    assert!(system.term_bound().is_some(), "stateright needs a bound on terms");
+    assert!(
+        system.term_bound().is_some(),
+        "stateright needs a bound on terms"
+    );
     let model = Reference {
         system: system.clone(),
         opening: opening.clone().into_opening(),
@@ -37,7 +40,10 @@ pub fn check_with_stateright<S: System>(
         met_violation: AtomicBool::new(opening.violation(system).is_some()),
         is_over: AtomicBool::new(false),
     };
-    let builder = model.checker().threads(options.threads).finish_when(HasDiscoveries::AnyFailures);
+    let builder = model
+        .checker()
+        .threads(options.threads)
+        .finish_when(HasDiscoveries::AnyFailures);
     let (verdict, counts) = match options.order {
         Order::Bfs => finish(builder.spawn_bfs()),
         Order::Dfs => finish(builder.spawn_dfs()),
@@ -66,10 +72,23 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         }
     };
     let workers = checker.handles();
-    let Reference { system, opening, control, coverage, cut_short, met_violation, is_over } =
-        checker.model();
+    let Reference {
+        system,
+        opening,
+        control,
+        coverage,
+        cut_short,
+        met_violation,
+        is_over,
+    } = checker.model();
     let system: &S = system;
-    let sizes = || [checker.unique_state_count(), checker.state_count(), checker.max_depth()];
+    let sizes = || {
+        [
+            checker.unique_state_count(),
+            checker.state_count(),
+            checker.max_depth(),
+        ]
+    };
     while !workers.iter().all(|worker| worker.is_finished()) {
         let so_far = counts(&sizes, 0);
         control.publish(so_far.states, so_far.states, so_far.depth);
@@ -77,12 +96,21 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
     }
     // A worker that panicked has left states unexplored, and only joining tells.
     for worker in workers {
-        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
     is_over.store(true, Relaxed);
-    let stopped =
-        || Verdict::Incomplete(Incomplete { stop: control.stopped(), holds_to_term: None });
-    let path = met_violation.load(Relaxed).then(|| checker.discovery(SAFE)).flatten();
+    let stopped = || {
+        Verdict::Incomplete(Incomplete {
+            stop: control.stopped(),
+            holds_to_term: None,
+        })
+    };
+    let path = met_violation
+        .load(Relaxed)
+        .then(|| checker.discovery(SAFE))
+        .flatten();
     let verdict = if let Some(path) = path {
         control.set_violated(true);
         let found = trace::confirm(system, opening, &path.into_actions(), control);
@@ -96,10 +124,9 @@ fn finish<S: System>(mut checker: impl Checker<Reference<S>>) -> (Verdict<S>, Co
         verdict,
         counts(
             &sizes,
-            coverage
-                .iter()
-                .rev()
-                .fold(0, |high, half| high << 64 | CoverageBits::from(half.load(Relaxed))),
+            coverage.iter().rev().fold(0, |high, half| {
+                high << 64 | CoverageBits::from(half.load(Relaxed))
+            }),
         ),
     )
 }
@@ -137,12 +164,20 @@ impl<S: System> Model for Reference<S> {
     type Action = ActionOf<S>;
 
     fn init_states(&self) -> Vec<Self::State> {
-        vec![self.opening.violation(&self.system).is_none().then(|| self.opening.world().clone())]
+        vec![
+            self.opening
+                .violation(&self.system)
+                .is_none()
+                .then(|| self.opening.world().clone()),
+        ]
     }
 
     fn actions(&self, state: &Self::State, actions: &mut Vec<Self::Action>) {
         actions.extend(
-            state.iter().filter(|_| !self.gives_up()).flat_map(|world| world.actions(&self.system)),
+            state
+                .iter()
+                .filter(|_| !self.gives_up())
+                .flat_map(|world| world.actions(&self.system)),
         );
     }
 
@@ -156,8 +191,10 @@ impl<S: System> Model for Reference<S> {
             }
             StepStatus::OverBudget => None,
             StepStatus::Fine => {
-                for (known, half) in
-                    self.coverage.iter().zip([step.coverage as u64, (step.coverage >> 64) as u64])
+                for (known, half) in self
+                    .coverage
+                    .iter()
+                    .zip([step.coverage as u64, (step.coverage >> 64) as u64])
                 {
                     if half & !known.load(Relaxed) != 0 {
                         known.fetch_or(half, Relaxed);

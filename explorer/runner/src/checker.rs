@@ -75,7 +75,10 @@ impl Checker {
 
     /// Checks the spec that `toml` spells out.
     pub fn check_text(&self, toml: &str) -> Result<Report, BadInput> {
-        self.check(SuiteItem::Spec(Source { name: "<text>".to_owned(), text: toml.to_owned() }))
+        self.check(SuiteItem::Spec(Source {
+            name: "<text>".to_owned(),
+            text: toml.to_owned(),
+        }))
     }
 
     fn check(&self, item: SuiteItem) -> Result<Report, BadInput> {

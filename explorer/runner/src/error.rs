@@ -18,11 +18,19 @@ impl BadInput {
     pub fn at_length(place: impl fmt::Display, cause: &str) -> Self {
         let mut lines = cause.lines().map(String::from);
         let first = Self::new(place, lines.next().unwrap_or_default());
-        Self { details: lines.collect(), ..first }
+        Self {
+            details: lines.collect(),
+            ..first
+        }
     }
 
     pub fn new(place: impl fmt::Display, cause: impl Into<String>) -> Self {
-        Self { place: place.to_string(), cause: cause.into(), quote: None, details: Vec::new() }
+        Self {
+            place: place.to_string(),
+            cause: cause.into(),
+            quote: None,
+            details: Vec::new(),
+        }
     }
 }
 

@@ -26,9 +26,10 @@ pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => {
-            Err(bad(format!("it is not valid {} text: save it as UTF-8", encoding.name())))
-        }
+        (_, encoding, true) => Err(bad(format!(
+            "it is not valid {} text: save it as UTF-8",
+            encoding.name()
+        ))),
     }
 }
 
@@ -85,9 +86,16 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
 fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let through = |ancestor: &Path| {
-        Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?))
+        Some(
+            ancestor
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(ancestor).ok()?),
+        )
     };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
+    path.ancestors()
+        .find_map(through)
+        .unwrap_or_else(|| path.clone())
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> BadInput {
@@ -102,8 +110,10 @@ pub fn write(path: &Path, text: &str) -> Result<(), BadInput> {
             return fs::write(path, text);
         }
         let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder =
-            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // Opened as any new file, since a temporary one would be private to its owner.
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;

@@ -41,7 +41,10 @@ impl Default for Method {
             order: Order::Bfs,
             reduce: true,
             threads: None,
-            limits: Limits { timeout: None, memory: memory::default_cap() },
+            limits: Limits {
+                timeout: None,
+                memory: memory::default_cap(),
+            },
             seed: 0,
             scratch: None,
             saving: None,

@@ -35,17 +35,25 @@ impl Review {
     pub fn of(model: &Model, actions: &[SavedAction]) -> Self {
         let spec = model.spec();
         let checked = spec.checked_properties();
-        let by_default = Spec { properties: None, expect: Expect::default(), ..spec.clone() };
+        let by_default = Spec {
+            properties: None,
+            expect: Expect::default(),
+            ..spec.clone()
+        };
         let mut unbroken = &by_default.checked_properties() | &checked;
         let properties = unbroken.iter().map(Property::to_string).collect();
         let mut breaches = Vec::new();
         loop {
             let judge = model.edited(|cluster| cluster.judge.properties = unbroken.clone());
             let replayed = judge.replay(actions);
-            let Some(violation) = replayed.violation else { break };
+            let Some(violation) = replayed.violation else {
+                break;
+            };
             // A panic ends every replay, so it comes up again once it has been recorded.
             let is_violated = |property: &&Property| property.to_string() == violation.property;
-            let Some(&property) = unbroken.iter().find(is_violated) else { break };
+            let Some(&property) = unbroken.iter().find(is_violated) else {
+                break;
+            };
             unbroken.remove(&property);
             breaches.push(Breach {
                 property: violation.property,
@@ -54,19 +62,32 @@ impl Review {
                 checked: checked.contains(&property),
             });
         }
-        Self { properties, breaches }
+        Self {
+            properties,
+            breaches,
+        }
     }
 
     /// The breach to lead with: the first of a property that the spec checks, or else the first of any.
     pub fn worst(&self) -> Option<&Breach> {
-        self.breaches.iter().find(|breach| breach.checked).or(self.breaches.first())
+        self.breaches
+            .iter()
+            .find(|breach| breach.checked)
+            .or(self.breaches.first())
     }
 }
 
 impl Breach {
     /// "Step 7 breaks election-safety: A and B were both elected leader of term 1."
     pub fn in_words(&self) -> String {
-        let aside = if self.checked { "" } else { ", which the spec does not check" };
-        format!("Step {} breaks {}{aside}: {}", self.step, self.property, self.detail)
+        let aside = if self.checked {
+            ""
+        } else {
+            ", which the spec does not check"
+        };
+        format!(
+            "Step {} breaks {}{aside}: {}",
+            self.step, self.property, self.detail
+        )
     }
 }

@@ -50,7 +50,11 @@ impl Shard {
     pub fn takes(self, sizes: &[u64]) -> Vec<bool> {
         let mut loads = vec![0; self.of];
         let mut is_own = vec![false; sizes.len()];
-        for (place, size) in sizes.iter().enumerate().sorted_by_key(|(_, size)| Reverse(**size)) {
+        for (place, size) in sizes
+            .iter()
+            .enumerate()
+            .sorted_by_key(|(_, size)| Reverse(**size))
+        {
             let lightest = loads.iter().position_min().expect("there is a shard");
             loads[lightest] = size.saturating_add(loads[lightest] + 1);
             is_own[place] = lightest + 1 == self.number;

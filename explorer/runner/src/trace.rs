@@ -45,7 +45,10 @@ pub struct SavedAction {
 
 impl SavedAction {
     pub(crate) fn of(action: &ActionOf<Cluster>) -> Self {
-        Self { server: action.actor, input: Cluster::write_input(&action.input) }
+        Self {
+            server: action.actor,
+            input: Cluster::write_input(&action.input),
+        }
     }
 }
 
@@ -107,8 +110,9 @@ impl Trace {
                 sent: change.sent,
             }
         });
-        let violation =
-            run.violation(system).filter(|found| ![GOAL, UNDECIDED].contains(&&*found.property));
+        let violation = run
+            .violation(system)
+            .filter(|found| ![GOAL, UNDECIDED].contains(&&*found.property));
         let may_loop = violation
             .as_ref()
             .is_some_and(|found| found.property == Property::SplitVotesEnd.to_string());
@@ -122,20 +126,29 @@ impl Trace {
             spec: system.spec.clone(),
             violation,
             goal: None,
-            start: run.start.actors.iter().map(|state| system.view(state)).collect(),
+            start: run
+                .start
+                .actors
+                .iter()
+                .map(|state| system.view(state))
+                .collect(),
             steps: steps.collect(),
         }
     }
 
     pub fn read(path: &Path) -> Result<Self, BadInput> {
         let trace: Self = files::read_json(path, "trace", MAX_TRACE)?;
-        trace.validate().map_err(|cause| BadInput::new(path.display(), cause))?;
+        trace
+            .validate()
+            .map_err(|cause| BadInput::new(path.display(), cause))?;
         Ok(trace)
     }
 
     /// Whether it can be shown as it is.
     pub fn validate(&self) -> Result<(), String> {
-        self.spec.validate().map_err(|invalid| format!("its spec is not valid: {invalid}"))?;
+        self.spec
+            .validate()
+            .map_err(|invalid| format!("its spec is not valid: {invalid}"))?;
         let actors = self.roster().names.len();
         let fits = |view: &View| {
             [&view.log, view.durable_log()]
@@ -143,12 +156,19 @@ impl Trace {
                 .all(|log| log.compacted().count() + log.entries.len() < 128)
         };
         let is_damaged = |step: &TraceStep| {
-            let mut named =
-                step.sent.iter().map(|(to, _)| *to).chain(step.cause.from).chain([step.server]);
+            let mut named = step
+                .sent
+                .iter()
+                .map(|(to, _)| *to)
+                .chain(step.cause.from)
+                .chain([step.server]);
             named.any(|actor| actor.index() >= actors) || !fits(&step.view)
         };
         match self.steps.iter().position(is_damaged) {
-            Some(place) => Err(format!("it is damaged: step {} does not fit its spec", place + 1)),
+            Some(place) => Err(format!(
+                "it is damaged: step {} does not fit its spec",
+                place + 1
+            )),
             None if self.start.len() != actors || !self.start.iter().all(fits) => {
                 Err("it is damaged: its start does not fit its spec".to_owned())
             }
@@ -157,13 +177,18 @@ impl Trace {
     }
 
     pub fn roster(&self) -> raftcheck_properties::Roster {
-        Plan::of(&self.spec).expect("a valid spec").roster(&self.spec)
+        Plan::of(&self.spec)
+            .expect("a valid spec")
+            .roster(&self.spec)
     }
 
     pub fn moves(&self) -> Vec<SavedAction> {
         self.steps
             .iter()
-            .map(|step| SavedAction { server: step.server, input: step.input.clone() })
+            .map(|step| SavedAction {
+                server: step.server,
+                input: step.input.clone(),
+            })
             .collect()
     }
 
@@ -189,8 +214,11 @@ impl Trace {
             None if replayed.violation.is_some() => "is no longer reached",
             None => "can no longer happen",
         };
-        self.steps
-            .get(same)
-            .map(|step| (same + 1, format!("Step {} {how}. It was: {}", same + 1, step.says)))
+        self.steps.get(same).map(|step| {
+            (
+                same + 1,
+                format!("Step {} {how}. It was: {}", same + 1, step.says),
+            )
+        })
     }
 }

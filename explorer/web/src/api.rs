@@ -29,9 +29,15 @@ type Response = Result<Value, String>;
 
 pub fn routes(explorer: Arc<Explorer>) -> Router {
     Router::new()
-        .route("/", get(async |State(explorer): State<Arc<Explorer>>| Html(explorer.shell.clone())))
+        .route(
+            "/",
+            get(async |State(explorer): State<Arc<Explorer>>| Html(explorer.shell.clone())),
+        )
         .route("/api/library", answer(Explorer::library))
-        .route("/api/schema", answer(|_, _: Value| Ok(json!(schemars::schema_for!(Spec)))))
+        .route(
+            "/api/schema",
+            answer(|_, _: Value| Ok(json!(schemars::schema_for!(Spec)))),
+        )
         .route("/api/open", answer(Explorer::open))
         .route("/api/walk", answer(Explorer::walk))
         .route("/api/choices", answer(Explorer::choices))
@@ -53,23 +59,26 @@ pub fn routes(explorer: Arc<Explorer>) -> Router {
 fn answer<Q: DeserializeOwned + 'static>(
     handler: fn(&Explorer, Q) -> Response,
 ) -> MethodRouter<Arc<Explorer>> {
-    post(async move |State(explorer): State<Arc<Explorer>>, Json(question): Json<Value>| {
-        let work = move || {
-            handler(
-                &explorer,
-                serde_path_to_error::deserialize(question).map_err(|error| error.to_string())?,
+    post(
+        async move |State(explorer): State<Arc<Explorer>>, Json(question): Json<Value>| {
+            let work = move || {
+                handler(
+                    &explorer,
+                    serde_path_to_error::deserialize(question)
+                        .map_err(|error| error.to_string())?,
+                )
+            };
+            Json(
+                match tokio::task::spawn_blocking(work)
+                    .await
+                    .unwrap_or_else(|_| Err("That failed: see the terminal.".to_owned()))
+                {
+                    Ok(value) => json!({ "ok": value }),
+                    Err(error) => json!({ "error": error }),
+                },
             )
-        };
-        Json(
-            match tokio::task::spawn_blocking(work)
-                .await
-                .unwrap_or_else(|_| Err("That failed: see the terminal.".to_owned()))
-            {
-                Ok(value) => json!({ "ok": value }),
-                Err(error) => json!({ "error": error }),
-            },
-        )
-    })
+        },
+    )
 }
 
 #[derive(Deserialize)]
@@ -132,9 +141,14 @@ impl Explorer {
         spec: Spec,
         moves: Option<Vec<SavedAction>>,
     ) -> Result<(Model, Vec<SavedAction>), String> {
-        let model = self.protocol.build(spec).map_err(|invalid| invalid.to_string())?;
-        let moves =
-            moves.map_or_else(|| model.opening().map_err(|invalid| invalid.to_string()), Ok)?;
+        let model = self
+            .protocol
+            .build(spec)
+            .map_err(|invalid| invalid.to_string())?;
+        let moves = moves.map_or_else(
+            || model.opening().map_err(|invalid| invalid.to_string()),
+            Ok,
+        )?;
         if moves.len() > MAX_MOVES {
             return Err(format!("A run may have at most {MAX_MOVES} steps here."));
         }
@@ -144,7 +158,9 @@ impl Explorer {
     fn walk(&self, RunPrefix { spec, moves, .. }: RunPrefix) -> Response {
         let (model, moves) = self.reach(spec, moves)?;
         let trace = model.replay(&moves);
-        model.failure().map_or_else(|| Ok(json!(self.page(trace))), Err)
+        model
+            .failure()
+            .map_or_else(|| Ok(json!(self.page(trace))), Err)
     }
 
     fn choices(&self, RunPrefix { spec, moves, .. }: RunPrefix) -> Response {
@@ -171,7 +187,15 @@ impl Explorer {
         export::export(&self.protocol, &trace, format.unwrap_or(Format::Html)).map(Value::from)
     }
 
-    fn start(&self, RunPrefix { spec, moves, name, goal }: RunPrefix) -> Response {
+    fn start(
+        &self,
+        RunPrefix {
+            spec,
+            moves,
+            name,
+            goal,
+        }: RunPrefix,
+    ) -> Response {
         let (model, opening) = self.reach(spec.clone(), moves)?;
         if !model.is_within_bounds(&opening) {
             return Err(
@@ -204,7 +228,10 @@ impl Explorer {
         }
         let (model, opening) = self.reach(spec, Some(opening))?;
         let note = "The spec's `reaches` and goals are about all of its runs, so they were not checked from this step.";
-        Ok(Job { notes: vec![note.to_owned()], ..Job::new(name, model, opening) })
+        Ok(Job {
+            notes: vec![note.to_owned()],
+            ..Job::new(name, model, opening)
+        })
     }
 
     fn cancel(&self, SearchId { id, .. }: SearchId) -> Response {
@@ -213,7 +240,16 @@ impl Explorer {
     }
 
     fn run_trace(&self, SearchId { id, trace }: SearchId) -> Response {
-        let found = self.searches.get(id)?.state.lock().traces.get(trace).cloned();
-        Ok(json!(self.page(found.ok_or("That run has no such trace.")?)))
+        let found = self
+            .searches
+            .get(id)?
+            .state
+            .lock()
+            .traces
+            .get(trace)
+            .cloned();
+        Ok(json!(
+            self.page(found.ok_or("That run has no such trace.")?)
+        ))
     }
 }

@@ -10,7 +10,9 @@ use axum::response::{IntoResponse, Response};
 const MAX_REQUEST: usize = 8 << 20;
 
 pub fn guarded(routes: Router) -> Router {
-    routes.layer(DefaultBodyLimit::max(MAX_REQUEST)).layer(middleware::from_fn(only_this_machine))
+    routes
+        .layer(DefaultBodyLimit::max(MAX_REQUEST))
+        .layer(middleware::from_fn(only_this_machine))
 }
 
 fn is_own_page(headers: &HeaderMap) -> bool {
@@ -32,7 +34,10 @@ fn is_own_page(headers: &HeaderMap) -> bool {
 
 async fn only_this_machine(request: Request, next: Next) -> Response {
     if !is_own_page(request.headers()) {
-        return (StatusCode::FORBIDDEN, "The explorer answers only its own page, at localhost.")
+        return (
+            StatusCode::FORBIDDEN,
+            "The explorer answers only its own page, at localhost.",
+        )
             .into_response();
     }
     let mut response = next.run(request).await;
@@ -41,7 +46,9 @@ async fn only_this_machine(request: Request, next: Next) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }

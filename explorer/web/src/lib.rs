@@ -93,18 +93,28 @@ impl Explorer {
             };
             job.name = library.name_of(path);
             let spec = job.spec().clone();
-            let id = searches.start(job, spec, None).expect("no other search has begun");
+            let id = searches
+                .start(job, spec, None)
+                .expect("no other search has begun");
             json!({ "run": id.to_string(), "then": "open" })
         };
-        Ok(Self { protocol, library, searches, shell: export::shell(&json!({ "open": open })) })
+        Ok(Self {
+            protocol,
+            library,
+            searches,
+            shell: export::shell(&json!({ "open": open })),
+        })
     }
 
     /// Answers requests until the process ends.
     pub fn serve(self, listener: TcpListener) -> io::Result<()> {
         listener.set_nonblocking(true)?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let listener = tokio::net::TcpListener::from_std(listener)?;
-            axum::serve(listener, guard::guarded(api::routes(Arc::new(self)))).await
-        })
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(async {
+                let listener = tokio::net::TcpListener::from_std(listener)?;
+                axum::serve(listener, guard::guarded(api::routes(Arc::new(self)))).await
+            })
     }
 }

@@ -38,22 +38,36 @@ impl Library {
         if !path.exists() {
             Source::named(path, built_in)?;
         }
-        Ok(Self { root: path.to_owned(), built_in })
+        Ok(Self {
+            root: path.to_owned(),
+            built_in,
+        })
     }
 
     /// The specs and traces on offer. Links are not followed, so none leads outside.
     fn files(&self) -> Vec<PathBuf> {
         if !self.root.is_dir() {
-            return self.root.exists().then(|| self.root.clone()).into_iter().collect();
+            return self
+                .root
+                .exists()
+                .then(|| self.root.clone())
+                .into_iter()
+                .collect();
         }
         let is_built = |folder: &Path| {
             folder.join("CACHEDIR.TAG").exists() || folder.ends_with("node_modules")
         };
-        input::files_under(&self.root, false, is_built).into_iter().flatten().collect()
+        input::files_under(&self.root, false, is_built)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub fn name_of(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(&self.root).ok().filter(|_| self.root.is_dir());
+        let inside = path
+            .strip_prefix(&self.root)
+            .ok()
+            .filter(|_| self.root.is_dir());
         inside
             .or(path.file_name().map(Path::new))
             .unwrap_or(path)
@@ -67,7 +81,10 @@ impl Library {
         if let Some(source) = built_in(self.built_in).find(|source| source.name == name) {
             return Ok(Content::Spec(source));
         }
-        let path = self.files().into_iter().find(|path| self.name_of(path) == name);
+        let path = self
+            .files()
+            .into_iter()
+            .find(|path| self.name_of(path) == name);
         self.content(
             &path.ok_or_else(|| BadInput::new(name, "there is no such spec or trace here"))?,
         )
@@ -76,8 +93,12 @@ impl Library {
     fn content(&self, path: &Path) -> Result<Content, BadInput> {
         match input::is_trace(path) {
             true => Trace::read(path).map(|trace| Content::Trace(Box::new(trace))),
-            false => Source::read(path)
-                .map(|source| Content::Spec(Source { name: self.name_of(path), ..source })),
+            false => Source::read(path).map(|source| {
+                Content::Spec(Source {
+                    name: self.name_of(path),
+                    ..source
+                })
+            }),
         }
     }
 
@@ -93,15 +114,26 @@ impl Library {
     /// Every file, and the built-in specs if the user has none.
     pub fn list(&self) -> Vec<Listing> {
         let is_other_toml = |content: &Result<Content, BadInput>| matches!(content, Ok(Content::Spec(source)) if !source.text.to_lowercase().contains("cluster"));
-        let files = self.files().into_iter().map(|path| (self.name_of(&path), self.content(&path)));
-        let mut files = files.filter(|(_, content)| !is_other_toml(content)).collect_vec();
-        if files.iter().all(|(name, _)| input::is_trace(Path::new(name))) {
+        let files = self
+            .files()
+            .into_iter()
+            .map(|path| (self.name_of(&path), self.content(&path)));
+        let mut files = files
+            .filter(|(_, content)| !is_other_toml(content))
+            .collect_vec();
+        if files
+            .iter()
+            .all(|(name, _)| input::is_trace(Path::new(name)))
+        {
             files.extend(
                 built_in(self.built_in)
                     .map(|source| (source.name.clone(), Ok(Content::Spec(source)))),
             );
         }
-        files.into_iter().map(|(name, content)| listing(name, content)).collect()
+        files
+            .into_iter()
+            .map(|(name, content)| listing(name, content))
+            .collect()
     }
 }
 
@@ -109,7 +141,10 @@ fn built_in(specs: BuiltInSpecs) -> impl Iterator<Item = Source> {
     let sources = ["faults", "scenarios", "quick"]
         .into_iter()
         .flat_map(move |folder| specs.in_folder(folder));
-    sources.map(|source| Source { name: format!("{BUILT_IN}{}", source.name), ..source })
+    sources.map(|source| Source {
+        name: format!("{BUILT_IN}{}", source.name),
+        ..source
+    })
 }
 
 fn listing(name: String, content: Result<Content, BadInput>) -> Listing {
@@ -118,14 +153,22 @@ fn listing(name: String, content: Result<Content, BadInput>) -> Listing {
             input::load(&source, &Overrides::default()).map(|spec| (spec.in_words(), spec.title))
         }
         Content::Trace(trace) => {
-            let wrong =
-                trace.violation.map(|wrong| format!("{}: {}", wrong.property, wrong.detail));
-            let about =
-                wrong.or(trace.goal.map(|goal| format!("Reaches {goal}."))).unwrap_or_default();
+            let wrong = trace
+                .violation
+                .map(|wrong| format!("{}: {}", wrong.property, wrong.detail));
+            let about = wrong
+                .or(trace.goal.map(|goal| format!("Reaches {goal}.")))
+                .unwrap_or_default();
             Ok((about, trace.spec.title))
         }
     });
     let is_bad = read.is_err();
     let (about, title) = read.unwrap_or_else(|error| (error.cause, None));
-    Listing { is_trace: input::is_trace(Path::new(&name)), name, title, about, is_bad }
+    Listing {
+        is_trace: input::is_trace(Path::new(&name)),
+        name,
+        title,
+        about,
+        is_bad,
+    }
 }

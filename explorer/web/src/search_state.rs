@@ -63,7 +63,8 @@ impl SearchState {
         {
             return;
         }
-        self.samples.push((seconds, sample.progress.states, sample.progress.queue));
+        self.samples
+            .push((seconds, sample.progress.states, sample.progress.queue));
         if self.samples.len() > MAX_POINTS {
             self.samples = self.samples.iter().copied().step_by(2).collect();
             self.interval *= 2;
@@ -73,20 +74,29 @@ impl SearchState {
     /// `queue` is how many states were waiting at the end.
     pub fn finish_check(&mut self, report: Report, queue: u64) {
         report.trace.iter().for_each(|trace| self.keep(trace));
-        self.remarks.extend(report.incomplete.iter().map(why_incomplete));
-        self.remarks.extend(report.unmet.iter().chain(&report.notes).cloned());
+        self.remarks
+            .extend(report.incomplete.iter().map(why_incomplete));
+        self.remarks
+            .extend(report.unmet.iter().chain(&report.notes).cloned());
         for abandoned in &report.abandoned {
             let name = text::reduction_name(abandoned.reduction);
-            self.remarks.push(format!("Searched without {name}: {}.", abandoned.reason));
+            self.remarks
+                .push(format!("Searched without {name}: {}.", abandoned.reason));
         }
         for result in &report.goals {
             result.run.iter().for_each(|trace| self.keep(trace));
             if result.reached.is_none() {
-                self.remarks
-                    .push(format!("The search for a goal did not finish: {}.", result.goal));
+                self.remarks.push(format!(
+                    "The search for a goal did not finish: {}.",
+                    result.goal
+                ));
             }
         }
-        let queue = if report.incomplete.is_some() { queue } else { 0 };
+        let queue = if report.incomplete.is_some() {
+            queue
+        } else {
+            0
+        };
         self.samples.push((report.seconds, report.states, queue));
         self.outcome = Some(report.in_a_word());
         self.tone = report.tone();
@@ -96,19 +106,25 @@ impl SearchState {
     pub fn finish_seeking(&mut self, result: GoalResult, notes: Vec<String>) {
         let goal = &result.goal;
         let (tone, outcome) = match (result.reached, &result.breaks) {
-            (Some(true), Some(breach)) => {
-                (Tone::Bad, format!("reached {goal}, by a run that breaks {}", breach.property))
-            }
+            (Some(true), Some(breach)) => (
+                Tone::Bad,
+                format!("reached {goal}, by a run that breaks {}", breach.property),
+            ),
             (Some(true), None) => (Tone::Good, format!("reached {goal}")),
             (Some(false), _) if self.opening.is_empty() => {
                 (Tone::Plain, format!("no run reaches {goal}"))
             }
             (Some(false), _) => (Tone::Plain, format!("no further step reaches {goal}")),
-            (None, _) => (Tone::Unfinished, format!("stopped before it could reach {goal}")),
+            (None, _) => (
+                Tone::Unfinished,
+                format!("stopped before it could reach {goal}"),
+            ),
         };
         result.run.iter().for_each(|trace| self.keep(trace));
-        self.remarks.extend(result.breaks.iter().map(|breach| breach.in_words()));
-        self.remarks.extend(result.incomplete.and_then(|why| why.failure));
+        self.remarks
+            .extend(result.breaks.iter().map(|breach| breach.in_words()));
+        self.remarks
+            .extend(result.incomplete.and_then(|why| why.failure));
         self.remarks.extend(notes);
         self.outcome = Some(outcome);
         self.tone = tone;

@@ -29,7 +29,10 @@ pub struct BackgroundSearch {
 
 impl Searches {
     pub fn new(method: Method) -> Self {
-        Self { method, by_id: Mutex::default() }
+        Self {
+            method,
+            by_id: Mutex::default(),
+        }
     }
 
     pub fn get(&self, id: u32) -> Result<Arc<BackgroundSearch>, String> {
@@ -46,14 +49,20 @@ impl Searches {
     /// the page offers to edit. It gives the search's id.
     pub fn start(&self, job: Job, spec: Spec, goal: Option<Goal>) -> Result<u32, String> {
         let mut by_id = self.by_id.lock();
-        if let Some((id, _)) =
-            by_id.iter().find(|(_, search)| search.state.lock().outcome.is_none())
+        if let Some((id, _)) = by_id
+            .iter()
+            .find(|(_, search)| search.state.lock().outcome.is_none())
         {
-            return Err(format!("Run {id} is still searching. Wait for it, or cancel it."));
+            return Err(format!(
+                "Run {id} is still searching. Wait for it, or cancel it."
+            ));
         }
         let id = by_id.last_key_value().map_or(1, |(last, _)| last + 1);
         let state = Mutex::new(SearchState::new(id, &job, spec));
-        let search = Arc::new(BackgroundSearch { control: Arc::default(), state });
+        let search = Arc::new(BackgroundSearch {
+            control: Arc::default(),
+            state,
+        });
         by_id.insert(id, search.clone());
         if by_id.len() > KEPT {
             by_id.pop_first();
@@ -62,10 +71,14 @@ impl Searches {
         std::thread::spawn(move || {
             match panic::catch_unwind(AssertUnwindSafe(|| search.run(&job, goal, method))) {
                 Ok(Ok(())) => {}
-                Ok(Err(error)) => {
-                    search.state.lock().fail([vec![error.cause], error.details].concat())
-                }
-                Err(_) => search.state.lock().fail(vec!["See the terminal.".to_owned()]),
+                Ok(Err(error)) => search
+                    .state
+                    .lock()
+                    .fail([vec![error.cause], error.details].concat()),
+                Err(_) => search
+                    .state
+                    .lock()
+                    .fail(vec!["See the terminal.".to_owned()]),
             }
         });
         Ok(id)
@@ -82,7 +95,9 @@ impl BackgroundSearch {
         match goal {
             None => {
                 let report = job.check(method, &self.control, show)?;
-                self.state.lock().finish_check(report, self.control.progress().queue);
+                self.state
+                    .lock()
+                    .finish_check(report, self.control.progress().queue);
             }
             Some(goal) => {
                 let (result, notes) = job.seek(goal, method, &self.control, show)?;

@@ -36,16 +36,19 @@ fn renamed(value: Value, to: Renaming<'_>) -> Value {
     match value {
         Value::String(text) => name(text).into(),
         Value::Array(items) => items.into_iter().map(|item| renamed(item, to)).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().map(|(key, item)| (name(key), renamed(item, to))).collect()
-        }
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, item)| (name(key), renamed(item, to)))
+            .collect(),
         plain => plain,
     }
 }
 
 impl Serialize for Opaque {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<&RawValue>(&self.0).expect("it was JSON").serialize(serializer)
+        serde_json::from_str::<&RawValue>(&self.0)
+            .expect("it was JSON")
+            .serialize(serializer)
     }
 }
 

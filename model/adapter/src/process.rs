@@ -48,14 +48,22 @@ impl Process {
     pub fn start(adapter: &Adapter, stderr: &Arc<Stderr>) -> Result<Self, String> {
         let (program, arguments) = adapter.command.split_first().ok_or("it is empty")?;
         let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut group = command.group();
         #[cfg(windows)]
         group.kill_on_drop(true);
         let started = group.spawn();
         let mut child = started.map_err(|error| format!("cannot start {program}: {error}"))?;
-        let (stdin, stdout) =
-            child.inner().stdin.take().zip(child.inner().stdout.take()).expect("both are piped");
+        let (stdin, stdout) = child
+            .inner()
+            .stdin
+            .take()
+            .zip(child.inner().stdout.take())
+            .expect("both are piped");
         let keeper = keeper(&child);
         let pipe = child.inner().stderr.take().expect("it is piped");
         let (open, stderr_open) = mpsc::channel();
@@ -64,7 +72,11 @@ impl Process {
             stderr.drain(pipe);
             drop(open);
         });
-        let watched = Arc::new(Mutex::new(Watched { child, deadline: None, has_hung: false }));
+        let watched = Arc::new(Mutex::new(Watched {
+            child,
+            deadline: None,
+            has_hung: false,
+        }));
         let weak = Arc::downgrade(&watched);
         std::thread::spawn(move || watch(&weak));
         Ok(Self {
@@ -106,7 +118,9 @@ impl Process {
     pub fn receive(&mut self) -> Result<Answer, String> {
         let mut line = Vec::new();
         self.set_deadline();
-        let _ = (&mut self.stdout).take(MAX_LINE).read_until(b'\n', &mut line);
+        let _ = (&mut self.stdout)
+            .take(MAX_LINE)
+            .read_until(b'\n', &mut line);
         let mut watched = self.watched.lock();
         watched.deadline = None;
         if watched.has_hung {
@@ -136,12 +150,15 @@ impl Process {
             self.replies.clear();
         }
         match serde_json::from_slice(&line) {
-            Ok(reply) => {
-                Ok(Answer::Reply(self.replies.entry(line).or_insert(Arc::new(reply)).clone()))
-            }
+            Ok(reply) => Ok(Answer::Reply(
+                self.replies.entry(line).or_insert(Arc::new(reply)).clone(),
+            )),
             Err(error) => {
-                let start: String =
-                    String::from_utf8_lossy(&line).trim_end().chars().take(300).collect();
+                let start: String = String::from_utf8_lossy(&line)
+                    .trim_end()
+                    .chars()
+                    .take(300)
+                    .collect();
                 let panic =
                     serde_json::from_slice(&line).map(|Panic { panic }| Answer::Panic(panic));
                 panic.map_err(|_| format!("sent a line that is no reply ({error}): {start}"))
@@ -157,8 +174,15 @@ fn keeper(adapter: &GroupChild) -> Option<Child> {
     use std::os::unix::process::CommandExt;
 
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", "read _; kill -s KILL 0"]).process_group(adapter.id().try_into().ok()?);
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    shell
+        .args(["-c", "read _; kill -s KILL 0"])
+        .process_group(adapter.id().try_into().ok()?);
+    shell
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()
 }
 
 /// On Windows the adapter is in a job, which ends when raftcheck does.
@@ -171,7 +195,10 @@ fn keeper(_: &GroupChild) -> Option<Child> {
 fn watch(watched: &Weak<Mutex<Watched>>) {
     while let Some(shared) = watched.upgrade() {
         let mut watched = shared.lock();
-        if watched.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        if watched
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
             watched.has_hung = true;
             let _ = watched.child.kill();
         }

@@ -33,10 +33,13 @@ impl Adapted {
     pub fn new(spec: &Spec, on_stderr: fn(&str)) -> Result<Self, Invalid> {
         let adapter = spec.adapter.as_ref().expect("the spec names an adapter");
         let host = Host::new(Translator::new(spec)?, adapter, on_stderr);
-        let started: Result<(Vec<_>, Vec<_>), _> =
-            (0..spec.cluster.servers.0.len() as u8).map(|id| host.first(id)).collect();
-        let (first, renames) =
-            started.map_err(|cause| Invalid { key: "adapter.command".to_owned(), cause })?;
+        let started: Result<(Vec<_>, Vec<_>), _> = (0..spec.cluster.servers.0.len() as u8)
+            .map(|id| host.first(id))
+            .collect();
+        let (first, renames) = started.map_err(|cause| Invalid {
+            key: "adapter.command".to_owned(),
+            cause,
+        })?;
         Ok(Self {
             host: Arc::new(host),
             witness: None,
@@ -50,18 +53,22 @@ impl Adapted {
     fn on_the_wire(&self, server: &ServerState, input: InputTo<Self>) -> Option<Input> {
         let leads = server.observed.shown.role == Role::Leader;
         match input {
-            system::Input::Deliver { from, message: Packet::Peer(Own { own }) } => {
-                Some(Input::Message { from: from.0, body: own.body })
-            }
-            system::Input::Deliver { message: Packet::Request(request), .. } => {
-                match view::read_id(request).filter(|_| self.reads != Reads::Log) {
-                    Some(id) => {
-                        (leads || self.reads == Reads::Follower).then_some(Input::Read { id })
-                    }
-                    None => leads
-                        .then(|| Input::Propose { data: view::data(Payload::Request(request)) }),
-                }
-            }
+            system::Input::Deliver {
+                from,
+                message: Packet::Peer(Own { own }),
+            } => Some(Input::Message {
+                from: from.0,
+                body: own.body,
+            }),
+            system::Input::Deliver {
+                message: Packet::Request(request),
+                ..
+            } => match view::read_id(request).filter(|_| self.reads != Reads::Log) {
+                Some(id) => (leads || self.reads == Reads::Follower).then_some(Input::Read { id }),
+                None => leads.then(|| Input::Propose {
+                    data: view::data(Payload::Request(request)),
+                }),
+            },
             system::Input::Timer(Tick::Server(Own { own })) => Some(own),
             _ => None,
         }
@@ -76,8 +83,11 @@ impl Adapted {
         outbox: &mut Outbox<Own<Message>>,
     ) {
         let shown = &response.next.observed.shown;
-        let unanswered =
-            if shown.role == Role::Leader { before.observed.shown.applied } else { shown.applied };
+        let unanswered = if shown.role == Role::Leader {
+            before.observed.shown.applied
+        } else {
+            shown.applied
+        };
         if response.served.is_empty() && unanswered >= shown.applied {
             return;
         }
@@ -85,7 +95,10 @@ impl Adapted {
             outbox.push((request.id.client, Packet::Answer(request, outcome)));
         };
         let mut machine = Machine::default();
-        let applied = self.host.translator.entries(&shown.log[..shown.applied.into()]);
+        let applied = self
+            .host
+            .translator
+            .entries(&shown.log[..shown.applied.into()]);
         for (earlier, entry) in (0..).zip(applied) {
             let outcome = state_machine::apply(&mut machine, &entry.payload);
             if let Some((request, outcome)) = entry.request().zip(outcome)
@@ -95,7 +108,13 @@ impl Adapted {
             }
         }
         for (id, key) in response.served.iter().copied().map(view::read) {
-            answer(Request { id, command: Command::Get(key) }, Outcome::Value(machine.values[key]));
+            answer(
+                Request {
+                    id,
+                    command: Command::Get(key),
+                },
+                Outcome::Value(machine.values[key]),
+            );
         }
     }
 }
@@ -129,7 +148,12 @@ impl Replica for Adapted {
         self.answer_clients(server, &response, outbox);
         // The network knows the recipient. Left in the message, it would have to be renamed twice.
         outbox.extend(response.sent.into_iter().map(|message| {
-            (ServerId(message.to), Packet::Peer(Own { own: Message { to: 0, ..message } }))
+            (
+                ServerId(message.to),
+                Packet::Peer(Own {
+                    own: Message { to: 0, ..message },
+                }),
+            )
         }));
         Some((response.next, *wipes))
     }
@@ -143,7 +167,9 @@ impl Replica for Adapted {
         let leads = server.observed.shown.role == Role::Leader;
         let own = match prompt {
             Prompt::ElectionTimeout(_) if !leads => Input::ElectionTimeout,
-            Prompt::Propose(payload) if leads => Input::Propose { data: view::data(payload) },
+            Prompt::Propose(payload) if leads => Input::Propose {
+                data: view::data(payload),
+            },
             Prompt::Compact(index) => Input::Compact { index: index.0 },
             Prompt::Restart => Input::Restart,
             Prompt::Wipe => Input::Wipe,
@@ -153,16 +179,29 @@ impl Replica for Adapted {
     }
 
     fn view(&self, (server, wipes): &Self::State) -> View {
-        View { wipes: *wipes, ..self.host.translator.view(&server.observed.shown) }
+        View {
+            wipes: *wipes,
+            ..self.host.translator.view(&server.observed.shown)
+        }
     }
 
     fn log_size(&self, (server, _): &Self::State) -> usize {
-        server.observed.shown.log.iter().filter(|entry| entry.config.is_none()).count()
+        server
+            .observed
+            .shown
+            .log
+            .iter()
+            .filter(|entry| entry.config.is_none())
+            .count()
     }
 
     /// Whether a change may begin yet is for the implementation to say.
     fn timers(&self, _: ServerId, (server, _): &Self::State) -> Vec<Self::Timer> {
-        let steps = server.observed.steps.iter().map(|name| Input::Step { name: name.clone() });
+        let steps = server
+            .observed
+            .steps
+            .iter()
+            .map(|name| Input::Step { name: name.clone() });
         let mut inputs: Vec<Input> = steps.collect();
         if server.observed.shown.role == Role::Leader {
             inputs.push(Input::Heartbeat);
@@ -217,6 +256,9 @@ impl Replica for Adapted {
     }
 
     fn without_memory(&self) -> Option<Self> {
-        Some(Self { witness: Some(Arc::default()), ..self.clone() })
+        Some(Self {
+            witness: Some(Arc::default()),
+            ..self.clone()
+        })
     }
 }

@@ -41,16 +41,28 @@ impl Signal for Own<Message> {
         let cause = match self.own.about {
             About::VoteRequest => What::VoteRequest.into(),
             About::VoteReply { granted } => What::VoteReply { granted }.into(),
-            About::Append { after, last, commit } => {
-                What::Append { after: Index(after), last: Index(last), commit: Index(commit) }
-                    .into()
+            About::Append {
+                after,
+                last,
+                commit,
+            } => What::Append {
+                after: Index(after),
+                last: Index(last),
+                commit: Index(commit),
             }
+            .into(),
             About::AppendAccepted { last } => What::AppendAccepted { last: Index(last) }.into(),
-            About::AppendRejected { after } => What::AppendRejected { after: Index(after) }.into(),
+            About::AppendRejected { after } => What::AppendRejected {
+                after: Index(after),
+            }
+            .into(),
             About::InstallSnapshot { last } => What::InstallSnapshot { last: Index(last) }.into(),
             About::Other { ref name } => Cause::own_message(self.term(), name),
         };
-        Cause { term: Some(self.term()), ..cause }
+        Cause {
+            term: Some(self.term()),
+            ..cause
+        }
     }
 
     fn term(&self) -> Term {

@@ -36,11 +36,21 @@ pub struct Observation {
 
 impl Observation {
     pub fn of(id: u8, reply: &Reply) -> Self {
-        Self { id, shown: reply.view.clone(), key: reply.key.clone(), steps: reply.steps.clone() }
+        Self {
+            id,
+            shown: reply.view.clone(),
+            key: reply.key.clone(),
+            steps: reply.steps.clone(),
+        }
     }
 
     pub fn is_that_of(&self, reply: &Reply) -> bool {
-        let Self { id: _, shown, key, steps } = self;
+        let Self {
+            id: _,
+            shown,
+            key,
+            steps,
+        } = self;
         (shown, key, steps) == (&reply.view, &reply.key, &reply.steps)
     }
 }
@@ -49,12 +59,21 @@ impl ServerState {
     pub fn new(observed: Observation, history: Vec<Arc<Input>>, is_renamed: bool) -> Self {
         let mut digest = Xxh3::new();
         observed.hash(&mut digest);
-        Self(Arc::new(Known { observed, digest: digest.digest128(), history, is_renamed }))
+        Self(Arc::new(Known {
+            observed,
+            digest: digest.digest128(),
+            history,
+            is_renamed,
+        }))
     }
 
     /// The server that is `observed` once it has been given the `input`.
     pub fn after(&self, input: &Arc<Input>, observed: Observation) -> Self {
-        Self::new(observed, self.history.iter().chain([input]).cloned().collect(), self.is_renamed)
+        Self::new(
+            observed,
+            self.history.iter().chain([input]).cloned().collect(),
+            self.is_renamed,
+        )
     }
 }
 
@@ -121,15 +140,22 @@ impl Rename for Message {
 impl Rename for ServerState {
     fn rename(&mut self, to: Renaming<'_>) {
         let mut observed = self.observed.clone();
-        let ServerView { vote, log, durable, .. } = &mut observed.shown;
-        vote.iter_mut().chain([&mut observed.id]).for_each(|id| rename_id(id, to));
+        let ServerView {
+            vote, log, durable, ..
+        } = &mut observed.shown;
+        vote.iter_mut()
+            .chain([&mut observed.id])
+            .for_each(|id| rename_id(id, to));
         log.iter_mut()
             .chain(durable.iter_mut().flatten())
             .for_each(|entry| entry.config.rename(to));
         observed.key.rename(to);
         *self = Self::new(
             observed,
-            self.history.iter().map(|input| Arc::new(to.of(&**input))).collect(),
+            self.history
+                .iter()
+                .map(|input| Arc::new(to.of(&**input)))
+                .collect(),
             true,
         );
     }

@@ -19,7 +19,10 @@ pub struct Stderr {
 
 impl Stderr {
     pub fn new(show: fn(&str)) -> Self {
-        Self { show, shown: Mutex::default() }
+        Self {
+            show,
+            shown: Mutex::default(),
+        }
     }
 
     /// Reads one copy's stderr to its end, and shows each line that no copy has written before. Past the
@@ -28,7 +31,11 @@ impl Stderr {
         let mut pipe = BufReader::new(pipe);
         let mut last_lines = VecDeque::new();
         let mut bytes = Vec::new();
-        while (&mut pipe).take(MAX_LINE).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0) {
+        while (&mut pipe)
+            .take(MAX_LINE)
+            .read_until(b'\n', &mut bytes)
+            .is_ok_and(|read| read > 0)
+        {
             let line = String::from_utf8_lossy(&bytes).trim_end().to_owned();
             bytes.clear();
             if self.shown.lock().len() < MAX_LINES {

@@ -30,18 +30,27 @@ pub fn data(payload: Payload) -> String {
 }
 
 fn payload(data: &str) -> Option<Payload> {
-    if data.is_empty() { Some(Payload::Blank) } else { serde_json::from_str(data).ok() }
+    if data.is_empty() {
+        Some(Payload::Blank)
+    } else {
+        serde_json::from_str(data).ok()
+    }
 }
 
 /// A read as the number that an adapter knows it by.
 pub fn read_id(request: Request) -> Option<u16> {
-    let Command::Get(Key(key)) = request.command else { return None };
+    let Command::Get(Key(key)) = request.command else {
+        return None;
+    };
     Some(1000 * u16::from(request.id.client.0) + 10 * u16::from(request.id.number) + u16::from(key))
 }
 
 pub fn read(id: u16) -> (RequestId, Key) {
     (
-        RequestId { client: ServerId((id / 1000) as u8), number: (id / 10 % 100) as u8 },
+        RequestId {
+            client: ServerId((id / 1000) as u8),
+            number: (id / 10 % 100) as u8,
+        },
         Key((id % 10) as u8),
     )
 }
@@ -68,7 +77,11 @@ pub struct Translator {
 impl Translator {
     pub fn new(spec: &Spec) -> Result<Self, Invalid> {
         let plan = Plan::of(spec)?;
-        Ok(Self { roster: plan.roster(spec), plan, keys: spec.bounds.keys })
+        Ok(Self {
+            roster: plan.roster(spec),
+            plan,
+            keys: spec.bounds.keys,
+        })
     }
 
     /// The changes of members that a leader with this log may be asked for.
@@ -79,12 +92,19 @@ impl Translator {
         }
         self.plan
             .next_changes(&latest)
-            .map(|(_, target)| Input::Change { to: members(&target) })
+            .map(|(_, target)| Input::Change {
+                to: members(&target),
+            })
             .collect()
     }
 
     /// Refuses what would make no sense to the properties. A mere bug in Raft is theirs to find.
-    pub fn validate(&self, Reply { view, sent, served, .. }: &Reply) -> Result<(), String> {
+    pub fn validate(
+        &self,
+        Reply {
+            view, sent, served, ..
+        }: &Reply,
+    ) -> Result<(), String> {
         let entries = || view.log.iter().chain(view.durable.iter().flatten());
         let in_configs = entries()
             .flat_map(|entry| &entry.config)
@@ -95,7 +115,11 @@ impl Translator {
             .chain(view.vote)
             .chain(sent.iter().map(|message| message.to));
         let in_messages = sent.iter().map(|message| match message.about {
-            About::Append { after, last, commit } => after.max(last).max(commit),
+            About::Append {
+                after,
+                last,
+                commit,
+            } => after.max(last).max(commit),
             About::AppendAccepted { last }
             | About::AppendRejected { after: last }
             | About::InstallSnapshot { last } => last,
@@ -119,7 +143,10 @@ impl Translator {
         } else if usize::from(view.compacted.max(view.applied)) > view.log.len() {
             Err("its log must have every entry that it has compacted or applied".to_owned())
         } else if let Some(entry) = entries().find(|entry| payload(&entry.data).is_none()) {
-            Err(format!("an entry's data is not as it was proposed: {:?}", entry.data))
+            Err(format!(
+                "an entry's data is not as it was proposed: {:?}",
+                entry.data
+            ))
         } else {
             served
                 .iter()
@@ -136,13 +163,25 @@ impl Translator {
                 let [voters, incoming, learners] =
                     [&members.voters, &members.incoming, &members.learners]
                         .map(|ids| ids.iter().copied().map(ServerId).collect());
-                let changes = if last.is_joint() { last.changes } else { last.changes << 1 | 1 };
-                last = Config { voters, incoming, learners, changes, ..last };
+                let changes = if last.is_joint() {
+                    last.changes
+                } else {
+                    last.changes << 1 | 1
+                };
+                last = Config {
+                    voters,
+                    incoming,
+                    learners,
+                    changes,
+                    ..last
+                };
                 Payload::Config(last)
             });
             Entry {
                 term: numbering::term(entry.term),
-                payload: config.or_else(|| payload(&entry.data)).expect("it was validated"),
+                payload: config
+                    .or_else(|| payload(&entry.data))
+                    .expect("it was validated"),
             }
         };
         log.iter().map(entry).collect()
@@ -156,7 +195,10 @@ impl Translator {
             config: self.roster.config_after(gone),
             machine: self.roster.replay(gone),
         };
-        Ledger { snapshot: gone.last().map(snapshot).map(Box::new), entries: kept.to_vec() }
+        Ledger {
+            snapshot: gone.last().map(snapshot).map(Box::new),
+            entries: kept.to_vec(),
+        }
     }
 
     pub fn view(&self, shown: &ServerView) -> View {
@@ -174,7 +216,9 @@ impl Translator {
             commit: Index(shown.commit),
             applied: Index(shown.applied),
             machine: self.roster.replay(applied),
-            config: self.roster.config_after(if self.roster.on_apply { applied } else { &log }),
+            config: self
+                .roster
+                .config_after(if self.roster.on_apply { applied } else { &log }),
             ..View::default()
         }
     }

@@ -25,7 +25,11 @@ impl Actor for Cluster {
         match self.assignment.get(id.index()) {
             Some(&replica) => {
                 let state = self.replicas[usize::from(replica)].0.start(id);
-                Node::Server(ServerNode { replica, is_cut: false, state })
+                Node::Server(ServerNode {
+                    replica,
+                    is_cut: false,
+                    state,
+                })
             }
             None => Node::Outsider(Box::new(Outsider::new(&self.plan, id))),
         }
@@ -39,7 +43,15 @@ impl Actor for Cluster {
         message: Self::Msg,
         out: &mut Out<Self>,
     ) {
-        self.step(id.into(), node, Input::Deliver { from: from.into(), message }, out);
+        self.step(
+            id.into(),
+            node,
+            Input::Deliver {
+                from: from.into(),
+                message,
+            },
+            out,
+        );
     }
 
     fn on_timeout(&self, id: Id, node: &mut Cow<Node>, tick: &Self::Timer, out: &mut Out<Self>) {
@@ -52,12 +64,16 @@ impl Cluster {
         let Some(server) = node.server() else {
             if let Node::Outsider(outsider) = node.to_mut() {
                 let sent = outsider.step(self.surroundings(), input);
-                sent.into_iter().for_each(|(to, packet)| out.send(to.into(), packet));
+                sent.into_iter()
+                    .for_each(|(to, packet)| out.send(to.into(), packet));
             }
             return;
         };
         let next = match input {
-            Input::Timer(Tick::Partition) => Some(ServerNode { is_cut: true, ..server.clone() }),
+            Input::Timer(Tick::Partition) => Some(ServerNode {
+                is_cut: true,
+                ..server.clone()
+            }),
             Input::Timer(Tick::ListTimers) => {
                 self.server_timers(id, server);
                 self.election_timeout(id, server, self.replica_of(server).term(&server.state));
@@ -91,7 +107,10 @@ impl Cluster {
             }),
         };
         let next = state.map(|state| server.with(state));
-        if bound.zip(next.as_ref()).is_some_and(|(bound, next)| self.passes(bound, server, next)) {
+        if bound
+            .zip(next.as_ref())
+            .is_some_and(|(bound, next)| self.passes(bound, server, next))
+        {
             return None;
         }
         for (to, packet) in sent {
@@ -105,12 +124,19 @@ impl Cluster {
     /// Whether the partition lets the server `id` talk to `other`. Clients reach all but lost servers,
     /// and a lost server does not even reach itself.
     pub(crate) fn is_linked(&self, id: ServerId, server: &ServerNode, other: ServerId) -> bool {
-        let other = if other.index() < self.plan.servers { other } else { id };
+        let other = if other.index() < self.plan.servers {
+            other
+        } else {
+            id
+        };
         !server.is_cut || self.judge.roster.reach(id).contains(other)
     }
 
     fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings { spec: &self.spec, plan: &self.plan }
+        Surroundings {
+            spec: &self.spec,
+            plan: &self.plan,
+        }
     }
 
     /// What an actor may do of its own accord, other than time out.
@@ -128,7 +154,9 @@ impl Cluster {
 
     /// The ticks by which an actor may time out, when the next term is `new`.
     pub(crate) fn timeouts(&self, id: ServerId, node: &Node, new: Term) -> Vec<Tick<AnySignal>> {
-        let Some(server) = node.server() else { return Vec::new() };
+        let Some(server) = node.server() else {
+            return Vec::new();
+        };
         self.listed(id, server, || self.election_timeout(id, server, new))
     }
 
@@ -157,6 +185,7 @@ impl Cluster {
     }
 
     fn election_timeout(&self, id: ServerId, server: &ServerNode, new: Term) -> Option<AnySignal> {
-        self.replica_of(server).timer_for(id, &server.state, Prompt::ElectionTimeout(new))
+        self.replica_of(server)
+            .timer_for(id, &server.state, Prompt::ElectionTimeout(new))
     }
 }

@@ -25,7 +25,10 @@ pub enum LocalBound {
 impl LocalBound {
     pub fn at_stake(input: &AnyInput) -> Option<Self> {
         match input {
-            Input::Deliver { message: Packet::Request(_), .. } => Some(Self::Entries),
+            Input::Deliver {
+                message: Packet::Request(_),
+                ..
+            } => Some(Self::Entries),
             Input::Timer(Tick::Server(timer)) => match timer.cause().what {
                 What::ElectionTimeout => Some(Self::Terms),
                 What::Propose => Some(Self::Entries),
@@ -50,7 +53,12 @@ impl Cluster {
             .filter(|_| self.spec.protocol.snapshots)
             .map(|index| Prompt::Compact(Index(index)));
         let proposals = self.proposals(view).into_iter().map(Prompt::Propose);
-        failures.into_iter().flatten().chain(proposals).chain(compactions).collect()
+        failures
+            .into_iter()
+            .flatten()
+            .chain(proposals)
+            .chain(compactions)
+            .collect()
     }
 
     /// What a leader may append unasked: any value if there are no clients, or else only a no-op to
@@ -102,9 +110,10 @@ impl Cluster {
                 Terms::UpTo(numbering::number(replica.term(&server.state))) >= bounds.terms
             }
             LocalBound::Entries => replica.log_size(&server.state) >= bounds.entries.into(),
-            LocalBound::Leases => {
-                replica.view(&server.state).lease.is_some_and(|lease| lease.round >= bounds.leases)
-            }
+            LocalBound::Leases => replica
+                .view(&server.state)
+                .lease
+                .is_some_and(|lease| lease.round >= bounds.leases),
         }
     }
 

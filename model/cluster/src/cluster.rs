@@ -40,11 +40,21 @@ impl Cluster {
     ) -> Result<Self, Invalid> {
         let plan = Plan::of(&spec)?;
         let assignment = ServerId::all(plan.servers).map(choose).collect_vec();
-        let invalid = |cause: &str| Invalid { key: "cluster".to_owned(), cause: cause.to_owned() };
-        if assignment.iter().any(|&place| usize::from(place) >= replicas.len()) {
+        let invalid = |cause: &str| Invalid {
+            key: "cluster".to_owned(),
+            cause: cause.to_owned(),
+        };
+        if assignment
+            .iter()
+            .any(|&place| usize::from(place) >= replicas.len())
+        {
             return Err(invalid("a server is to run a replica that was not given"));
         }
-        if !replicas.iter().map(|replica| replica.0.message_type()).all_equal() {
+        if !replicas
+            .iter()
+            .map(|replica| replica.0.message_type())
+            .all_equal()
+        {
             return Err(invalid("its replicas must have the same type of message"));
         }
         let bounds = &spec.bounds;
@@ -96,20 +106,29 @@ impl Cluster {
     /// Tests what a search that found no violation has taken on trust, and says what that is. A test
     /// that fails is a [`Self::failure`].
     pub fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
-        let assumptions =
-            self.replicas.iter().filter_map(|replica| replica.0.test_assumptions(is_stopped));
+        let assumptions = self
+            .replicas
+            .iter()
+            .filter_map(|replica| replica.0.test_assumptions(is_stopped));
         assumptions.reduce(|all, next| format!("{all} {next}"))
     }
 
     /// If a replica answers from a memory of earlier steps, a copy of the cluster that takes each step
     /// of a run for real.
     pub fn without_memory(&self) -> Option<Self> {
-        let fresh = self.replicas.iter().map(|replica| replica.0.without_memory()).collect_vec();
+        let fresh = self
+            .replicas
+            .iter()
+            .map(|replica| replica.0.without_memory())
+            .collect_vec();
         fresh.iter().any(Option::is_some).then(|| {
             let either =
                 |(fresh, old): (Option<_>, &AnyReplica)| fresh.unwrap_or_else(|| old.clone());
             let replicas = fresh.into_iter().zip(&self.replicas).map(either).collect();
-            Self { replicas, ..self.clone() }
+            Self {
+                replicas,
+                ..self.clone()
+            }
         })
     }
 }

@@ -223,7 +223,9 @@ fn typed_input<R: Replica>(input: AnyInput) -> InputTo<R> {
         Input::Deliver { from, message } => message
             .and_then(|message| message.get().cloned())
             .map(|message| Input::Deliver { from, message }),
-        Input::Timer(tick) => tick.and_then(|timer| timer.get().cloned()).map(Input::Timer),
+        Input::Timer(tick) => tick
+            .and_then(|timer| timer.get().cloned())
+            .map(Input::Timer),
     };
     typed.expect("a replica is given only its own timers, and all share their messages")
 }
@@ -240,9 +242,16 @@ impl<R: Replica> DynReplica for R {
         input: AnyInput,
     ) -> (Option<AnyState>, Outbox<AnySignal>) {
         let mut outbox = Vec::new();
-        let next =
-            Replica::step(self, id, typed_state::<R>(state), typed_input::<R>(input), &mut outbox);
-        let sent = outbox.into_iter().map(|(to, packet)| (to, packet.map(AnySignal::new)));
+        let next = Replica::step(
+            self,
+            id,
+            typed_state::<R>(state),
+            typed_input::<R>(input),
+            &mut outbox,
+        );
+        let sent = outbox
+            .into_iter()
+            .map(|(to, packet)| (to, packet.map(AnySignal::new)));
         (next.map(AnyState::new), sent.collect())
     }
 
@@ -255,7 +264,10 @@ impl<R: Replica> DynReplica for R {
     }
 
     fn timers(&self, id: ServerId, state: &AnyState) -> Vec<AnySignal> {
-        Replica::timers(self, id, typed_state::<R>(state)).into_iter().map(AnySignal::new).collect()
+        Replica::timers(self, id, typed_state::<R>(state))
+            .into_iter()
+            .map(AnySignal::new)
+            .collect()
     }
 
     fn role(&self, state: &AnyState) -> Role {

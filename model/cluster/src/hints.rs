@@ -11,7 +11,9 @@ use crate::packet::{EffectMessage, Packet};
 
 impl Cluster {
     fn role(&self, node: &Node) -> Role {
-        node.server().map_or(Role::Outsider, |server| self.replica_of(server).role(&server.state))
+        node.server().map_or(Role::Outsider, |server| {
+            self.replica_of(server).role(&server.state)
+        })
     }
 }
 
@@ -35,7 +37,8 @@ impl Hints for Cluster {
         will_change: bool,
     ) {
         if let Some(server) = node.server() {
-            self.replica_of(server).prefetch(&server.state, inputs, will_change);
+            self.replica_of(server)
+                .prefetch(&server.state, inputs, will_change);
         }
     }
 
@@ -55,14 +58,31 @@ impl Hints for Cluster {
     fn timer_kind(&self, tick: &Self::Timer) -> TimerKind {
         use StepKind::*;
         let kind = StepKind::from(tick_cause(tick).what);
-        let setbacks =
-            [ElectionTimeout, StepDown, Transfer, Restart, Wipe, ForceShrink, GiveUp, LeaseEnd];
-        TimerKind { number: kind as u8, is_setback: setbacks.contains(&kind) }
+        let setbacks = [
+            ElectionTimeout,
+            StepDown,
+            Transfer,
+            Restart,
+            Wipe,
+            ForceShrink,
+            GiveUp,
+            LeaseEnd,
+        ];
+        TimerKind {
+            number: kind as u8,
+            is_setback: setbacks.contains(&kind),
+        }
     }
 
     fn abstractions(&self, nodes: &[&Node]) -> Vec<u64> {
-        let servers = nodes.iter().filter_map(|node| Some(&node.server()?.state)).collect_vec();
-        let outsiders = nodes.iter().filter_map(|node| node.outsider()).collect_vec();
+        let servers = nodes
+            .iter()
+            .filter_map(|node| Some(&node.server()?.state))
+            .collect_vec();
+        let outsiders = nodes
+            .iter()
+            .filter_map(|node| node.outsider())
+            .collect_vec();
         self.replicas[0].0.abstractions(&servers, &outsiders)
     }
 }

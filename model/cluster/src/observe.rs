@@ -11,22 +11,34 @@ use crate::packet::{ClientTimer, EffectMessage, Packet, Tick};
 impl Cluster {
     /// Fails with the words of a panic in the replica's `view`.
     pub(crate) fn try_view(&self, node: &Node) -> Result<View, String> {
-        let Some(server) = node.server() else { return Ok(View::default()) };
+        let Some(server) = node.server() else {
+            return Ok(View::default());
+        };
         let view = catch_panic(|| self.replica_of(server).view(&server.state))?;
-        Ok(View { cut: server.is_cut, ..view })
+        Ok(View {
+            cut: server.is_cut,
+            ..view
+        })
     }
 
     /// The `step`, given the view of the state that it ends in.
     pub(crate) fn change_to(&self, step: &Step<'_, Self>, after: View) -> Change {
         let before = self.view(step.before);
         let from_forced_cluster = match step.input {
-            Input::Deliver { message: Packet::Peer(message), .. } => {
-                message.is_from_forced_cluster()
-            }
+            Input::Deliver {
+                message: Packet::Peer(message),
+                ..
+            } => message.is_from_forced_cluster(),
             _ => None,
         };
-        let effects = |node: &Node| node.outsider().map(|outsider| outsider.effects_carried_out());
-        let sent = step.sent.iter().map(|(to, packet)| (*to, packet_cause(step.actor, packet)));
+        let effects = |node: &Node| {
+            node.outsider()
+                .map(|outsider| outsider.effects_carried_out())
+        };
+        let sent = step
+            .sent
+            .iter()
+            .map(|(to, packet)| (*to, packet_cause(step.actor, packet)));
         Change {
             server: step.actor,
             cause: self.cause(step.input),
@@ -46,7 +58,10 @@ impl Observed for Cluster {
 
     /// A server whose view panics looks new. The step that leads to it is a violation.
     fn view(&self, node: &Node) -> View {
-        self.try_view(node).unwrap_or_else(|_| View { role: Role::Follower, ..View::default() })
+        self.try_view(node).unwrap_or_else(|_| View {
+            role: Role::Follower,
+            ..View::default()
+        })
     }
 
     fn cause(&self, input: &AnyInput) -> Cause {
@@ -57,7 +72,11 @@ impl Observed for Cluster {
     }
 
     fn change(&self, step: &Step<'_, Self>) -> Change {
-        self.change_to(step, self.try_view(step.after).unwrap_or_else(|_| self.view(step.before)))
+        self.change_to(
+            step,
+            self.try_view(step.after)
+                .unwrap_or_else(|_| self.view(step.before)),
+        )
     }
 
     fn for_recovery(&self, more_entries: u8) -> Self {
@@ -65,7 +84,11 @@ impl Observed for Cluster {
         cluster.plan.clients = 0;
         cluster.spec.bounds.entries += more_entries;
         cluster.spec.bounds.values = 1;
-        cluster.replicas = self.replicas.iter().map(|replica| replica.0.without_limits()).collect();
+        cluster.replicas = self
+            .replicas
+            .iter()
+            .map(|replica| replica.0.without_limits())
+            .collect();
         cluster
     }
 
@@ -100,5 +123,8 @@ fn packet_cause(from: ServerId, packet: &Packet<AnySignal>) -> Cause {
             What::ServiceReply { effect, done }.into()
         }
     };
-    Cause { from: Some(from), ..cause }
+    Cause {
+        from: Some(from),
+        ..cause
+    }
 }

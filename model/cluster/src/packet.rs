@@ -72,7 +72,8 @@ impl<M> Packet<M> {
 
     /// The same packet with a server's message converted.
     pub fn map<N>(self, convert: impl FnOnce(M) -> N) -> Packet<N> {
-        self.and_then(|message| Some(convert(message))).expect("no message is refused")
+        self.and_then(|message| Some(convert(message)))
+            .expect("no message is refused")
     }
 }
 

@@ -12,11 +12,16 @@ use crate::cluster::Cluster;
 impl Cluster {
     /// Makes reaching the `goal` the only violation.
     pub fn seek(&mut self, goal: &Goal) {
-        self.judge.properties.retain(|&property| property == Property::NoPanic);
+        self.judge
+            .properties
+            .retain(|&property| property == Property::NoPanic);
         match goal {
             Goal::Milestones(milestones) => self.judge.goal.clone_from(milestones),
             Goal::Named(name) => {
-                let goals = self.spec.compile("goals", &self.spec.goals).expect("a valid spec");
+                let goals = self
+                    .spec
+                    .compile("goals", &self.spec.goals)
+                    .expect("a valid spec");
                 self.judge.sought = goals.into_iter().find(|goal| goal.name == *name);
             }
         }
@@ -33,16 +38,22 @@ impl Cluster {
                     expression.name
                 )
             });
-            let closing =
-                self.blocks_closing(expression).filter(|_| self.spec.crosses_terms().is_none());
+            let closing = self
+                .blocks_closing(expression)
+                .filter(|_| self.spec.crosses_terms().is_none());
             symmetry.into_iter().chain(closing.map(|reason| {
-                format!("`{}` {reason}, so terms are not explored one at a time.", expression.name)
+                format!(
+                    "`{}` {reason}, so terms are not explored one at a time.",
+                    expression.name
+                )
             }))
         };
         let timing = self.judge.properties.iter().filter_map(|property| {
             Some(format!("`{property}` assumes that {}.", property.timing()?))
         });
-        timing.chain(self.judge.expressions().flat_map(note)).collect()
+        timing
+            .chain(self.judge.expressions().flat_map(note))
+            .collect()
     }
 
     pub(crate) fn blocks_closing(&self, expression: &Expression) -> Option<String> {

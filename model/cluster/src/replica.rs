@@ -57,7 +57,10 @@ pub enum Prompt {
 ///
 /// Only the first five methods are required. The rest let a search use its reductions, which are
 /// audited, or make it faster.
-#[expect(unused_variables, reason = "the names are for whoever overrides a method")]
+#[expect(
+    unused_variables,
+    reason = "the names are for whoever overrides a method"
+)]
 pub trait Replica: Clone + Send + Sync + 'static {
     /// All that a server holds, its disk included.
     type State: Value;
@@ -137,7 +140,11 @@ pub trait Replica: Clone + Send + Sync + 'static {
         let log = |state: &&Self::State| {
             let view = self.view(state);
             let terms: Vec<Term> = view.log.entries.iter().map(|entry| entry.term).collect();
-            (view.log.compacted(), terms, view.leads().then_some(view.commit))
+            (
+                view.log.compacted(),
+                terms,
+                view.leads().then_some(view.commit),
+            )
         };
         let mut logs: Vec<_> = servers.iter().map(log).collect();
         logs.sort_unstable();

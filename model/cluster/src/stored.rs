@@ -39,7 +39,9 @@ impl Cluster {
             Input::Deliver { from, message } => {
                 let message = match untagged(MESSAGE, &message) {
                     Some(message) => Packet::Peer(replica.read_message(message)?),
-                    None => Packet::<()>::deserialize(message).ok()?.and_then(|()| None)?,
+                    None => Packet::<()>::deserialize(message)
+                        .ok()?
+                        .and_then(|()| None)?,
                 };
                 Input::Deliver { from, message }
             }
@@ -54,9 +56,17 @@ impl Cluster {
 
 fn tagged(key: &str, signal: &AnySignal) -> Json {
     let json = signal.to_json();
-    if json.get(OWN).is_some() { json } else { json!({ key: json }) }
+    if json.get(OWN).is_some() {
+        json
+    } else {
+        json!({ key: json })
+    }
 }
 
 fn untagged<'j>(key: &str, json: &'j Json) -> Option<&'j Json> {
-    if json.get(OWN).is_some() { Some(json) } else { json.get(key) }
+    if json.get(OWN).is_some() {
+        Some(json)
+    } else {
+        json.get(key)
+    }
 }

@@ -31,7 +31,11 @@ impl Semantics for Cluster {
     }
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
-        let event = |kind| Event { server: step.actor, term: self.term(step.after), kind };
+        let event = |kind| Event {
+            server: step.actor,
+            term: self.term(step.after),
+            kind,
+        };
         let after = match self.try_view(step.after) {
             Ok(view) => view,
             Err(words) => {
@@ -42,9 +46,16 @@ impl Semantics for Cluster {
             }
         };
         let mut report = self.judge.report(&self.change_to(step, after));
-        if step.after.server().is_some_and(|server| self.has_outgrown_log(server)) {
+        if step
+            .after
+            .server()
+            .is_some_and(|server| self.has_outgrown_log(server))
+        {
             self.has_outgrown.store(true, Relaxed);
-            report.event.get_or_insert_default().push(event(EventKind::OutgrewLog));
+            report
+                .event
+                .get_or_insert_default()
+                .push(event(EventKind::OutgrewLog));
         }
         report
     }
@@ -71,7 +82,10 @@ impl Semantics for Cluster {
 
     fn describe_state(&self, id: ServerId, node: &Node) -> String {
         let words = self.judge.roster.describe(id, &self.view(node));
-        match node.server().and_then(|server| self.replica_of(server).describe(&server.state)) {
+        match node
+            .server()
+            .and_then(|server| self.replica_of(server).describe(&server.state))
+        {
             Some(more) => format!("{words} with {more}"),
             None => words,
         }
@@ -85,9 +99,16 @@ impl Semantics for Cluster {
 impl Symmetry for Cluster {
     fn symmetry(&self) -> Vec<Vec<ServerId>> {
         self.plan.classes(|id| {
-            let is_named = self.judge.expressions().any(|expression| expression.named.contains(id));
+            let is_named = self
+                .judge
+                .expressions()
+                .any(|expression| expression.named.contains(id));
             let place = self.assignment[id.index()];
-            (is_named.then_some(id), place, self.replicas[usize::from(place)].0.kind(id))
+            (
+                is_named.then_some(id),
+                place,
+                self.replicas[usize::from(place)].0.kind(id),
+            )
         })
     }
 }
@@ -101,7 +122,9 @@ impl TermStructure for Cluster {
     }
 
     fn term(&self, node: &Node) -> Term {
-        node.server().map_or(Term::ZERO, |server| self.replica_of(server).term(&server.state))
+        node.server().map_or(Term::ZERO, |server| {
+            self.replica_of(server).term(&server.state)
+        })
     }
 
     fn term_timers(&self, id: ServerId, node: &Node, new: Term) -> Vec<Self::Timer> {
@@ -112,12 +135,23 @@ impl TermStructure for Cluster {
         // Whether milestones come in a given order depends on real time.
         self.spec.crosses_terms().is_none()
             && self.judge.goal.len() <= 1
-            && self.judge.goal.iter().all(|milestone| milestone.allows_closing())
-            && self.judge.expressions().all(|expression| self.blocks_closing(expression).is_none())
+            && self
+                .judge
+                .goal
+                .iter()
+                .all(|milestone| milestone.allows_closing())
+            && self
+                .judge
+                .expressions()
+                .all(|expression| self.blocks_closing(expression).is_none())
     }
 
     fn message_term(&self, packet: &Self::Msg) -> Term {
-        if let Packet::Peer(message) = packet { message.term() } else { Term::ZERO }
+        if let Packet::Peer(message) = packet {
+            message.term()
+        } else {
+            Term::ZERO
+        }
     }
 
     fn close(&self, node: &Node) -> Node {

@@ -20,8 +20,16 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
         PrevoteClearsVote => tampering.push(tampers::clear_vote_for_pre_vote),
         VoteIgnoresSnapshotTerm => {
             rules.is_up_to_date = |voter, candidate| {
-                let term = voter.log.entries.last().map_or(Term::ZERO, |entry| entry.term);
-                candidate >= Position { term, ..voter.log.last() }
+                let term = voter
+                    .log
+                    .entries
+                    .last()
+                    .map_or(Term::ZERO, |entry| entry.term);
+                candidate
+                    >= Position {
+                        term,
+                        ..voter.log.last()
+                    }
             };
         }
         StaleTermVoteCounted => {
@@ -37,7 +45,10 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
             };
         }
         VoteNotDurable => {
-            rules.durable = |server| Disk { voted_for: None, ..(CORRECT.durable)(server) }
+            rules.durable = |server| Disk {
+                voted_for: None,
+                ..(CORRECT.durable)(server)
+            }
         }
         TruncateWithoutConflict => {
             rules.store_entries = |log, append| {
@@ -81,7 +92,11 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
         }
         JointCommitsOnNewMajority => {
             rules.commits = |raft, config, holders| {
-                let voters = if config.is_joint() { config.incoming } else { config.voters };
+                let voters = if config.is_joint() {
+                    config.incoming
+                } else {
+                    config.voters
+                };
                 (CORRECT.commits)(raft, &Config::of(voters), holders)
             };
         }
@@ -112,7 +127,10 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
         LearnerAckCounted => {
             rules.is_quorum = |config, size, votes| {
                 let majority = size.unwrap_or(config.voters.len() as u8 / 2 + 1);
-                let with_learners = Config { voters: config.voters | config.learners, ..*config };
+                let with_learners = Config {
+                    voters: config.voters | config.learners,
+                    ..*config
+                };
                 if config.is_joint() {
                     (CORRECT.is_quorum)(config, size, votes)
                 } else {

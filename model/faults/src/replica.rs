@@ -32,7 +32,10 @@ rename_fields!(FaultyServer: server, memory);
 impl Faulty {
     /// Plants the `faults` in `raft`. Two that replace the same rule cannot both be in force.
     pub fn new(raft: Raft, faults: impl IntoIterator<Item = Fault>) -> Result<Self, Invalid> {
-        let mut faulty = Self { raft, tampers: Vec::new() };
+        let mut faulty = Self {
+            raft,
+            tampers: Vec::new(),
+        };
         let mut replaced = Vec::new();
         for fault in faults {
             let before = faulty.raft.rules;
@@ -40,7 +43,12 @@ impl Faulty {
             let rules = faulty.raft.rules.replaced_since(&before);
             replaced.extend(rules.into_iter().map(|rule| (rule, fault)));
         }
-        match replaced.into_iter().sorted().tuple_windows().find(|((a, _), (b, _))| a == b) {
+        match replaced
+            .into_iter()
+            .sorted()
+            .tuple_windows()
+            .find(|((a, _), (b, _))| a == b)
+        {
             Some(((_, fault), (_, rival))) => Err(Invalid {
                 key: "protocol.faults".to_owned(),
                 cause: format!(
@@ -69,7 +77,10 @@ impl Replica for Faulty {
     type Timer = Timer;
 
     fn start(&self, id: ServerId) -> FaultyServer {
-        FaultyServer { server: self.raft.start(id), memory: None }
+        FaultyServer {
+            server: self.raft.start(id),
+            memory: None,
+        }
     }
 
     fn step(
@@ -81,7 +92,10 @@ impl Replica for Faulty {
     ) -> Option<FaultyServer> {
         if self.tampers.is_empty() {
             let server = self.raft.step(id, &state.server, input, outbox)?;
-            return Some(FaultyServer { server, memory: None });
+            return Some(FaultyServer {
+                server,
+                memory: None,
+            });
         }
         let raft = self.raft_of(state);
         let mut step = OpenStep::take(&raft, id, &state.server, &input);
@@ -92,7 +106,10 @@ impl Replica for Faulty {
         self.tampers.iter().for_each(|tamper| tamper(&mut step));
         outbox.extend(step.sent);
         let memory = (step.memory != FaultState::default()).then(|| Box::new(step.memory));
-        Some(FaultyServer { server: step.after, memory })
+        Some(FaultyServer {
+            server: step.after,
+            memory,
+        })
     }
 
     fn timer_for(&self, id: ServerId, state: &FaultyServer, prompt: Prompt) -> Option<Timer> {
@@ -124,11 +141,17 @@ impl Replica for Faulty {
     }
 
     fn without_limits(&self) -> Self {
-        Self { raft: self.raft.without_limits(), tampers: self.tampers.clone() }
+        Self {
+            raft: self.raft.without_limits(),
+            tampers: self.tampers.clone(),
+        }
     }
 
     fn close(&self, state: &FaultyServer) -> FaultyServer {
-        FaultyServer { server: self.raft.close(&state.server), memory: state.memory.clone() }
+        FaultyServer {
+            server: self.raft.close(&state.server),
+            memory: state.memory.clone(),
+        }
     }
 
     fn expects(&self, state: &FaultyServer, message: &Message) -> bool {
@@ -136,6 +159,9 @@ impl Replica for Faulty {
     }
 
     fn abstractions(&self, states: &[&FaultyServer], outsiders: &[&Outsider]) -> Vec<u64> {
-        self.raft.abstractions(&states.iter().map(|state| &state.server).collect_vec(), outsiders)
+        self.raft.abstractions(
+            &states.iter().map(|state| &state.server).collect_vec(),
+            outsiders,
+        )
     }
 }

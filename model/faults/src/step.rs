@@ -44,33 +44,47 @@ impl<'a> OpenStep<'a> {
         input: &'a InputOf<Raft>,
     ) -> Self {
         let mut sent = Vec::new();
-        let after =
-            raft.step(id, before, input.clone(), &mut sent).unwrap_or_else(|| before.clone());
-        Self { raft, id, input, before, after, sent, memory: FaultState::default() }
+        let after = raft
+            .step(id, before, input.clone(), &mut sent)
+            .unwrap_or_else(|| before.clone());
+        Self {
+            raft,
+            id,
+            input,
+            before,
+            after,
+            sent,
+            memory: FaultState::default(),
+        }
     }
 
     pub fn timer(&self) -> Option<Timer> {
-        if let Input::Timer(Tick::Server(timer)) = *self.input { Some(timer) } else { None }
+        if let Input::Timer(Tick::Server(timer)) = *self.input {
+            Some(timer)
+        } else {
+            None
+        }
     }
 
     /// The sender and body of its input, if that is a server's message of the term that it ends in.
     pub fn heard(&self) -> Option<(ServerId, &'a Body)> {
         match self.input {
-            Input::Deliver { from, message: Packet::Peer(message) }
-                if message.term == self.after.term =>
-            {
-                Some((*from, &message.body))
-            }
+            Input::Deliver {
+                from,
+                message: Packet::Peer(message),
+            } if message.term == self.after.term => Some((*from, &message.body)),
             _ => None,
         }
     }
 
     /// The messages that it sends to servers.
     pub fn messages(&mut self) -> impl Iterator<Item = (ServerId, &mut Message)> {
-        self.sent.iter_mut().filter_map(|(to, packet)| match packet {
-            Packet::Peer(message) => Some((*to, message)),
-            _ => None,
-        })
+        self.sent
+            .iter_mut()
+            .filter_map(|(to, packet)| match packet {
+                Packet::Peer(message) => Some((*to, message)),
+                _ => None,
+            })
     }
 
     pub fn installs_snapshot(&self) -> bool {
@@ -88,8 +102,15 @@ impl<'a> OpenStep<'a> {
     }
 
     pub fn applied(&self) -> Vec<Entry> {
-        let count = self.after.applied.count().saturating_sub(self.before.applied.count());
+        let count = self
+            .after
+            .applied
+            .count()
+            .saturating_sub(self.before.applied.count());
         let entries = self.after.log.after(self.before.applied).iter().take(count);
-        entries.copied().filter(|_| !self.installs_snapshot()).collect()
+        entries
+            .copied()
+            .filter(|_| !self.installs_snapshot())
+            .collect()
     }
 }

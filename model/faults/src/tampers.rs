@@ -13,11 +13,14 @@ use crate::step::OpenStep;
 const GARBAGE: u8 = 99;
 
 fn put_in(entry: &Entry) -> Option<Request> {
-    entry.request().filter(|request| matches!(request.command, Command::Put(..)))
+    entry
+        .request()
+        .filter(|request| matches!(request.command, Command::Put(..)))
 }
 
 fn answer(step: &mut OpenStep, request: Request) {
-    step.sent.push((request.id.client, Packet::Answer(request, Outcome::Done)));
+    step.sent
+        .push((request.id.client, Packet::Answer(request, Outcome::Done)));
 }
 
 pub fn clear_vote_as_follower(step: &mut OpenStep) {
@@ -92,9 +95,19 @@ pub fn lead_on_after_restart(step: &mut OpenStep) {
     if let (Some(Timer::Crash), Some(leader)) = (step.timer(), step.before.leader_state())
         && step.after.term == step.before.term
     {
-        let unknown = Progress { next: step.after.log.last_index() + 1, matched: Index::ZERO };
-        let followers = leader.followers.keys().map(|&follower| (follower, unknown)).collect();
-        step.after.role = Role::Leader(LeaderState { followers, ..LeaderState::default() });
+        let unknown = Progress {
+            next: step.after.log.last_index() + 1,
+            matched: Index::ZERO,
+        };
+        let followers = leader
+            .followers
+            .keys()
+            .map(|&follower| (follower, unknown))
+            .collect();
+        step.after.role = Role::Leader(LeaderState {
+            followers,
+            ..LeaderState::default()
+        });
     }
 }
 
@@ -102,8 +115,11 @@ pub fn lead_on_after_restart(step: &mut OpenStep) {
 pub fn keep_values_over_restart(step: &mut OpenStep) {
     if step.timer() == Some(Timer::Crash) {
         let Machine { values, runs, .. } = &step.before.machine;
-        step.after.machine =
-            Machine { values: *values, runs: runs.clone(), ..step.after.machine.clone() };
+        step.after.machine = Machine {
+            values: *values,
+            runs: runs.clone(),
+            ..step.after.machine.clone()
+        };
     }
 }
 
@@ -121,7 +137,11 @@ pub fn ask_learners_too(step: &mut OpenStep) {
         .find(|message| matches!(message.body, Body::AskPromise { .. } | Body::Confirm { .. }));
     drop(asked);
     for learner in step.raft.config(&step.after).learners.iter() {
-        step.sent.extend(question.clone().map(|question| (learner, Packet::Peer(question))));
+        step.sent.extend(
+            question
+                .clone()
+                .map(|question| (learner, Packet::Peer(question))),
+        );
     }
 }
 
@@ -132,9 +152,15 @@ pub fn send_heartbeat_for_snapshot(step: &mut OpenStep) {
             (&message.body, leader.progress(follower))
             && next - 1 > Index::ZERO
         {
-            let prev = Position { term: Term::ZERO, index: next - 1 };
-            message.body =
-                Body::Append(Append { prev, entries: Vec::new(), commit: leader.commit });
+            let prev = Position {
+                term: Term::ZERO,
+                index: next - 1,
+            };
+            message.body = Body::Append(Append {
+                prev,
+                entries: Vec::new(),
+                commit: leader.commit,
+            });
         }
     }
 }
@@ -143,7 +169,11 @@ pub fn keep_conflict_beneath_snapshot(step: &mut OpenStep) {
     let leftover = step.memory.leftover;
     if step.installs_snapshot() {
         let start = step.after.log.start();
-        let conflict = step.before.log.position(start.index).filter(|&own| own != start);
+        let conflict = step
+            .before
+            .log
+            .position(start.index)
+            .filter(|&own| own != start);
         step.memory.leftover = conflict;
     }
     if let (Some((_, Body::Append(append))), Some(leftover)) = (step.heard(), leftover)
@@ -156,13 +186,20 @@ pub fn keep_conflict_beneath_snapshot(step: &mut OpenStep) {
             (before.log.clone(), before.commit, before.applied);
         after.machine = before.machine.clone();
         for (_, message) in step.messages() {
-            message.body = Body::Rejected { prev: leftover.index, hint: None };
+            message.body = Body::Rejected {
+                prev: leftover.index,
+                hint: None,
+            };
         }
     }
 }
 
 pub fn release_queued_reads(step: &mut OpenStep) {
-    let OpenStep { memory, after: leader, .. } = step;
+    let OpenStep {
+        memory,
+        after: leader,
+        ..
+    } = step;
     let is_confirmed = |read| matches!(leader.reads.get(read), Some(ReadStage::Confirmed { .. }));
     for read in &memory.queue[..memory.queue.iter().rposition(is_confirmed).unwrap_or(0)] {
         if let Some(&ReadStage::Confirming { index, .. }) = leader.reads.get(read) {
@@ -176,14 +213,23 @@ pub fn release_queued_reads(step: &mut OpenStep) {
             .filter(|(_, stage)| matches!(stage, ReadStage::Confirming { .. }))
             .map(|(read, _)| *read)
     };
-    memory.queue.retain(|queued| open().any(|read| read == *queued));
+    memory
+        .queue
+        .retain(|queued| open().any(|read| read == *queued));
     let new: Vec<_> = open().filter(|read| !memory.queue.contains(read)).collect();
     memory.queue.extend(new);
 }
 
 pub fn read_log_tail(step: &mut OpenStep) {
     for (_, packet) in &mut step.sent {
-        if let Packet::Answer(Request { command: Command::Get(wanted), .. }, outcome) = packet {
+        if let Packet::Answer(
+            Request {
+                command: Command::Get(wanted),
+                ..
+            },
+            outcome,
+        ) = packet
+        {
             for request in step.after.log.entries.iter().filter_map(put_in) {
                 if let Command::Put(key, value) = request.command
                     && key == *wanted
@@ -196,7 +242,10 @@ pub fn read_log_tail(step: &mut OpenStep) {
 }
 
 pub fn answer_when_stored(step: &mut OpenStep) {
-    step.appended().iter().filter_map(put_in).for_each(|request| answer(step, request));
+    step.appended()
+        .iter()
+        .filter_map(put_in)
+        .for_each(|request| answer(step, request));
 }
 
 pub fn answer_by_index(step: &mut OpenStep) {
@@ -206,18 +255,29 @@ pub fn answer_by_index(step: &mut OpenStep) {
         .and_then(put_in)
         .map(|request| (step.after.log.last_index(), request));
     let OpenStep { memory, after, .. } = step;
-    memory.waiting.extend(new.filter(|new| !memory.waiting.contains(new)));
-    let due: Vec<_> = memory.waiting.extract_if(.., |(index, _)| *index <= after.applied).collect();
-    due.into_iter().for_each(|(_, request)| answer(step, request));
+    memory
+        .waiting
+        .extend(new.filter(|new| !memory.waiting.contains(new)));
+    let due: Vec<_> = memory
+        .waiting
+        .extract_if(.., |(index, _)| *index <= after.applied)
+        .collect();
+    due.into_iter()
+        .for_each(|(_, request)| answer(step, request));
 }
 
 pub fn stamp_values(step: &mut OpenStep) {
-    for entry in step.applied().into_iter().filter(|_| !step.before.is_leader()) {
+    for entry in step
+        .applied()
+        .into_iter()
+        .filter(|_| !step.before.is_leader())
+    {
         match entry.payload {
             Payload::Value(_) => step.after.machine.values[Key(0)] = GARBAGE,
-            Payload::Request(Request { command: Command::Put(key, _), .. }) => {
-                step.after.machine.values[key] = GARBAGE
-            }
+            Payload::Request(Request {
+                command: Command::Put(key, _),
+                ..
+            }) => step.after.machine.values[key] = GARBAGE,
             _ => {}
         }
     }
@@ -227,12 +287,19 @@ pub fn stamp_values(step: &mut OpenStep) {
 pub fn store_garbled_put(step: &mut OpenStep) {
     if let Input::Deliver {
         from,
-        message: Packet::Request(Request { id, command: Command::Put(key, _) }),
+        message:
+            Packet::Request(Request {
+                id,
+                command: Command::Put(key, _),
+            }),
     } = *step.input
     {
         let input = Input::Deliver {
             from,
-            message: Packet::Request(Request { id, command: Command::Put(key, GARBAGE) }),
+            message: Packet::Request(Request {
+                id,
+                command: Command::Put(key, GARBAGE),
+            }),
         };
         let OpenStep { after, sent, .. } = OpenStep::take(step.raft, step.id, step.before, &input);
         (step.after, step.sent) = (after, sent);
@@ -241,15 +308,21 @@ pub fn store_garbled_put(step: &mut OpenStep) {
 
 /// The service tells calls apart by their owner, so each caller is given one of its own.
 fn call_service_as(step: &mut OpenStep, owner: Option<u8>) {
-    step.sent.retain(|(_, packet)| !matches!(packet, Packet::Effect(_)));
+    step.sent
+        .retain(|(_, packet)| !matches!(packet, Packet::Effect(_)));
     let orders = step
         .applied()
         .into_iter()
         .filter_map(|entry| entry.request())
         .filter(|request| request.command == Command::Order);
-    let calls = orders
-        .filter_map(|order| Some(EffectMessage::Call { effect: order.id, generation: owner? }));
-    step.sent.extend(calls.map(|call| (step.raft.plan.service(), Packet::Effect(call))));
+    let calls = orders.filter_map(|order| {
+        Some(EffectMessage::Call {
+            effect: order.id,
+            generation: owner?,
+        })
+    });
+    step.sent
+        .extend(calls.map(|call| (step.raft.plan.service(), Packet::Effect(call))));
 }
 
 pub fn call_service_everywhere(step: &mut OpenStep) {
@@ -257,5 +330,10 @@ pub fn call_service_everywhere(step: &mut OpenStep) {
 }
 
 pub fn call_service_as_leader(step: &mut OpenStep) {
-    call_service_as(step, step.after.is_leader().then(|| numbering::number(step.after.term) as u8));
+    call_service_as(
+        step,
+        step.after
+            .is_leader()
+            .then(|| numbering::number(step.after.term) as u8),
+    );
 }

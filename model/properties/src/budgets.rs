@@ -20,7 +20,11 @@ impl Budgets {
     pub(crate) fn passed_by(&self, monitor: &Monitor, event: &Event) -> Option<Overrun> {
         match event.kind {
             EventKind::Stood => {
-                let earlier = monitor.candidates.get(&event.term).copied().unwrap_or_default();
+                let earlier = monitor
+                    .candidates
+                    .get(&event.term)
+                    .copied()
+                    .unwrap_or_default();
                 let stood = (earlier | ServerSet::of(event.server)).len();
                 (stood > self.candidates?.into()).then_some(Overrun::Candidates)
             }

@@ -23,19 +23,31 @@ pub struct Cause {
 impl Cause {
     /// A message of `term` that the Raft paper does not have. Stories call it by its `name`.
     pub fn own_message(term: Term, name: impl Into<String>) -> Self {
-        Self { term: Some(term), own: Some(name.into()), ..What::OwnMessage.into() }
+        Self {
+            term: Some(term),
+            own: Some(name.into()),
+            ..What::OwnMessage.into()
+        }
     }
 
     /// A timer that the Raft paper does not have. Stories call it by its `name`.
     pub fn own_timer(name: impl Into<String>) -> Self {
-        Self { own: Some(name.into()), ..What::OwnTimer.into() }
+        Self {
+            own: Some(name.into()),
+            ..What::OwnTimer.into()
+        }
     }
 }
 
 /// A step that a server takes of its own accord.
 impl From<What> for Cause {
     fn from(what: What) -> Self {
-        Self { from: None, term: None, what, own: None }
+        Self {
+            from: None,
+            term: None,
+            what,
+            own: None,
+        }
     }
 }
 
@@ -43,7 +55,14 @@ impl From<What> for Cause {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[strum_discriminants(
     name(StepKind),
-    derive(PartialOrd, Ord, Serialize, Deserialize, strum::VariantArray, strum::Display),
+    derive(
+        PartialOrd,
+        Ord,
+        Serialize,
+        Deserialize,
+        strum::VariantArray,
+        strum::Display
+    ),
     serde(rename_all = "kebab-case"),
     strum(serialize_all = "kebab-case")
 )]

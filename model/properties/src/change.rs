@@ -35,7 +35,10 @@ impl Change {
     }
 
     pub fn restarts(&self) -> bool {
-        matches!(self.cause.what, What::Restart | What::Wipe | What::ForceShrink)
+        matches!(
+            self.cause.what,
+            What::Restart | What::Wipe | What::ForceShrink
+        )
     }
 
     pub fn sends(&self, test: impl Fn(What) -> bool) -> bool {
@@ -52,17 +55,25 @@ impl Change {
     }
 
     pub fn newly_committed(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
-        self.after.log.between(self.before.commit, self.after.commit)
+        self.after
+            .log
+            .between(self.before.commit, self.after.commit)
     }
 
     pub fn newly_applied(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
-        self.after.log.between(self.before.applied, self.after.applied)
+        self.after
+            .log
+            .between(self.before.applied, self.after.applied)
     }
 
     /// The configuration under which the server counted copies. One that takes effect on apply does so only
     /// after the count.
     pub(crate) fn committing_config(&self, roster: &Roster) -> Config {
-        if roster.on_apply { self.before.config } else { self.after.config }
+        if roster.on_apply {
+            self.before.config
+        } else {
+            self.after.config
+        }
     }
 
     pub fn installs_snapshot(&self) -> bool {

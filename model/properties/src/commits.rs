@@ -25,8 +25,18 @@ rename_fields!(Commit: term, config);
 
 impl Commits {
     pub(crate) fn closed(&self) -> Self {
-        let closed = |(&entry, &commit)| (entry, Commit { term: Term::ZERO, ..commit });
-        Self { entries: self.entries.iter().map(closed).collect() }
+        let closed = |(&entry, &commit)| {
+            (
+                entry,
+                Commit {
+                    term: Term::ZERO,
+                    ..commit
+                },
+            )
+        };
+        Self {
+            entries: self.entries.iter().map(closed).collect(),
+        }
     }
 
     /// The committed entries from index 1 on, as far as there is one for each index.
@@ -51,7 +61,10 @@ impl Commits {
                 || log.last().is_some_and(|last| last.term != snapshot.term)
             {
                 log = vec![
-                    Entry { term: snapshot.term, payload: Payload::Blank };
+                    Entry {
+                        term: snapshot.term,
+                        payload: Payload::Blank
+                    };
                     snapshot.index.count()
                 ];
             }

@@ -32,15 +32,27 @@ pub struct Judge {
 impl Judge {
     pub fn report(&self, change: &Change) -> StepReport<Vec<Event>> {
         let marks = change.marks(&self.roster);
-        let sought: CoverageBits =
-            self.goal.iter().fold(0, |sought, milestone| sought | milestone.mark());
+        let sought: CoverageBits = self
+            .goal
+            .iter()
+            .fold(0, |sought, milestone| sought | milestone.mark());
         let reached = (marks & sought != 0).then_some(EventKind::Reached(marks & sought));
-        let kinds =
-            change.events(&self.roster).into_iter().chain(self.rare_events(change)).chain(reached);
+        let kinds = change
+            .events(&self.roster)
+            .into_iter()
+            .chain(self.rare_events(change))
+            .chain(reached);
         let events: Vec<Event> = kinds
-            .map(|kind| Event { server: change.server, term: change.after.term, kind })
+            .map(|kind| Event {
+                server: change.server,
+                term: change.after.term,
+                kind,
+            })
             .collect();
-        StepReport { event: (!events.is_empty()).then_some(events), coverage: marks }
+        StepReport {
+            event: (!events.is_empty()).then_some(events),
+            coverage: marks,
+        }
     }
 
     /// The events that only one property reads. Most steps have one, and a step with an event costs more.
@@ -48,7 +60,9 @@ impl Judge {
         let mut kinds = Vec::new();
         if self.checks(&[MinorityStaysSilent]) {
             kinds.extend(
-                minority::events(&self.roster, change).into_iter().map(EventKind::Partitioned),
+                minority::events(&self.roster, change)
+                    .into_iter()
+                    .map(EventKind::Partitioned),
             );
         }
         if self.checks(&[SplitVotesEnd]) {
@@ -61,11 +75,18 @@ impl Judge {
     }
 
     pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
-        if events.iter().any(|event| assumptions::rule_out(&self.roster, monitor, &event.kind)) {
+        if events
+            .iter()
+            .any(|event| assumptions::rule_out(&self.roster, monitor, &event.kind))
+        {
             return Judgement::Vetoed;
         }
         let mut next = monitor.clone();
-        let passed = || events.iter().find_map(|event| self.budgets.passed_by(monitor, event));
+        let passed = || {
+            events
+                .iter()
+                .find_map(|event| self.budgets.passed_by(monitor, event))
+        };
         next.overrun = monitor.overrun.or_else(passed);
         for event in events {
             let judged = self
@@ -95,9 +116,15 @@ impl Judge {
     }
 
     pub fn facts(&self, view: View) -> Facts {
-        let seen = self.expressions().map(|expression| expression.see(&view)).collect();
+        let seen = self
+            .expressions()
+            .map(|expression| expression.see(&view))
+            .collect();
         if !self.checks(&[LogMatching, CommittedOnQuorum, OneChangeAtATime]) {
-            return Facts { seen, ..Facts::default() };
+            return Facts {
+                seen,
+                ..Facts::default()
+            };
         }
         Facts {
             flushed: view.flushed.filter(|flushed| *flushed != view.log),
@@ -109,7 +136,10 @@ impl Judge {
 
     /// The expressions that this judge evaluates.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let invariants = self.invariants.iter().filter(|_| self.checks(&[Invariants]));
+        let invariants = self
+            .invariants
+            .iter()
+            .filter(|_| self.checks(&[Invariants]));
         invariants.chain(&self.sought)
     }
 
@@ -117,25 +147,38 @@ impl Judge {
         let commits = &history.committed;
         let roster = &self.roster;
         let facts = &facts[..self.roster.servers];
-        let logs: Vec<Vec<Entry>> =
-            facts.iter().map(|facts| commits.see_through(&facts.log)).collect();
+        let logs: Vec<Vec<Entry>> = facts
+            .iter()
+            .map(|facts| commits.see_through(&facts.log))
+            .collect();
         let value = |place: usize, expression: &Expression| {
             expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
         };
-        let judged = self.properties_under(history).try_for_each(|property| match property {
-            LogMatching => log_matching::check(roster, &logs),
-            CommittedOnQuorum => committed_on_quorum::check(roster, commits, facts, &logs),
-            OneChangeAtATime => one_change_at_a_time::check(roster, commits, &logs),
-            Invariants => self.invariants.iter().enumerate().try_for_each(|(place, invariant)| {
-                invariants::check(invariant, value(place, invariant))
-            }),
-            _ => Ok(()),
-        });
+        let judged = self
+            .properties_under(history)
+            .try_for_each(|property| match property {
+                LogMatching => log_matching::check(roster, &logs),
+                CommittedOnQuorum => committed_on_quorum::check(roster, commits, facts, &logs),
+                OneChangeAtATime => one_change_at_a_time::check(roster, commits, &logs),
+                Invariants => {
+                    self.invariants
+                        .iter()
+                        .enumerate()
+                        .try_for_each(|(place, invariant)| {
+                            invariants::check(invariant, value(place, invariant))
+                        })
+                }
+                _ => Ok(()),
+            });
         judged.map_err(|violation| budgets::noting(history.overrun, violation))?;
         let is_reached = |sought| {
             history.is_within_bounds() && value(self.expressions().count() - 1, sought) == Ok(true)
         };
-        if self.sought.as_ref().is_some_and(is_reached) { Err(goal_reached()) } else { Ok(()) }
+        if self.sought.as_ref().is_some_and(is_reached) {
+            Err(goal_reached())
+        } else {
+            Ok(())
+        }
     }
 
     fn judge(&self, property: Property, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
@@ -157,21 +200,28 @@ impl Judge {
             MinorityStaysSilent => minority::check(roster, monitor, event),
             SplitVotesEnd => split_votes::check(roster, monitor, event),
             LeaderStability => stability::check(roster, monitor, event),
-            NoPanic => {
-                match &event.kind {
-                    EventKind::ViewPanicked(words) => Err(NoPanic
-                        .broken(format!("The view panicked: {words}"), [(event.server, None)])),
-                    _ => Ok(()),
-                }
-            }
+            NoPanic => match &event.kind {
+                EventKind::ViewPanicked(words) => Err(NoPanic.broken(
+                    format!("The view panicked: {words}"),
+                    [(event.server, None)],
+                )),
+                _ => Ok(()),
+            },
             LogMatching | CommittedOnQuorum | OneChangeAtATime | Invariants | Progress => Ok(()),
         }
     }
 
     fn record(&self, monitor: &mut Monitor, event: &Event) {
-        let Event { server, term, ref kind } = *event;
+        let Event {
+            server,
+            term,
+            ref kind,
+        } = *event;
         if self.checks(&[LeaderStability]) {
-            monitor.tenure.get_or_insert_default().record(&self.roster, event);
+            monitor
+                .tenure
+                .get_or_insert_default()
+                .record(&self.roster, event);
         }
         if self.checks(&[Linearizability]) {
             monitor.history.record(kind);
@@ -191,11 +241,17 @@ impl Judge {
                 };
                 let held = monitor
                     .leaders
-                    .entry(Leader { term, server, wipes })
+                    .entry(Leader {
+                        term,
+                        server,
+                        wipes,
+                    })
                     .or_insert_with(|| log.clone());
                 held.truncate(common_prefix(held, &log).count());
             }
-            EventKind::Committed { ref log, config, .. } if self.reads_commits() => {
+            EventKind::Committed {
+                ref log, config, ..
+            } if self.reads_commits() => {
                 let commit = Commit {
                     term: if self.checks(&[LeaderCompleteness, CommittedOnQuorum]) {
                         term
@@ -209,16 +265,23 @@ impl Judge {
                     },
                 };
                 for (index, entry) in indexed(&monitor.committed.see_through(log)) {
-                    let first = monitor.committed.entries.entry((index, *entry)).or_insert(commit);
+                    let first = monitor
+                        .committed
+                        .entries
+                        .entry((index, *entry))
+                        .or_insert(commit);
                     if commit.term < first.term {
                         *first = commit;
                     }
                 }
             }
             EventKind::Partitioned(ref act) => minority::record(monitor, act),
-            EventKind::Voted(_) => {
-                drop(monitor.ballots.get_or_insert_default().cast(&self.roster, event))
-            }
+            EventKind::Voted(_) => drop(
+                monitor
+                    .ballots
+                    .get_or_insert_default()
+                    .cast(&self.roster, event),
+            ),
             EventKind::Wiped => monitor.wipes += 1,
             EventKind::Forced => monitor.forced = true,
             EventKind::Invoked(request) => drop(monitor.invoked.insert(request)),
@@ -248,10 +311,15 @@ impl Judge {
     }
 
     pub fn checks(&self, any: &[Property]) -> bool {
-        any.iter().any(|property| self.properties.contains(property))
+        any.iter()
+            .any(|property| self.properties.contains(property))
     }
 }
 
 fn goal_reached() -> Violation {
-    Violation { property: GOAL.to_owned(), detail: String::new(), blame: Vec::new() }
+    Violation {
+        property: GOAL.to_owned(),
+        detail: String::new(),
+        blame: Vec::new(),
+    }
 }

@@ -133,17 +133,28 @@ impl Milestone {
     /// Whether it rests on something that an adapter's view does not have.
     pub fn is_hidden_by_adapters(self) -> bool {
         use Milestone::*;
-        matches!(self, HandOver | LeaderLostInCatchUp | ReadWaitsForApply | WipedServerRejoins)
+        matches!(
+            self,
+            HandOver | LeaderLostInCatchUp | ReadWaitsForApply | WipedServerRejoins
+        )
     }
 
     /// The milestones that a step reaches.
     pub fn reached_by(change: &Change, roster: &Roster) -> CoverageBits {
         use Milestone::*;
-        let Change { server, cause, before, after, .. } = change;
+        let Change {
+            server,
+            cause,
+            before,
+            after,
+            ..
+        } = change;
         let what = cause.what;
         let leads = change.acts_as_leader();
         let is_write = |(_, entry): (Index, &Entry)| {
-            entry.request().is_some_and(|request| !request.command.is_read())
+            entry
+                .request()
+                .is_some_and(|request| !request.command.is_read())
         };
         let crashes_with_write = |after, last| {
             what == What::Restart && before.leads() && before.log.between(after, last).any(is_write)

@@ -104,14 +104,23 @@ impl Property {
         detail: String,
         blame: impl IntoIterator<Item = (ServerId, Option<Index>)>,
     ) -> Violation {
-        let blame = blame
-            .into_iter()
-            .map(|(server, index)| Blame { server, index: index.map(|index| index.0) });
-        Violation { property: self.to_string(), detail, blame: blame.collect() }
+        let blame = blame.into_iter().map(|(server, index)| Blame {
+            server,
+            index: index.map(|index| index.0),
+        });
+        Violation {
+            property: self.to_string(),
+            detail,
+            blame: blame.collect(),
+        }
     }
 }
 
 /// Ends a search as `incomplete`, for this reason.
 pub fn undecided(why: String) -> Violation {
-    Violation { property: UNDECIDED.to_owned(), detail: why, blame: Vec::new() }
+    Violation {
+        property: UNDECIDED.to_owned(),
+        detail: why,
+        blame: Vec::new(),
+    }
 }

@@ -53,7 +53,11 @@ impl Roster {
 
     /// The last configuration in a whole log.
     pub fn config_after(&self, entries: &[Entry]) -> Config {
-        entries.iter().rev().find_map(Entry::config).unwrap_or(self.initial)
+        entries
+            .iter()
+            .rev()
+            .find_map(Entry::config)
+            .unwrap_or(self.initial)
     }
 
     /// The state machine after these `entries`.
@@ -92,9 +96,10 @@ impl Roster {
 
 fn is_enough(config: &Config, servers: ServerSet, size: Option<usize>) -> bool {
     let of = |voters: ServerSet| {
-        size.map_or((voters & servers).len() > (voters - servers).len(), |size| {
-            (voters & servers).len() >= size
-        })
+        size.map_or(
+            (voters & servers).len() > (voters - servers).len(),
+            |size| (voters & servers).len() >= size,
+        )
     };
     of(config.voters) && (!config.is_joint() || of(config.incoming))
 }

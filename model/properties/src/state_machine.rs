@@ -14,7 +14,9 @@ pub fn apply(machine: &mut Machine, payload: &Payload) -> Option<Outcome> {
         Payload::Expiry => {
             // In rising order, so each client is left with its highest.
             let records = std::mem::take(&mut machine.records);
-            machine.expired.extend(records.into_keys().map(|id| (id.client, id.number)));
+            machine
+                .expired
+                .extend(records.into_keys().map(|id| (id.client, id.number)));
         }
         Payload::Request(request) => return Some(run_once(machine, request)),
     }
@@ -27,7 +29,11 @@ fn run_once(machine: &mut Machine, request @ Request { id, command }: Request) -
         _ if command.is_read() => run(machine, request),
         Some(record) if record.command == command => record.outcome,
         Some(_) => Outcome::Conflict,
-        None if machine.expired.get(&id.client).is_some_and(|&highest| id.number <= highest) => {
+        None if machine
+            .expired
+            .get(&id.client)
+            .is_some_and(|&highest| id.number <= highest) =>
+        {
             Outcome::Expired
         }
         None => {
@@ -55,11 +61,20 @@ fn run(machine: &mut Machine, Request { id, command }: Request) -> Outcome {
             }
         }
         // Only the latest owner may settle.
-        Command::Settle { intent, generation, certain } => {
+        Command::Settle {
+            intent,
+            generation,
+            certain,
+        } => {
             if machine.outbox.get(&intent) == Some(&Intent::Open(generation)) {
-                machine
-                    .outbox
-                    .insert(intent, if certain { Intent::Done } else { Intent::Uncertain });
+                machine.outbox.insert(
+                    intent,
+                    if certain {
+                        Intent::Done
+                    } else {
+                        Intent::Uncertain
+                    },
+                );
             }
         }
     }

@@ -38,8 +38,10 @@ impl Change {
                 .map(EventKind::CountedOutsiders),
         );
         kinds.extend(
-            (self.is_elected() || rewrote.is_some())
-                .then(|| EventKind::Leads { log: after.log.clone(), wipes: after.wipes }),
+            (self.is_elected() || rewrote.is_some()).then(|| EventKind::Leads {
+                log: after.log.clone(),
+                wipes: after.wipes,
+            }),
         );
         kinds.extend(
             (after.role != Role::Follower && after.term > before.term).then_some(EventKind::Stood),
@@ -50,23 +52,40 @@ impl Change {
     fn log_events(&self, roster: &Roster, kinds: &mut Vec<EventKind>) {
         let Self { before, after, .. } = self;
         if !self.restarts() && after.commit < before.commit {
-            kinds.push(EventKind::CommitFell { from: before.commit, to: after.commit });
+            kinds.push(EventKind::CommitFell {
+                from: before.commit,
+                to: after.commit,
+            });
         }
-        let touched = self.dropped().chain(self.stored()).any(|(index, _)| index <= after.commit);
+        let touched = self
+            .dropped()
+            .chain(self.stored())
+            .any(|(index, _)| index <= after.commit);
         if after.commit > before.commit || touched || self.installs_snapshot() {
             let log = after.log.up_to(after.commit);
             let config = self.committing_config(roster);
             let by_old_leader = roster.shrink.is_some() && self.acts_as_leader() && !after.forced;
-            kinds.push(EventKind::Committed { commit: after.commit, log, config, by_old_leader });
+            kinds.push(EventKind::Committed {
+                commit: after.commit,
+                log,
+                config,
+                by_old_leader,
+            });
         }
-        if let Some(snapshot) =
-            after.log.snapshot.as_ref().filter(|_| before.log.snapshot != after.log.snapshot)
+        if let Some(snapshot) = after
+            .log
+            .snapshot
+            .as_ref()
+            .filter(|_| before.log.snapshot != after.log.snapshot)
         {
             kinds.push(EventKind::Snapshotted((**snapshot).clone()));
         }
         let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
         if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
-            kinds.push(EventKind::Applied { index: after.applied, machine: after.machine.clone() });
+            kinds.push(EventKind::Applied {
+                index: after.applied,
+                machine: after.machine.clone(),
+            });
         }
     }
 

@@ -104,8 +104,14 @@ impl View {
             .between(Index::ZERO, last)
             .rev()
             .find_map(|(index, entry)| Some((index, entry.config()?)));
-        let in_snapshot =
-            || self.log.snapshot.as_ref().map(|snapshot| (snapshot.index, snapshot.config));
-        in_entries.or_else(in_snapshot).filter(|(_, config)| config.changes != 0)
+        let in_snapshot = || {
+            self.log
+                .snapshot
+                .as_ref()
+                .map(|snapshot| (snapshot.index, snapshot.config))
+        };
+        in_entries
+            .or_else(in_snapshot)
+            .filter(|(_, config)| config.changes != 0)
     }
 }

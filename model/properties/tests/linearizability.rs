@@ -44,34 +44,51 @@ impl SequentialSpec for Store {
 /// Every call and end in time order. Times are all distinct.
 fn moments(history: &[Operation]) -> impl Iterator<Item = (&Operation, bool)> {
     let moments = history.iter().flat_map(|operation| {
-        [(operation.called, operation, true), (operation.ended, operation, false)]
+        [
+            (operation.called, operation, true),
+            (operation.ended, operation, false),
+        ]
     });
-    moments.sorted_by_key(|(time, ..)| *time).map(|(_, operation, is_call)| (operation, is_call))
+    moments
+        .sorted_by_key(|(time, ..)| *time)
+        .map(|(_, operation, is_call)| (operation, is_call))
 }
 
 fn monitor(history: &[Operation]) -> bool {
     let mut monitor = History::default();
-    moments(history).all(|(&Operation { request, outcome, .. }, is_call)| {
-        let (fits, kind) = match outcome {
-            _ if is_call => (true, EventKind::Invoked(request)),
-            Some(outcome) => {
-                (monitor.allows(request, outcome), EventKind::Returned(request, outcome))
-            }
-            None => (true, EventKind::GaveUp(request)),
-        };
-        monitor.record(&kind);
-        fits
-    })
+    moments(history).all(
+        |(
+            &Operation {
+                request, outcome, ..
+            },
+            is_call,
+        )| {
+            let (fits, kind) = match outcome {
+                _ if is_call => (true, EventKind::Invoked(request)),
+                Some(outcome) => (
+                    monitor.allows(request, outcome),
+                    EventKind::Returned(request, outcome),
+                ),
+                None => (true, EventKind::GaveUp(request)),
+            };
+            monitor.record(&kind);
+            fits
+        },
+    )
 }
 
 /// Tries every order of every choice of the operations that may have run.
 fn brute_force(history: &[Operation]) -> bool {
-    let may_have_run =
-        history.iter().filter(|operation| operation.outcome != Some(Outcome::Conflict));
+    let may_have_run = history
+        .iter()
+        .filter(|operation| operation.outcome != Some(Outcome::Conflict));
     let (unknown, answered): (Vec<_>, Vec<_>) = may_have_run
         .partition(|operation| matches!(operation.outcome, None | Some(Outcome::Expired)));
-    let is_answered =
-        |operation: &Operation| answered.iter().any(|known| known.request == operation.request);
+    let is_answered = |operation: &Operation| {
+        answered
+            .iter()
+            .any(|known| known.request == operation.request)
+    };
     unknown.iter().copied().powerset().any(|ran| {
         let all = [&answered[..], &ran].concat();
         all.iter().permutations(all.len()).any(|order| {
@@ -124,7 +141,13 @@ fn histories(complete: bool) -> impl Strategy<Value = Vec<Operation>> {
                         _ => Some(outcome),
                     };
                     Operation {
-                        request: Request { id: RequestId { client: ServerId(0), number }, command },
+                        request: Request {
+                            id: RequestId {
+                                client: ServerId(0),
+                                number,
+                            },
+                            command,
+                        },
                         called: a.min(b),
                         ended: a.max(b),
                         outcome,
@@ -172,7 +195,10 @@ fn histories_that_end_alike_are_one_state() {
         let mut history = History::default();
         for (number, &value) in (1..).zip(values) {
             let request = Request {
-                id: RequestId { client: ServerId(0), number },
+                id: RequestId {
+                    client: ServerId(0),
+                    number,
+                },
                 command: Command::Put(Key(0), value),
             };
             history.record(&EventKind::Invoked(request));

@@ -41,7 +41,15 @@ impl Actor for Raft {
         message: Packet,
         out: &mut Out<Self>,
     ) {
-        self.act(id.into(), server, Input::Deliver { from: from.into(), message }, out);
+        self.act(
+            id.into(),
+            server,
+            Input::Deliver {
+                from: from.into(),
+                message,
+            },
+            out,
+        );
     }
 
     fn on_timeout(&self, id: Id, server: &mut Cow<Server>, tick: &Tick, out: &mut Out<Self>) {
@@ -64,21 +72,33 @@ impl Raft {
             self.settle(id, &self.ticks(id, server), &next, out);
             *server = Cow::Owned(next);
         }
-        outbox.into_iter().for_each(|(to, packet)| out.send(to.into(), packet));
+        outbox
+            .into_iter()
+            .for_each(|(to, packet)| out.send(to.into(), packet));
     }
 
     /// Saves what a crash would leave of the `server`, and replaces the `old` timers by its own.
     fn settle(&self, id: ServerId, old: &[Tick], server: &Server, out: &mut Out<Self>) {
         out.save(self.disk_after_crash(server));
         old.iter().for_each(|&tick| out.cancel_timer(tick));
-        self.ticks(id, server).into_iter().for_each(|tick| out.set_timer(tick, model_timeout()));
+        self.ticks(id, server)
+            .into_iter()
+            .for_each(|tick| out.set_timer(tick, model_timeout()));
     }
 
     fn ticks(&self, id: ServerId, server: &Server) -> Vec<Tick> {
         let next_term = numbering::term(numbering::number(server.term) + 1);
-        let prompts = [Prompt::ElectionTimeout(next_term), Prompt::Propose(Payload::Blank)];
-        let prompted = prompts.into_iter().filter_map(|prompt| self.timer_for(id, server, prompt));
+        let prompts = [
+            Prompt::ElectionTimeout(next_term),
+            Prompt::Propose(Payload::Blank),
+        ];
+        let prompted = prompts
+            .into_iter()
+            .filter_map(|prompt| self.timer_for(id, server, prompt));
         let timers = self.timers(id, server).into_iter().chain(prompted);
-        timers.filter(|timer| *timer != Timer::AskLease).map(Tick::Server).collect()
+        timers
+            .filter(|timer| *timer != Timer::AskLease)
+            .map(Tick::Server)
+            .collect()
     }
 }

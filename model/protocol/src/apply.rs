@@ -47,7 +47,8 @@ impl Turn<'_> {
     }
 
     pub(crate) fn answer(&mut self, request: Request, outcome: Outcome) {
-        self.outbox.push((request.id.client, Packet::Answer(request, outcome)));
+        self.outbox
+            .push((request.id.client, Packet::Answer(request, outcome)));
         if request.command == Command::Order
             && matches!(self.machine.outbox.get(&request.id), Some(Intent::Open(_)))
         {

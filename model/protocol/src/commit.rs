@@ -33,7 +33,9 @@ pub fn commit_learned(_follower: &Server, append: &Append) -> Index {
 impl Server {
     /// Until it has committed in its own term, a new leader does not know how much of its log is committed.
     pub fn has_committed_in_own_term(&self) -> bool {
-        self.log.position(self.commit).is_some_and(|entry| entry.term == self.term)
+        self.log
+            .position(self.commit)
+            .is_some_and(|entry| entry.term == self.term)
     }
 }
 
@@ -66,7 +68,11 @@ impl Turn<'_> {
     }
 
     pub(crate) fn commit_to_tell(&self) -> Index {
-        if self.options.tell_commit { self.commit } else { Index::ZERO }
+        if self.options.tell_commit {
+            self.commit
+        } else {
+            Index::ZERO
+        }
     }
 
     pub(crate) fn learn_commit(&mut self, append: &Append) {

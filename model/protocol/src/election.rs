@@ -56,8 +56,13 @@ impl Turn<'_> {
         let urged = self.urged && self.options.voters_stand_by_leader();
         self.enter_term(term);
         self.voted_for = Some(self.id);
-        self.role = Role::Candidate { votes: Tally::new() };
-        self.ask_voters(&Body::RequestVote { last: self.log.last(), urged });
+        self.role = Role::Candidate {
+            votes: Tally::new(),
+        };
+        self.ask_voters(&Body::RequestVote {
+            last: self.log.last(),
+            urged,
+        });
         self.count_own_vote();
     }
 
@@ -65,7 +70,12 @@ impl Turn<'_> {
     pub(crate) fn count_own_vote(&mut self) {
         let is_counted =
             matches!(&self.role, Role::Candidate { votes } if votes.contains_key(&self.id));
-        if !is_counted && self.on_disk.as_ref().is_none_or(|disk| disk.term == self.term) {
+        if !is_counted
+            && self
+                .on_disk
+                .as_ref()
+                .is_none_or(|disk| disk.term == self.term)
+        {
             self.on_vote(self.id, true);
         }
     }
@@ -80,7 +90,9 @@ impl Turn<'_> {
     }
 
     pub(crate) fn on_vote(&mut self, voter: ServerId, granted: bool) {
-        let (Role::Candidate { votes }, true) = (&self.role, granted) else { return };
+        let (Role::Candidate { votes }, true) = (&self.role, granted) else {
+            return;
+        };
         match self.tally(votes, voter) {
             Some(votes) => self.role = Role::Candidate { votes },
             None => self.become_leader(),

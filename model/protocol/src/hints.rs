@@ -8,7 +8,10 @@ use crate::{Body, Message, Raft, Role, Server};
 
 /// Whether a message that does nothing to the `server` now is likely to do something later.
 pub fn expects(raft: &Raft, server: &Server, message: &Message) -> bool {
-    let lowest_term = server.writes.as_ref().map_or(server.term, |writes| writes.flushed.term);
+    let lowest_term = server
+        .writes
+        .as_ref()
+        .map_or(server.term, |writes| writes.flushed.term);
     let is_current = message.term >= lowest_term;
     match message.body {
         _ if message.incarnations.to_generation < (raft.rules.generation)(server) => false,
@@ -37,7 +40,12 @@ pub fn abstractions(servers: &[&Server], outsiders: &[&Outsider]) -> Vec<u64> {
     let rank = |term: Term| terms.partition_point(|&lower| lower < term);
     let top = servers().map(|server| server.term).max();
     let branch = |server: &Server| {
-        let ranks = server.log.entries.iter().map(|entry| rank(entry.term)).collect_vec();
+        let ranks = server
+            .log
+            .entries
+            .iter()
+            .map(|entry| rank(entry.term))
+            .collect_vec();
         let leader = server
             .is_leader()
             .then(|| (server.commit, rank(server.term), Some(server.term) == top));
@@ -50,8 +58,10 @@ pub fn abstractions(servers: &[&Server], outsiders: &[&Outsider]) -> Vec<u64> {
             .map(|(index, config)| (config.changes, config.is_joint(), index <= server.commit));
         (stage, server.is_leader(), server.wipes)
     };
-    let furthest =
-        servers().map(|server| (server.applied, &server.machine)).max().map(|(_, machine)| machine);
+    let furthest = servers()
+        .map(|server| (server.applied, &server.machine))
+        .max()
+        .map(|(_, machine)| machine);
     let work = furthest.map(|machine| {
         (
             machine.outbox.values().collect_vec(),
@@ -59,7 +69,9 @@ pub fn abstractions(servers: &[&Server], outsiders: &[&Outsider]) -> Vec<u64> {
             machine.expired.is_empty(),
         )
     });
-    let effects = outsiders.iter().filter(|outsider| !matches!(outsider, Outsider::Client(_)));
+    let effects = outsiders
+        .iter()
+        .filter(|outsider| !matches!(outsider, Outsider::Client(_)));
     vec![
         stable_hash(&branches),
         stable_hash(branches.iter().dedup().collect_vec()),

@@ -45,11 +45,17 @@ impl Turn<'_> {
     }
 
     pub(crate) fn wipe(&mut self) {
-        self.boot(Disk { wipes: self.wipes + 1, ..Disk::default() });
+        self.boot(Disk {
+            wipes: self.wipes + 1,
+            ..Disk::default()
+        });
     }
 
     /// No quorum agrees to a forced shrink, so nothing makes it safe.
     pub(crate) fn force_shrink(&mut self) {
-        self.boot(Disk { forced: true, ..self.what_survives() });
+        self.boot(Disk {
+            forced: true,
+            ..self.what_survives()
+        });
     }
 }

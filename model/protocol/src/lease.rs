@@ -41,7 +41,9 @@ impl Raft {
             .filter(|_| self.options.reads == Reads::Lease);
         let timers = [
             lease.is_some().then_some(Timer::AskLease),
-            lease.is_some_and(|lease| lease.promised.is_some()).then_some(Timer::LeaseEnd),
+            lease
+                .is_some_and(|lease| lease.promised.is_some())
+                .then_some(Timer::LeaseEnd),
             (!server.promises.is_empty()).then_some(Timer::PromiseEnd),
         ];
         timers.into_iter().flatten().collect()
@@ -53,19 +55,27 @@ impl Turn<'_> {
     pub(crate) fn ask_lease(&mut self) {
         let round = self.leader_state_mut().lease.round + 1;
         let itself = ServerSet::of(self.id);
-        self.leader_state_mut().lease = Lease { round, promised: Some(itself) };
+        self.leader_state_mut().lease = Lease {
+            round,
+            promised: Some(itself),
+        };
         self.ask_voters(&Body::AskPromise { round });
     }
 
     pub(crate) fn on_ask_promise(&mut self, leader: ServerId, round: u8) {
-        let lease = LeaseId { term: self.term, round };
+        let lease = LeaseId {
+            term: self.term,
+            round,
+        };
         self.promises.insert(lease);
         self.send(leader, Body::Promise { round });
     }
 
     pub(crate) fn on_promise(&mut self, voter: ServerId, for_round: u8) {
-        if let Some(Lease { round, promised: Some(promised) }) =
-            self.leader_state().map(|leader| leader.lease)
+        if let Some(Lease {
+            round,
+            promised: Some(promised),
+        }) = self.leader_state().map(|leader| leader.lease)
             && round == for_round
         {
             self.leader_state_mut().lease.promised = Some(promised | ServerSet::of(voter));

@@ -17,7 +17,10 @@ rename_fields!(Position: term);
 
 impl From<&Snapshot> for Position {
     fn from(snapshot: &Snapshot) -> Self {
-        Self { term: snapshot.term, index: snapshot.index }
+        Self {
+            term: snapshot.term,
+            index: snapshot.index,
+        }
     }
 }
 
@@ -33,7 +36,10 @@ rename_fields!(Log: snapshot, entries);
 impl Log {
     /// The place just before the first entry: the end of the snapshot, or index 0 in term 0.
     pub fn start(&self) -> Position {
-        self.snapshot.as_deref().map(Position::from).unwrap_or_default()
+        self.snapshot
+            .as_deref()
+            .map(Position::from)
+            .unwrap_or_default()
     }
 
     pub fn last_index(&self) -> Index {
@@ -41,14 +47,18 @@ impl Log {
     }
 
     pub fn last(&self) -> Position {
-        self.position(self.last_index()).expect("a log holds its last entry")
+        self.position(self.last_index())
+            .expect("a log holds its last entry")
     }
 
     /// `None` before the start or past the end.
     pub fn position(&self, index: Index) -> Option<Position> {
         match index.count().checked_sub(self.start().index.count())? {
             0 => Some(self.start()),
-            count => Some(Position { term: self.entries.get(count - 1)?.term, index }),
+            count => Some(Position {
+                term: self.entries.get(count - 1)?.term,
+                index,
+            }),
         }
     }
 
@@ -58,12 +68,16 @@ impl Log {
 
     /// The entries that follow `index`.
     pub fn after(&self, index: Index) -> &[Entry] {
-        self.entries.get(self.count_up_to(index)..).unwrap_or_default()
+        self.entries
+            .get(self.count_up_to(index)..)
+            .unwrap_or_default()
     }
 
     /// The entries up to `index` that are not compacted.
     pub fn up_to(&self, index: Index) -> &[Entry] {
-        self.entries.get(..self.count_up_to(index)).unwrap_or(&self.entries)
+        self.entries
+            .get(..self.count_up_to(index))
+            .unwrap_or(&self.entries)
     }
 
     /// Removes the entries that follow `index`.
@@ -77,14 +91,20 @@ impl Log {
         let mut entries = self.up_to(index).iter().enumerate().rev();
         let in_entries = entries
             .find_map(|(place, entry)| Some((self.start().index + (place + 1), entry.config()?)));
-        in_entries
-            .or_else(|| self.snapshot.as_ref().map(|snapshot| (snapshot.index, snapshot.config)))
+        in_entries.or_else(|| {
+            self.snapshot
+                .as_ref()
+                .map(|snapshot| (snapshot.index, snapshot.config))
+        })
     }
 
     /// The highest index up to which `other` is known to be the same.
     pub fn shared_with(&self, other: &Self) -> Index {
         let shared = |&index: &Index| self.position(index).is_some_and(|own| other.contains(own));
-        (0..=self.last_index().0).map(Index).rfind(shared).unwrap_or(Index::ZERO)
+        (0..=self.last_index().0)
+            .map(Index)
+            .rfind(shared)
+            .unwrap_or(Index::ZERO)
     }
 
     fn count_up_to(&self, index: Index) -> usize {

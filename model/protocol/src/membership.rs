@@ -22,7 +22,11 @@ pub fn first_stage(current: &Config, target: Config) -> Config {
     if target.voters == current.voters {
         target
     } else {
-        Config { voters: current.voters, incoming: target.voters, ..target }
+        Config {
+            voters: current.voters,
+            incoming: target.voters,
+            ..target
+        }
     }
 }
 
@@ -65,7 +69,10 @@ impl Raft {
 
     /// The newest configuration in a server's log at or before `index`, and its place.
     pub fn config_at(&self, server: &Server, index: Index) -> (Index, Config) {
-        server.log.config_at(index).unwrap_or((Index::ZERO, self.plan.initial))
+        server
+            .log
+            .config_at(index)
+            .unwrap_or((Index::ZERO, self.plan.initial))
     }
 
     pub(crate) fn may_stand(&self, id: ServerId, server: &Server) -> bool {
@@ -101,7 +108,10 @@ impl Raft {
         }
         if config.is_joint() {
             let may_finish = self.options.early_finish || server.has_committed_in_own_term();
-            return may_finish.then_some(Timer::FinishChange).into_iter().collect();
+            return may_finish
+                .then_some(Timer::FinishChange)
+                .into_iter()
+                .collect();
         }
         if self.options.membership == Membership::SingleServer
             && !(self.rules.may_change_one_server)(server)
@@ -144,8 +154,12 @@ impl Turn<'_> {
     pub(crate) fn track_members(&mut self) {
         if self.is_leader() {
             let members = self.config().members() - ServerSet::of(self.id);
-            let progress =
-                |member| (member, self.progress(member).unwrap_or(self.unknown_follower()));
+            let progress = |member| {
+                (
+                    member,
+                    self.progress(member).unwrap_or(self.unknown_follower()),
+                )
+            };
             self.leader_state_mut().followers = members.iter().map(progress).collect();
         }
     }

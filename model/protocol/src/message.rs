@@ -10,7 +10,11 @@ use crate::Position;
 pub struct Message {
     /// The sender's term.
     pub term: Term,
-    #[serde(rename = "postmark", default, skip_serializing_if = "Incarnations::is_plain")]
+    #[serde(
+        rename = "postmark",
+        default,
+        skip_serializing_if = "Incarnations::is_plain"
+    )]
     pub incarnations: Incarnations,
     pub body: Body,
 }

@@ -28,14 +28,21 @@ impl Raft {
         let leader = server.leader_state();
         let read = |(read, stage): (&Read, &ReadStage)| ReadView {
             request: read.request,
-            confirmed: if let ReadStage::Confirmed { index } = *stage { Some(index) } else { None },
+            confirmed: if let ReadStage::Confirmed { index } = *stage {
+                Some(index)
+            } else {
+                None
+            },
         };
         View {
             role: (&server.role).into(),
             term: server.term,
             voted_for: server.voted_for,
             log: ledger(&server.log),
-            flushed: server.writes.as_ref().map(|writes| ledger(&writes.flushed.log)),
+            flushed: server
+                .writes
+                .as_ref()
+                .map(|writes| ledger(&writes.flushed.log)),
             commit: server.commit,
             applied: server.applied,
             machine: server.machine.clone(),
@@ -52,10 +59,10 @@ impl Raft {
             handing_over: leader.is_some_and(|leader| leader.handing_over),
             reads: server.reads.iter().map(read).collect(),
             lease: leader.and_then(|leader| {
-                leader
-                    .lease
-                    .promised
-                    .map(|_| LeaseId { term: server.term, round: leader.lease.round })
+                leader.lease.promised.map(|_| LeaseId {
+                    term: server.term,
+                    round: leader.lease.round,
+                })
             }),
             promises: server.promises.iter().copied().collect(),
         }
@@ -63,7 +70,10 @@ impl Raft {
 }
 
 fn ledger(log: &Log) -> Ledger {
-    Ledger { snapshot: log.snapshot.clone(), entries: log.entries.clone() }
+    Ledger {
+        snapshot: log.snapshot.clone(),
+        entries: log.entries.clone(),
+    }
 }
 
 impl Signal for Timer {
@@ -103,18 +113,26 @@ impl Signal for Message {
             },
             Body::Accepted { last } => What::AppendAccepted { last },
             Body::Rejected { prev, .. } => What::AppendRejected { after: prev },
-            Body::Snapshot(ref snapshot) => What::InstallSnapshot { last: snapshot.index },
+            Body::Snapshot(ref snapshot) => What::InstallSnapshot {
+                last: snapshot.index,
+            },
             Body::RequestPreVote { .. } => What::PreVoteRequest,
             Body::PreVote { .. } => What::PreVoteReply,
             Body::TimeoutNow => What::TimeoutNow,
             Body::Confirm { read } => What::ConfirmRequest { read },
             Body::Confirmed { read } => What::ConfirmReply { read },
             Body::AskReadIndex { read } => What::ReadIndexRequest { read: read.id },
-            Body::ReadIndex { read, index } => What::ReadIndexReply { read: read.id, index },
+            Body::ReadIndex { read, index } => What::ReadIndexReply {
+                read: read.id,
+                index,
+            },
             Body::AskPromise { .. } => What::LeaseRequest,
             Body::Promise { .. } => What::LeaseReply,
         };
-        Cause { term: Some(self.term), ..what.into() }
+        Cause {
+            term: Some(self.term),
+            ..what.into()
+        }
     }
 
     fn term(&self) -> Term {

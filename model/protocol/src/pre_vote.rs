@@ -9,8 +9,14 @@ impl Turn<'_> {
     /// Asking changes neither the term nor the vote.
     pub(crate) fn ask_pre_votes(&mut self, term: Term) {
         self.heard_leader = false;
-        self.role = Role::PreCandidate { term, votes: Tally::new() };
-        self.ask_voters(&Body::RequestPreVote { term, last: self.log.last() });
+        self.role = Role::PreCandidate {
+            term,
+            votes: Tally::new(),
+        };
+        self.ask_voters(&Body::RequestPreVote {
+            term,
+            last: self.log.last(),
+        });
         self.on_pre_vote(self.id, term);
     }
 
@@ -21,7 +27,9 @@ impl Turn<'_> {
     }
 
     pub(crate) fn on_pre_vote(&mut self, voter: ServerId, for_term: Term) {
-        let Role::PreCandidate { term, ref votes } = self.role else { return };
+        let Role::PreCandidate { term, ref votes } = self.role else {
+            return;
+        };
         if for_term == term {
             match self.tally(votes, voter) {
                 Some(votes) => self.role = Role::PreCandidate { term, votes },

@@ -117,7 +117,13 @@ impl Turn<'_> {
             self.reads.insert(read, ReadStage::Confirmed { index });
         } else {
             self.reads.remove(&read);
-            self.send(read.served_by, Body::ReadIndex { read: read.request, index });
+            self.send(
+                read.served_by,
+                Body::ReadIndex {
+                    read: read.request,
+                    index,
+                },
+            );
         }
     }
 
@@ -130,12 +136,17 @@ impl Turn<'_> {
     }
 
     pub(crate) fn serve_read(&mut self, request: Request) {
-        let (read, Command::Get(key)) = (self.own(request), request.command) else { return };
+        let (read, Command::Get(key)) = (self.own(request), request.command) else {
+            return;
+        };
         self.reads.remove(&read);
         self.answer(request, Outcome::Value(self.machine.values[key]));
     }
 
     fn own(&self, request: Request) -> Read {
-        Read { request, served_by: self.id }
+        Read {
+            request,
+            served_by: self.id,
+        }
     }
 }

@@ -32,9 +32,9 @@ impl Replica for Raft {
 
     fn timer_for(&self, id: ServerId, server: &Server, prompt: Prompt) -> Option<Timer> {
         match prompt {
-            Prompt::ElectionTimeout(term) => {
-                self.may_time_out(id, server).then_some(Timer::Election(term))
-            }
+            Prompt::ElectionTimeout(term) => self
+                .may_time_out(id, server)
+                .then_some(Timer::Election(term)),
             Prompt::Propose(payload) => server.takes_entries().then_some(Timer::Propose(payload)),
             Prompt::Compact(index) => Some(Timer::Compact(index)),
             Prompt::Restart => Some(Timer::Crash),
@@ -51,9 +51,18 @@ impl Replica for Raft {
 
     fn log_size(&self, server: &Server) -> usize {
         let compacted = server.log.snapshot.as_ref().map_or(0, |snapshot| {
-            snapshot.index.count().saturating_sub(self.plan.entries_behind(&snapshot.config))
+            snapshot
+                .index
+                .count()
+                .saturating_sub(self.plan.entries_behind(&snapshot.config))
         });
-        compacted + server.log.entries.iter().filter(|entry| entry.config().is_none()).count()
+        compacted
+            + server
+                .log
+                .entries
+                .iter()
+                .filter(|entry| entry.config().is_none())
+                .count()
     }
 
     fn timers(&self, _: ServerId, server: &Server) -> Vec<Timer> {
@@ -73,7 +82,13 @@ impl Replica for Raft {
     }
 
     fn without_limits(&self) -> Self {
-        Self { options: Options { tell_commit: true, ..self.options }, ..self.clone() }
+        Self {
+            options: Options {
+                tell_commit: true,
+                ..self.options
+            },
+            ..self.clone()
+        }
     }
 
     /// A later term sees what entering it leaves. The server's own term falls to the lowest that its

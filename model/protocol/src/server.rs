@@ -114,13 +114,15 @@ impl Server {
 
     /// Whether it leads and knows that `follower` has its whole log.
     pub fn has_caught_up(&self, follower: ServerId) -> bool {
-        self.progress(follower).is_some_and(|known| known.matched >= self.log.last_index())
+        self.progress(follower)
+            .is_some_and(|known| known.matched >= self.log.last_index())
     }
 
     /// A read that it has yet to confirm is lost with its office.
     pub fn become_follower(&mut self) {
         self.role = Role::Follower;
-        self.reads.retain(|_, stage| !matches!(stage, ReadStage::Confirming { .. }));
+        self.reads
+            .retain(|_, stage| !matches!(stage, ReadStage::Confirming { .. }));
     }
 
     /// §5.1: a higher term ends whatever the server was doing, and frees its vote.

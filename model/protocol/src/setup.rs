@@ -80,6 +80,11 @@ impl Raft {
             new_cluster_id: shrink.is_some_and(|shrink| shrink.new_cluster_id),
         };
         let forced_config = Config::of(plan.survivors);
-        Self { rules: Rules::CORRECT, options, plan: Arc::new(plan), forced_config }
+        Self {
+            rules: Rules::CORRECT,
+            options,
+            plan: Arc::new(plan),
+            forced_config,
+        }
     }
 }

@@ -23,8 +23,12 @@ pub fn snapshot_at(raft: &Raft, server: &Server, last: Position) -> Snapshot {
 
 /// The state machine as it was at an earlier `index`.
 fn replay(raft: &Raft, server: &Server, index: Index) -> Machine {
-    let mut machine =
-        server.log.snapshot.as_ref().map(|older| older.machine.clone()).unwrap_or_default();
+    let mut machine = server
+        .log
+        .snapshot
+        .as_ref()
+        .map(|older| older.machine.clone())
+        .unwrap_or_default();
     for entry in server.log.up_to(index) {
         (raft.rules.apply)(&mut machine, &entry.payload);
     }
@@ -38,8 +42,11 @@ pub fn install_snapshot(follower: &mut Server, snapshot: Snapshot) {
         return;
     }
     let matches = follower.log.contains(Position::from(&snapshot));
-    follower.log.entries =
-        if matches { follower.log.after(snapshot.index).to_vec() } else { Vec::new() };
+    follower.log.entries = if matches {
+        follower.log.after(snapshot.index).to_vec()
+    } else {
+        Vec::new()
+    };
     follower.load(snapshot);
 }
 
@@ -54,7 +61,10 @@ impl Server {
 
 impl Turn<'_> {
     pub(crate) fn compact(&mut self, index: Index) {
-        let last = self.log.position(index).expect("an applied entry is in the log");
+        let last = self
+            .log
+            .position(index)
+            .expect("an applied entry is in the log");
         let snapshot = (self.rules.snapshot_at)(self.raft, self, last);
         self.log.entries = self.log.after(index).to_vec();
         self.log.snapshot = Some(Box::new(snapshot));

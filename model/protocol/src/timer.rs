@@ -66,7 +66,10 @@ impl Raft {
             (server.is_leader(), Timer::Heartbeat),
             (server.is_leader(), Timer::StepDown),
             (server.heard_leader, Timer::ForgetLeader),
-            (server.applied < server.commit.min(server.log.last_index()), Timer::Apply),
+            (
+                server.applied < server.commit.min(server.log.last_index()),
+                Timer::Apply,
+            ),
             (server.writes.is_some(), Timer::Flush),
         ];
         let mut timers: Vec<Timer> = offers

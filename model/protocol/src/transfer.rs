@@ -21,7 +21,8 @@ impl Raft {
 
 impl Server {
     pub fn takes_entries(&self) -> bool {
-        self.leader_state().is_some_and(|leader| !leader.handing_over)
+        self.leader_state()
+            .is_some_and(|leader| !leader.handing_over)
     }
 }
 

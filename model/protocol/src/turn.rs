@@ -149,7 +149,11 @@ impl Turn<'_> {
     }
 
     pub(crate) fn send(&mut self, to: ServerId, body: Body) {
-        let message = Message { term: self.term, incarnations: self.incarnations(to), body };
+        let message = Message {
+            term: self.term,
+            incarnations: self.incarnations(to),
+            body,
+        };
         if self.on_disk.is_some() && (self.rules.waits_for_disk)(&message.body) {
             self.held.push((to, message));
         } else {

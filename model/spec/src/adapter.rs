@@ -27,22 +27,47 @@ fn ten() -> u16 {
 impl Spec {
     /// A setting that only the model obeys would make the verdict claim what was never checked.
     pub(crate) fn validate_adapter(&self) -> Result<(), Invalid> {
-        let Self { adapter: Some(adapter), cluster, bounds, protocol, clients, .. } = self else {
+        let Self {
+            adapter: Some(adapter),
+            cluster,
+            bounds,
+            protocol,
+            clients,
+            ..
+        } = self
+        else {
             return Ok(());
         };
-        require(!adapter.command.is_empty(), "adapter.command", || "it names no program".into())?;
-        require(adapter.timeout > 0, "adapter.timeout", || "it must be 1 or more".into())?;
-        let hidden = self.expect.avoids.iter().find(|milestone| milestone.is_hidden_by_adapters());
+        require(!adapter.command.is_empty(), "adapter.command", || {
+            "it names no program".into()
+        })?;
+        require(adapter.timeout > 0, "adapter.timeout", || {
+            "it must be 1 or more".into()
+        })?;
+        let hidden = self
+            .expect
+            .avoids
+            .iter()
+            .find(|milestone| milestone.is_hidden_by_adapters());
         require(hidden.is_none(), "expect.avoids", || {
             format!(
                 "an adapter cannot show {}, so avoiding it would prove nothing",
                 hidden.iter().join("")
             )
         })?;
-        let &Protocol { snapshots, take_effect, membership, reads, .. } = protocol;
+        let &Protocol {
+            snapshots,
+            take_effect,
+            membership,
+            reads,
+            ..
+        } = protocol;
         let unheeded = [
             ("protocol.faults", !protocol.faults.is_empty()),
-            ("protocol.reads", matches!(reads, Reads::Lease | Reads::Stale)),
+            (
+                "protocol.reads",
+                matches!(reads, Reads::Lease | Reads::Stale),
+            ),
             (
                 "protocol",
                 *protocol
@@ -54,9 +79,18 @@ impl Spec {
                         ..Protocol::default()
                     },
             ),
-            ("cluster.change-order", cluster.change_order == ChangeOrder::Any),
+            (
+                "cluster.change-order",
+                cluster.change_order == ChangeOrder::Any,
+            ),
             ("bounds.tell-commit", !bounds.tell_commit),
-            ("cluster.changes", cluster.changes.iter().any(|change| !change.wiped.is_empty())),
+            (
+                "cluster.changes",
+                cluster
+                    .changes
+                    .iter()
+                    .any(|change| !change.wiped.is_empty()),
+            ),
             ("clients", clients.expiry || self.has_effects()),
             ("failures.forced-shrink", self.has_operator()),
             ("variant", !self.variant.is_empty()),

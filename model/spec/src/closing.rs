@@ -5,7 +5,12 @@ use crate::{DiskMode, Spec, StaleRequests};
 impl Spec {
     /// What keeps terms from being explored one at a time, and how to do without it.
     pub fn crosses_terms(&self) -> Option<(String, String)> {
-        let Self { bounds, protocol, expect, .. } = self;
+        let Self {
+            bounds,
+            protocol,
+            expect,
+            ..
+        } = self;
         let features = [
             (
                 self.has_clients(),
@@ -18,7 +23,11 @@ impl Spec {
                 "set protocol.stale-requests = \"ignore\"",
             ),
             (self.adapter.is_some(), "an adapter", "check the model"),
-            (protocol.pre_vote, "pre-vote", "set protocol.pre-vote = false"),
+            (
+                protocol.pre_vote,
+                "pre-vote",
+                "set protocol.pre-vote = false",
+            ),
             (
                 protocol.transfer && protocol.sticky_leader,
                 "a transfer that overrides stickiness",
@@ -40,17 +49,28 @@ impl Spec {
             .into_iter()
             .find(|(is_on, ..)| *is_on)
             .map(|(_, feature, remedy)| (feature.to_owned(), remedy.to_owned()));
-        let property =
-            self.checked_properties().into_iter().find(|property| !property.allows_closing());
-        let mut named =
-            expect.reaches.iter().chain(&expect.avoids).chain(expect.goals.iter().flatten());
+        let property = self
+            .checked_properties()
+            .into_iter()
+            .find(|property| !property.allows_closing());
+        let mut named = expect
+            .reaches
+            .iter()
+            .chain(&expect.avoids)
+            .chain(expect.goals.iter().flatten());
         let milestone = named.find(|milestone| !milestone.allows_closing());
         feature
             .or(property.map(|property| {
-                (property.to_string(), format!("leave {property} out of `properties`"))
+                (
+                    property.to_string(),
+                    format!("leave {property} out of `properties`"),
+                )
             }))
             .or(milestone.map(|milestone| {
-                (format!("looking for {milestone}"), "leave it out of [expect]".to_owned())
+                (
+                    format!("looking for {milestone}"),
+                    "leave it out of [expect]".to_owned(),
+                )
             }))
     }
 }

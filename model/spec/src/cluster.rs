@@ -39,7 +39,12 @@ pub struct Cluster {
 
 /// What a change leaves out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct MembershipChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub voters: Option<Vec<String>>,
@@ -71,19 +76,26 @@ impl Cluster {
         let servers = &self.servers.0;
         let mut set = ServerSet::EMPTY;
         for name in names {
-            let Some(place) =
-                servers.iter().position(|server| server.to_lowercase() == name.to_lowercase())
+            let Some(place) = servers
+                .iter()
+                .position(|server| server.to_lowercase() == name.to_lowercase())
             else {
-                let nearest =
-                    servers.iter().min_by_key(|server| strsim::damerau_levenshtein(server, name));
+                let nearest = servers
+                    .iter()
+                    .min_by_key(|server| strsim::damerau_levenshtein(server, name));
                 let nearest = nearest.map_or("", String::as_str);
                 let all = servers.join(", ");
                 let cause = format!(
                     "there is no server named {name:?}. Did you mean `{nearest}`? The servers are: {all}"
                 );
-                return Err(Invalid { key: key.to_owned(), cause });
+                return Err(Invalid {
+                    key: key.to_owned(),
+                    cause,
+                });
             };
-            require(!set.contains(ServerId::at(place)), key, || format!("it names {name} twice"))?;
+            require(!set.contains(ServerId::at(place)), key, || {
+                format!("it names {name} twice")
+            })?;
             set = set | ServerSet::of(ServerId::at(place));
         }
         Ok(set)
@@ -107,7 +119,9 @@ impl ServersVisitor {
         if (1..=MAX_SERVERS as i128).contains(&count) {
             return Ok(count as usize);
         }
-        Err(E::custom(format!("a cluster has 1 to {MAX_SERVERS} servers, not {count}")))
+        Err(E::custom(format!(
+            "a cluster has 1 to {MAX_SERVERS} servers, not {count}"
+        )))
     }
 }
 
@@ -119,7 +133,12 @@ impl<'de> Visitor<'de> for ServersVisitor {
     }
 
     fn visit_i128<E: de::Error>(self, count: i128) -> Result<Servers, E> {
-        Ok(Servers(('A'..).take(Self::check(count)?).map(String::from).collect()))
+        Ok(Servers(
+            ('A'..)
+                .take(Self::check(count)?)
+                .map(String::from)
+                .collect(),
+        ))
     }
 
     fn visit_i64<E: de::Error>(self, count: i64) -> Result<Servers, E> {

@@ -78,7 +78,12 @@ pub struct Spec {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct Expect {
     /// The one property to check, which must break.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,8 +112,10 @@ impl Spec {
         expressions: &BTreeMap<String, String>,
     ) -> Result<Vec<Expression>, Invalid> {
         let compile = |(name, source): (&String, &String)| {
-            Expression::compile(name, source, &self.cluster.servers.0)
-                .map_err(|cause| Invalid { key: format!("{key}.{name}"), cause })
+            Expression::compile(name, source, &self.cluster.servers.0).map_err(|cause| Invalid {
+                key: format!("{key}.{name}"),
+                cause,
+            })
         };
         expressions.iter().map(compile).collect()
     }
@@ -117,6 +124,8 @@ impl Spec {
     fn has_operator(&self) -> bool {
         let forcing = [Fault::ForcedQuorumShrink, Fault::UncommittedConfigForced];
         self.failures.forced_shrink.is_some()
-            || forcing.iter().any(|fault| self.protocol.faults.contains(fault))
+            || forcing
+                .iter()
+                .any(|fault| self.protocol.faults.contains(fault))
     }
 }

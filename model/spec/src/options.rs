@@ -67,7 +67,12 @@ choices! {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct Protocol {
     pub appends: Appends,
     pub back_off: BackOff,
@@ -97,7 +102,12 @@ impl Protocol {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct Clients {
     /// The kinds of write that a client may choose from.
     pub commands: BTreeSet<Write>,
@@ -111,12 +121,22 @@ pub struct Clients {
 
 impl Default for Clients {
     fn default() -> Self {
-        Self { commands: [Write::Put].into(), give_up: true, reuse_ids: false, expiry: false }
+        Self {
+            commands: [Write::Put].into(),
+            give_up: true,
+            reuse_ids: false,
+            expiry: false,
+        }
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct Effects {
     pub service: ServiceKind,
     pub on_doubt: OnDoubt,
@@ -132,7 +152,12 @@ impl Effects {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 pub struct Failures {
     pub crashes: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -147,7 +172,12 @@ pub struct Failures {
 
 impl Default for Failures {
     fn default() -> Self {
-        Self { crashes: true, forced_shrink: None, partition: Vec::new(), lost_zone: None }
+        Self {
+            crashes: true,
+            forced_shrink: None,
+            partition: Vec::new(),
+            lost_zone: None,
+        }
     }
 }
 

@@ -39,16 +39,29 @@ impl Spec {
                     cluster.servers.0[id.index()]
                 )
             })?;
-            Ok(if lost.contains(id) { ServerSet::EMPTY } else { own - lost })
+            Ok(if lost.contains(id) {
+                ServerSet::EMPTY
+            } else {
+                own - lost
+            })
         };
-        self.has_partition().then(|| all.map(reach).collect()).transpose()
+        self.has_partition()
+            .then(|| all.map(reach).collect())
+            .transpose()
     }
 
     fn lost(&self) -> Result<ServerSet, Invalid> {
-        let Some(lost) = &self.failures.lost_zone else { return Ok(ServerSet::EMPTY) };
+        let Some(lost) = &self.failures.lost_zone else {
+            return Ok(ServerSet::EMPTY);
+        };
         let zones = &self.cluster.zones;
-        let alike = zones.iter().filter(|(zone, _)| zone.to_lowercase() == lost.to_lowercase());
-        match zones.get(lost).or(alike.exactly_one().ok().map(|(_, names)| names)) {
+        let alike = zones
+            .iter()
+            .filter(|(zone, _)| zone.to_lowercase() == lost.to_lowercase());
+        match zones
+            .get(lost)
+            .or(alike.exactly_one().ok().map(|(_, names)| names))
+        {
             Some(names) => self.cluster.resolve("cluster.zones", names),
             None => Err(Invalid {
                 key: "failures.lost-zone".to_owned(),

@@ -45,19 +45,35 @@ impl Plan {
             Some(names) => cluster.resolve("cluster.voters", names)?,
             None => ServerId::all(servers).collect::<ServerSet>() - learners,
         };
-        let initial = Config { learners, ..Config::of(voters) };
+        let initial = Config {
+            learners,
+            ..Config::of(voters)
+        };
         check_config(
-            if cluster.voters.is_some() { "cluster.voters" } else { "cluster.learners" },
+            if cluster.voters.is_some() {
+                "cluster.voters"
+            } else {
+                "cluster.learners"
+            },
             &initial,
         )?;
-        require(cluster.changes.len() <= MAX_CHANGES, "cluster.changes", || {
-            format!("there may be at most {MAX_CHANGES}")
-        })?;
-        let survivors =
-            spec.failures.forced_shrink.as_ref().map_or(&[][..], |shrink| &shrink.survivors);
+        require(
+            cluster.changes.len() <= MAX_CHANGES,
+            "cluster.changes",
+            || format!("there may be at most {MAX_CHANGES}"),
+        )?;
+        let survivors = spec
+            .failures
+            .forced_shrink
+            .as_ref()
+            .map_or(&[][..], |shrink| &shrink.survivors);
         let mut plan = Self {
             servers,
-            clients: if spec.has_clients() { spec.bounds.clients.into() } else { 0 },
+            clients: if spec.has_clients() {
+                spec.bounds.clients.into()
+            } else {
+                0
+            },
             initial,
             survivors: cluster.resolve("failures.forced-shrink.survivors", survivors)?,
             reach: spec.reach()?,
@@ -120,9 +136,13 @@ impl Plan {
     pub fn target(&self, current: &Config, change: u8) -> Config {
         let edit = &self.edits[usize::from(change)];
         let voters = (edit.voters.unwrap_or(current.voters) | edit.add) - edit.remove;
-        let learners = edit.learners.unwrap_or(current.learners - voters - edit.remove);
+        let learners = edit
+            .learners
+            .unwrap_or(current.learners - voters - edit.remove);
         let mut generations = current.generations;
-        edit.wiped.iter().for_each(|server| generations.0[server.index()] += 1);
+        edit.wiped
+            .iter()
+            .for_each(|server| generations.0[server.index()] += 1);
         Config {
             voters,
             incoming: ServerSet::EMPTY,
@@ -139,16 +159,24 @@ impl Plan {
             .iter()
             .filter(|(end, _)| end.changes == config.changes)
             .map(|(_, entries)| *entries);
-        entries.max().unwrap_or(0).saturating_sub(config.is_joint().into())
+        entries
+            .max()
+            .unwrap_or(0)
+            .saturating_sub(config.is_joint().into())
     }
 
     /// Every configuration that may come into force, the joint ones too.
     pub fn stages(&self, membership: Membership) -> Vec<Config> {
         let steps = self.ends.iter().flat_map(|(current, _)| {
-            self.next_changes(current).map(move |(_, target)| (current, target))
+            self.next_changes(current)
+                .map(move |(_, target)| (current, target))
         });
         let stages = steps.flat_map(|(current, target)| {
-            let joint = Config { voters: current.voters, incoming: target.voters, ..target };
+            let joint = Config {
+                voters: current.voters,
+                incoming: target.voters,
+                ..target
+            };
             let is_joint = membership == Membership::Joint && target.voters != current.voters;
             is_joint.then_some(joint).into_iter().chain([target])
         });
@@ -167,13 +195,24 @@ impl Plan {
         });
         let sets = in_edits
             .chain([self.initial.voters, self.initial.learners, self.survivors])
-            .chain(self.reach.iter().flatten().copied().filter(|reach| reach.len() > 1))
+            .chain(
+                self.reach
+                    .iter()
+                    .flatten()
+                    .copied()
+                    .filter(|reach| reach.len() > 1),
+            )
             .chain(self.reach.iter().map(|reach| {
-                ServerId::all(self.servers).filter(|id| reach[id.index()].is_empty()).collect()
+                ServerId::all(self.servers)
+                    .filter(|id| reach[id.index()].is_empty())
+                    .collect()
             }))
             .collect_vec();
         let classes = ServerId::all(self.servers).into_group_map_by(|&server| {
-            (kind(server), sets.iter().map(|set| set.contains(server)).collect_vec())
+            (
+                kind(server),
+                sets.iter().map(|set| set.contains(server)).collect_vec(),
+            )
         });
         classes.into_values().sorted().collect()
     }
@@ -181,15 +220,33 @@ impl Plan {
     /// The cluster as the properties know it.
     pub fn roster(&self, spec: &Spec) -> properties::Roster {
         let clients = (1..=self.clients).map(|number| {
-            if self.clients == 1 { "Client".to_owned() } else { format!("Client {number}") }
+            if self.clients == 1 {
+                "Client".to_owned()
+            } else {
+                format!("Client {number}")
+            }
         });
-        let effects =
-            ["Worker", "Service"].map(String::from).into_iter().filter(|_| spec.has_effects());
+        let effects = ["Worker", "Service"]
+            .map(String::from)
+            .into_iter()
+            .filter(|_| spec.has_effects());
         let faults = &spec.protocol.faults;
-        let stops_others = (spec.failures.forced_shrink.as_ref().map(|shrink| shrink.stop_others))
-            .or(faults.contains(&Fault::ForcedQuorumShrink).then_some(true));
+        let stops_others = (spec
+            .failures
+            .forced_shrink
+            .as_ref()
+            .map(|shrink| shrink.stop_others))
+        .or(faults.contains(&Fault::ForcedQuorumShrink).then_some(true));
         properties::Roster {
-            names: spec.cluster.servers.0.iter().cloned().chain(clients).chain(effects).collect(),
+            names: spec
+                .cluster
+                .servers
+                .0
+                .iter()
+                .cloned()
+                .chain(clients)
+                .chain(effects)
+                .collect(),
             servers: self.servers,
             initial: self.initial,
             changes: self.edits.len(),
@@ -215,17 +272,29 @@ impl Edit {
         let set =
             |name: &str, names: &[String]| spec.cluster.resolve(&format!("{key}.{name}"), names);
         let by_one = change.add.is_some() || change.remove.is_some();
-        require(!by_one || spec.protocol.membership == Membership::SingleServer, &key, || {
-            "`add` and `remove` belong to the single-server procedure, which must not be mixed with joint consensus: \
+        require(
+            !by_one || spec.protocol.membership == Membership::SingleServer,
+            &key,
+            || {
+                "`add` and `remove` belong to the single-server procedure, which must not be mixed with joint consensus: \
              list the new `voters`, or set protocol.membership = \"single-server\""
                 .into()
-        })?;
+            },
+        )?;
         require(!by_one || change.voters.is_none(), &key, || {
             "give either `voters`, or `add` or `remove`".into()
         })?;
         Ok(Self {
-            voters: change.voters.as_deref().map(|names| set("voters", names)).transpose()?,
-            learners: change.learners.as_deref().map(|names| set("learners", names)).transpose()?,
+            voters: change
+                .voters
+                .as_deref()
+                .map(|names| set("voters", names))
+                .transpose()?,
+            learners: change
+                .learners
+                .as_deref()
+                .map(|names| set("learners", names))
+                .transpose()?,
             add: set("add", change.add.as_slice())?,
             remove: set("remove", change.remove.as_slice())?,
             wiped: set("wiped", &change.wiped)?,
@@ -242,25 +311,40 @@ impl Edit {
         let key = format!("cluster.changes[{change}]");
         check_config(&key, target)?;
         let moved = ((target.voters - current.voters) | (current.voters - target.voters)).len();
-        require(moved > 0 || target.learners != current.learners, &key, || {
-            "it changes nothing".into()
-        })?;
-        require(moved <= 1 || spec.protocol.membership == Membership::Joint, &key, || {
-            format!(
-                "it changes {moved} voters, and the single-server procedure may change only one at a time"
-            )
-        })?;
-        require((self.wiped - (target.members() - current.members())).is_empty(), &key, || {
-            "a `wiped` server must join in this change, so an earlier change must remove it".into()
-        })?;
-        require(target.generations.0.iter().sum::<u8>() <= spec.bounds.wipes, &key, || {
-            "it admits more wiped servers than bounds.wipes allows".into()
-        })
+        require(
+            moved > 0 || target.learners != current.learners,
+            &key,
+            || "it changes nothing".into(),
+        )?;
+        require(
+            moved <= 1 || spec.protocol.membership == Membership::Joint,
+            &key,
+            || {
+                format!(
+                    "it changes {moved} voters, and the single-server procedure may change only one at a time"
+                )
+            },
+        )?;
+        require(
+            (self.wiped - (target.members() - current.members())).is_empty(),
+            &key,
+            || {
+                "a `wiped` server must join in this change, so an earlier change must remove it"
+                    .into()
+            },
+        )?;
+        require(
+            target.generations.0.iter().sum::<u8>() <= spec.bounds.wipes,
+            &key,
+            || "it admits more wiped servers than bounds.wipes allows".into(),
+        )
     }
 }
 
 fn check_config(key: &str, config: &Config) -> Result<(), Invalid> {
-    require(!config.voters.is_empty(), key, || "it leaves the cluster with no voter".into())?;
+    require(!config.voters.is_empty(), key, || {
+        "it leaves the cluster with no voter".into()
+    })?;
     require((config.voters & config.learners).is_empty(), key, || {
         "a server cannot be both a voter and a learner".into()
     })

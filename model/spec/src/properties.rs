@@ -22,7 +22,11 @@ impl Spec {
                 let own = (!self.invariants.is_empty()).then_some(Property::Invariants);
                 listed.iter().copied().chain(own).collect()
             }
-            (None, None) => Property::VARIANTS.iter().copied().filter(by_default).collect(),
+            (None, None) => Property::VARIANTS
+                .iter()
+                .copied()
+                .filter(by_default)
+                .collect(),
         };
         checked.insert(Property::NoPanic);
         checked
@@ -52,20 +56,23 @@ impl Spec {
             LeaderStability | SplitVotesEnd if self.bounds.terms <= Terms::UpTo(1) => {
                 (false, "bounds.terms = 2 or more")
             }
-            OnlyVotersCount => {
-                (has_outsiders, "cluster.voters, cluster.learners or cluster.changes")
-            }
+            OnlyVotersCount => (
+                has_outsiders,
+                "cluster.voters, cluster.learners or cluster.changes",
+            ),
             SnapshotIntegrity => (self.protocol.snapshots, "protocol.snapshots = true"),
-            OneClusterDecides | HistoriesStayApart => {
-                (self.failures.forced_shrink.is_some(), "failures.forced-shrink")
-            }
+            OneClusterDecides | HistoriesStayApart => (
+                self.failures.forced_shrink.is_some(),
+                "failures.forced-shrink",
+            ),
             Linearizability => (self.has_clients(), "bounds.writes or bounds.reads"),
             CommittedReads => (self.bounds.reads > 0, "bounds.reads"),
             AtMostOnce | Validity => (self.bounds.writes > 0, "bounds.writes"),
             Invariants => (!self.invariants.is_empty(), "[invariants]"),
-            MinorityStaysSilent => {
-                (self.has_partition(), "failures.partition or failures.lost-zone")
-            }
+            MinorityStaysSilent => (
+                self.has_partition(),
+                "failures.partition or failures.lost-zone",
+            ),
             LeaderStability => (
                 !self.failures.partition.is_empty() || !self.cluster.changes.is_empty(),
                 "failures.partition or cluster.changes",

@@ -31,22 +31,37 @@ pub(crate) fn require(
     key: &str,
     cause: impl FnOnce() -> String,
 ) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid { key: key.to_owned(), cause: cause() }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Invalid {
+            key: key.to_owned(),
+            cause: cause(),
+        })
+    }
 }
 
 fn within(key: &str, value: Option<u8>, range: RangeInclusive<u16>) -> Result<(), Invalid> {
-    require(value.is_none_or(|value| range.contains(&u16::from(value))), key, || {
-        format!("it must be from {} to {}", range.start(), range.end())
-    })
+    require(
+        value.is_none_or(|value| range.contains(&u16::from(value))),
+        key,
+        || format!("it must be from {} to {}", range.start(), range.end()),
+    )
 }
 
 fn check_name(key: &str, name: &str) -> Result<(), Invalid> {
-    let plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
-    require(plain && (1..=MAX_NAME).contains(&name.chars().count()), key, || {
-        format!(
-            "{name:?} is not a name: use 1 to {MAX_NAME} letters, digits, dots, dashes or underscores"
-        )
-    })
+    let plain = name
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+    require(
+        plain && (1..=MAX_NAME).contains(&name.chars().count()),
+        key,
+        || {
+            format!(
+                "{name:?} is not a name: use 1 to {MAX_NAME} letters, digits, dots, dashes or underscores"
+            )
+        },
+    )
 }
 
 impl Spec {
@@ -66,8 +81,13 @@ impl Spec {
 
     fn validate_names(&self) -> Result<(), Invalid> {
         let names = &self.cluster.servers.0;
-        names.iter().try_for_each(|name| check_name("cluster.servers", name))?;
-        let repeated = names.iter().duplicates_by(|name| name.to_lowercase()).next();
+        names
+            .iter()
+            .try_for_each(|name| check_name("cluster.servers", name))?;
+        let repeated = names
+            .iter()
+            .duplicates_by(|name| name.to_lowercase())
+            .next();
         require(repeated.is_none(), "cluster.servers", || {
             format!("two servers are named {}", repeated.iter().join(""))
         })?;
@@ -99,7 +119,9 @@ impl Spec {
             })?;
         }
         let has_survivors = self.failures.forced_shrink.is_none() || !plan.survivors.is_empty();
-        require(has_survivors, "failures.forced-shrink.survivors", || "it names no server".into())?;
+        require(has_survivors, "failures.forced-shrink.survivors", || {
+            "it names no server".into()
+        })?;
         let actors = plan.roster(self).names.len();
         require(actors <= MAX_ACTORS, "bounds.clients", || {
             format!(
@@ -129,7 +151,11 @@ impl Spec {
                 },
             )?,
         }
-        within("bounds.candidates", bounds.candidates, 1..=self.cluster.servers.0.len() as u16)?;
+        within(
+            "bounds.candidates",
+            bounds.candidates,
+            1..=self.cluster.servers.0.len() as u16,
+        )?;
         let counts = [
             ("entries", bounds.entries, 0..=MAX_ENTRIES),
             ("values", bounds.values, 1..=MAX_FEW),
@@ -150,7 +176,13 @@ impl Spec {
 
     /// Settings under which something that the spec asks for could never happen.
     fn validate_options(&self) -> Result<(), Invalid> {
-        let Self { cluster, bounds, protocol, clients, .. } = self;
+        let Self {
+            cluster,
+            bounds,
+            protocol,
+            clients,
+            ..
+        } = self;
         let has_lease = protocol.reads == Reads::Lease;
         let by_one = !cluster.changes.is_empty() && protocol.membership == Membership::SingleServer;
         let needs_entry =
@@ -181,8 +213,16 @@ impl Spec {
                 "bounds.values",
                 "with clients, it is they who choose the values",
             ),
-            (clients.commands.is_empty(), "clients.commands", "it lists no kind of write"),
-            (bounds.walks == Some(0), "bounds.walks", "it must be 1 or more"),
+            (
+                clients.commands.is_empty(),
+                "clients.commands",
+                "it lists no kind of write",
+            ),
+            (
+                bounds.walks == Some(0),
+                "bounds.walks",
+                "it must be 1 or more",
+            ),
         ];
         nonsense
             .into_iter()
@@ -208,7 +248,11 @@ impl Spec {
         let ignores = protocol.stale_requests == StaleRequests::Ignore;
         let reject = "needs rejections to arrive: set protocol.stale-requests = \"reject\"";
         let conflicts = [
-            (Property::Progress, protocol.pre_vote && ignores, &*format!("with pre-vote {reject}")),
+            (
+                Property::Progress,
+                protocol.pre_vote && ignores,
+                &*format!("with pre-vote {reject}"),
+            ),
             (
                 Property::Progress,
                 self.has_operator(),
@@ -226,10 +270,18 @@ impl Spec {
                 "needs every voter to take part: remove the partition",
             ),
         ];
-        let key = if self.expect.violates.is_some() { "expect.violates" } else { "properties" };
-        conflicts.into_iter().try_for_each(|(property, is_so, cause)| {
-            require(!is_so || !checked.contains(&property), key, || format!("{property} {cause}"))
-        })
+        let key = if self.expect.violates.is_some() {
+            "expect.violates"
+        } else {
+            "properties"
+        };
+        conflicts
+            .into_iter()
+            .try_for_each(|(property, is_so, cause)| {
+                require(!is_so || !checked.contains(&property), key, || {
+                    format!("{property} {cause}")
+                })
+            })
     }
 
     fn validate_expectations(&self) -> Result<(), Invalid> {
@@ -246,24 +298,37 @@ impl Spec {
         }
         for property in self.checked_properties() {
             if let Some(setting) = self.missing_for(property) {
-                let key = if expect.violates.is_some() { "expect.violates" } else { "properties" };
+                let key = if expect.violates.is_some() {
+                    "expect.violates"
+                } else {
+                    "properties"
+                };
                 return require(false, key, || {
                     format!("{property} has nothing to judge without {setting}")
                 });
             }
         }
         require(
-            expect.goals.iter().all(|goal| (1..=MAX_FEW.into()).contains(&goal.len())),
+            expect
+                .goals
+                .iter()
+                .all(|goal| (1..=MAX_FEW.into()).contains(&goal.len())),
             "expect.goals",
             || format!("a goal has 1 to {MAX_FEW} milestones"),
         )?;
-        require(expect.reaches.is_disjoint(&expect.avoids), "expect.avoids", || {
-            "a milestone cannot be both required and forbidden".into()
-        })?;
+        require(
+            expect.reaches.is_disjoint(&expect.avoids),
+            "expect.avoids",
+            || "a milestone cannot be both required and forbidden".into(),
+        )?;
         let has_milestones = !expect.reaches.is_empty() || !expect.avoids.is_empty();
-        require(expect.violates.is_none() || !has_milestones, "expect.violates", || {
-            "a search ends at its violation, so it cannot also say which milestones are reached"
-                .into()
-        })
+        require(
+            expect.violates.is_none() || !has_milestones,
+            "expect.violates",
+            || {
+                "a search ends at its violation, so it cannot also say which milestones are reached"
+                    .into()
+            },
+        )
     }
 }

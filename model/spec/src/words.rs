@@ -12,7 +12,11 @@ fn counted(count: impl Into<usize>, one: &str, many: &str) -> String {
 
 /// The phrases whose conditions hold.
 fn chosen<const N: usize>(phrases: [(bool, &str); N]) -> Vec<String> {
-    phrases.into_iter().filter(|(holds, _)| *holds).map(|(_, phrase)| phrase.to_owned()).collect()
+    phrases
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, phrase)| phrase.to_owned())
+        .collect()
 }
 
 impl Spec {
@@ -76,18 +80,28 @@ impl Spec {
 
     fn bound_words(&self) -> Vec<String> {
         let bounds = &self.bounds;
-        let on_top = if self.cluster.changes.is_empty() { "" } else { " besides configurations" };
+        let on_top = if self.cluster.changes.is_empty() {
+            ""
+        } else {
+            " besides configurations"
+        };
         let phrases = [
             Some(match bounds.terms {
                 Terms::UpTo(highest) => format!("up to {}", counted(highest, "term", "terms")),
                 Terms::Unbounded => "any number of terms".to_owned(),
             }),
-            bounds
-                .candidates
-                .map(|most| format!("at most {} a term", counted(most, "candidate", "candidates"))),
+            bounds.candidates.map(|most| {
+                format!(
+                    "at most {} a term",
+                    counted(most, "candidate", "candidates")
+                )
+            }),
             Some(match bounds.entries {
                 0 => format!("no entries{on_top}"),
-                most => format!("up to {} in a log{on_top}", counted(most, "entry", "entries")),
+                most => format!(
+                    "up to {} in a log{on_top}",
+                    counted(most, "entry", "entries")
+                ),
             }),
             (bounds.values > 1).then(|| format!("{} distinct values", bounds.values)),
         ];
@@ -99,19 +113,37 @@ impl Spec {
         if let Some(adapter) = &self.adapter {
             let options = serde_json::Value::from(adapter.options.clone());
             return chosen([
-                (true, &format!("the implementation behind `{}`", adapter.command.join(" "))),
-                (!adapter.options.is_empty(), &format!("its options {options}")),
+                (
+                    true,
+                    &format!("the implementation behind `{}`", adapter.command.join(" ")),
+                ),
+                (
+                    !adapter.options.is_empty(),
+                    &format!("its options {options}"),
+                ),
                 (protocol.snapshots, "snapshots"),
             ]);
         }
         let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
         chosen([
-            (protocol.appends == Appends::One, "at most one entry an append"),
+            (
+                protocol.appends == Appends::One,
+                "at most one entry an append",
+            ),
             (protocol.appends == Appends::Any, "appends of any length"),
-            (protocol.appends == Appends::WholeLog, "only whole-log appends"),
+            (
+                protocol.appends == Appends::WholeLog,
+                "only whole-log appends",
+            ),
             (protocol.back_off == BackOff::Hint, "back-off by hint"),
-            (protocol.stale_requests == StaleRequests::Reject, "stale requests rejected"),
-            (!self.bounds.tell_commit, "followers never told the commit index"),
+            (
+                protocol.stale_requests == StaleRequests::Reject,
+                "stale requests rejected",
+            ),
+            (
+                !self.bounds.tell_commit,
+                "followers never told the commit index",
+            ),
             (protocol.pre_vote, "pre-vote"),
             (protocol.sticky_leader, "leader stickiness"),
             (protocol.transfer, "one leadership transfer a term"),
@@ -123,7 +155,10 @@ impl Spec {
                 is_joint && !protocol.early_finish,
                 "joint stages ended only after a commit in the leader's own term",
             ),
-            (protocol.take_effect == TakeEffect::OnApply, "configurations in force once applied"),
+            (
+                protocol.take_effect == TakeEffect::OnApply,
+                "configurations in force once applied",
+            ),
             (protocol.snapshots, "snapshots"),
             (
                 protocol.disk == DiskMode::Queued,
@@ -137,7 +172,13 @@ impl Spec {
     }
 
     fn client_words(&self) -> Vec<String> {
-        let Self { bounds, clients, protocol, effects, .. } = self;
+        let Self {
+            bounds,
+            clients,
+            protocol,
+            effects,
+            ..
+        } = self;
         let writes = bounds.writes > 0;
         let reads = bounds.reads > 0;
         let clocks = match protocol.faults.contains(&Fault::LeaseWithoutClockBound) {
@@ -147,7 +188,10 @@ impl Spec {
             }
         };
         chosen([
-            (self.has_clients(), &counted(bounds.clients, "client", "clients")),
+            (
+                self.has_clients(),
+                &counted(bounds.clients, "client", "clients"),
+            ),
             (
                 writes,
                 &format!(
@@ -158,10 +202,17 @@ impl Spec {
             ),
             (
                 reads,
-                &format!("up to {} ({})", counted(bounds.reads, "read", "reads"), protocol.reads),
+                &format!(
+                    "up to {} ({})",
+                    counted(bounds.reads, "read", "reads"),
+                    protocol.reads
+                ),
             ),
             (self.has_clients(), &counted(bounds.keys, "key", "keys")),
-            (self.has_clients() && !clients.give_up, "clients that never give up"),
+            (
+                self.has_clients() && !clients.give_up,
+                "clients that never give up",
+            ),
             (writes && clients.reuse_ids, "request ids reused"),
             (writes && clients.expiry, "records that expire"),
             (
@@ -219,17 +270,26 @@ impl Spec {
             (!self.failures.crashes, "no crashes"),
             (
                 self.bounds.wipes > 0,
-                &format!("up to {}", counted(self.bounds.wipes, "lost disk", "lost disks")),
+                &format!(
+                    "up to {}",
+                    counted(self.bounds.wipes, "lost disk", "lost disks")
+                ),
             ),
             (
                 shrink.is_some(),
-                &format!("a forced shrink to {}", plan.roster(self).set(plan.survivors)),
+                &format!(
+                    "a forced shrink to {}",
+                    plan.roster(self).set(plan.survivors)
+                ),
             ),
             (
                 shrink.is_some_and(|shrink| shrink.stop_others),
                 "the other servers assumed stopped from then on",
             ),
-            (shrink.is_some_and(|shrink| shrink.new_cluster_id), "a new cluster id"),
+            (
+                shrink.is_some_and(|shrink| shrink.new_cluster_id),
+                "a new cluster id",
+            ),
             (
                 !faults.is_empty(),
                 &format!(

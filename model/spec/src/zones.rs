@@ -20,15 +20,24 @@ impl Spec {
         let plan = Plan::of(self).expect("a valid spec");
         let roster = plan.roster(self);
         let zones = &self.cluster.zones;
-        let stages =
-            plan.stages(self.protocol.membership).into_iter().filter(|_| !zones.is_empty());
+        let stages = plan
+            .stages(self.protocol.membership)
+            .into_iter()
+            .filter(|_| !zones.is_empty());
         let stage = |config| {
             let (survives, needs) = zones.keys().cloned().partition(|zone| {
-                let left: ServerSet =
-                    roster.all() - self.cluster.resolve("", &zones[zone]).expect("a valid spec");
+                let left: ServerSet = roster.all()
+                    - self
+                        .cluster
+                        .resolve("", &zones[zone])
+                        .expect("a valid spec");
                 roster.can_elect(&config, left) && roster.can_commit(&config, left)
             });
-            Stage { stage: roster.config(&config), survives, needs }
+            Stage {
+                stage: roster.config(&config),
+                survives,
+                needs,
+            }
         };
         stages.map(stage).collect()
     }

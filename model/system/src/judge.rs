@@ -88,18 +88,32 @@ mod tests {
 
     /// The invariant is that the monitor is even.
     fn judged(observed: Option<Judgement<u8, &str>>) -> Option<(u8, StepStatus<&str>)> {
-        judge(&0, observed, false, |next| if next % 2 == 0 { Ok(()) } else { Err("odd") })
+        judge(&0, observed, false, |next| {
+            if next % 2 == 0 { Ok(()) } else { Err("odd") }
+        })
     }
 
     #[test]
     fn the_monitor_judges_first_and_a_budget_hides_no_violation() {
         use StepStatus::{Fine, OverBudget, Violated};
         assert_eq!(judged(Some(Judgement::Vetoed)), None);
-        assert_eq!(judged(Some(Judgement::Violated("event"))), Some((0, Violated("event"))));
+        assert_eq!(
+            judged(Some(Judgement::Violated("event"))),
+            Some((0, Violated("event")))
+        );
         assert_eq!(judged(Some(Judgement::Allowed(2))), Some((2, Fine)));
-        assert_eq!(judged(Some(Judgement::Allowed(1))), Some((1, Violated("odd"))));
-        assert_eq!(judged(Some(Judgement::OverBudget(2))), Some((2, OverBudget)));
-        assert_eq!(judged(Some(Judgement::OverBudget(1))), Some((1, Violated("odd"))));
+        assert_eq!(
+            judged(Some(Judgement::Allowed(1))),
+            Some((1, Violated("odd")))
+        );
+        assert_eq!(
+            judged(Some(Judgement::OverBudget(2))),
+            Some((2, OverBudget))
+        );
+        assert_eq!(
+            judged(Some(Judgement::OverBudget(1))),
+            Some((1, Violated("odd")))
+        );
     }
 
     #[test]

@@ -92,7 +92,10 @@ pub(crate) fn compared(a: Term, b: Term, ordered: bool) {
         let slot = (packed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize;
         if RECENT.with(|recent| recent[slot].replace(packed)) != packed {
             USAGE.with_borrow_mut(|usage| {
-                usage.compared.push(Comparison { numbers: [a.0, b.0], ordered })
+                usage.compared.push(Comparison {
+                    numbers: [a.0, b.0],
+                    ordered,
+                })
             });
         }
     }
@@ -118,8 +121,13 @@ mod tests {
         assert!(watch(&mut usage, || two < five && five != two));
         let comparisons = [([2, 5], true), ([5, 2], false)]
             .map(|(numbers, ordered)| Comparison { numbers, ordered });
-        assert_eq!((&usage.compared[..], &usage.revealed[..]), (&comparisons[..], &[][..]));
-        watch(&mut usage, || (format!("{two} {five:?}"), number(two), term(7)));
+        assert_eq!(
+            (&usage.compared[..], &usage.revealed[..]),
+            (&comparisons[..], &[][..])
+        );
+        watch(&mut usage, || {
+            (format!("{two} {five:?}"), number(two), term(7))
+        });
         assert_eq!(usage.revealed, [2, 5, 2, 7]);
         assert_eq!(numbers_in(&(five, vec![Some(two), None])), [5, 2]);
     }

@@ -14,11 +14,17 @@ pub struct Renaming<'a> {
 
 impl<'a> Renaming<'a> {
     pub fn servers(servers: &'a [ServerId]) -> Self {
-        Self { servers, terms: &[] }
+        Self {
+            servers,
+            terms: &[],
+        }
     }
 
     pub fn terms(terms: &'a [u16]) -> Self {
-        Self { servers: &[], terms }
+        Self {
+            servers: &[],
+            terms,
+        }
     }
 
     /// A renamed copy of `value`.

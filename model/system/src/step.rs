@@ -47,7 +47,10 @@ pub fn handle<S: System>(
         if out.is_empty() && (matches!(state, Cow::Borrowed(_)) || *state == *before) {
             return Effect::Idle;
         }
-        Effect::Acted { state: state.into_owned(), sent: sent_by(system, out) }
+        Effect::Acted {
+            state: state.into_owned(),
+            sent: sent_by(system, out),
+        }
     };
     numbering::unless_failing(|| unwind::catch(call)).unwrap_or_else(Effect::Panicked)
 }
@@ -82,8 +85,18 @@ pub fn attempt<S: System>(
             Attempt::PastTermBound
         }
         Effect::Acted { state, sent } => {
-            let report = system.report(&Step { actor, input, before, after: &state, sent: &sent });
-            Attempt::Acted { state, sent, report }
+            let report = system.report(&Step {
+                actor,
+                input,
+                before,
+                after: &state,
+                sent: &sent,
+            });
+            Attempt::Acted {
+                state,
+                sent,
+                report,
+            }
         }
     }
 }
@@ -114,7 +127,10 @@ pub fn sends<A: Actor>(out: Out<A>) -> impl Iterator<Item = (ServerId, A::Msg)> 
 fn sent_by<S: System>(system: &S, out: Out<S>) -> Sent<S::Msg> {
     let mut sent: Sent<S::Msg> = sends(out).collect();
     for (to, message) in &sent {
-        assert!(to.index() < system.actors(), "sent {message:?} to an unknown actor");
+        assert!(
+            to.index() < system.actors(),
+            "sent {message:?} to an unknown actor"
+        );
     }
     sent.sort_unstable();
     sent.dedup();

@@ -38,7 +38,10 @@ impl<T: Eq + Hash> Interner<T> {
     /// The id of `value`, and whether it is new. Of equal values, the first is kept.
     pub fn intern(&mut self, value: T) -> (u32, bool) {
         let (place, is_new) = self.0.insert_full(value);
-        (u32::try_from(place).expect("fewer than 2^32 distinct values"), is_new)
+        (
+            u32::try_from(place).expect("fewer than 2^32 distinct values"),
+            is_new,
+        )
     }
 
     pub fn id<Q: ?Sized + Hash + indexmap::Equivalent<T>>(&self, value: &Q) -> Option<u32> {

@@ -18,7 +18,9 @@ pub fn catch<R>(code: impl FnOnce() -> R) -> Result<R, String> {
             if !CATCHING.get() {
                 return usual(info);
             }
-            let place = info.location().map(|at| format!(" (at {}:{})", at.file(), at.line()));
+            let place = info
+                .location()
+                .map(|at| format!(" (at {}:{})", at.file(), at.line()));
             let message = info.payload_as_str().unwrap_or("a panic");
             LAST.set(format!("{message}{}", place.unwrap_or_default()));
         }));

@@ -47,7 +47,11 @@ pub struct Transition<S: System> {
 impl<S: System> World<S> {
     pub fn initial(system: &S) -> Self {
         let monitor = Arc::new(system.initial_monitor());
-        let mut world = Self { actors: Vec::new(), network: Arc::default(), monitor };
+        let mut world = Self {
+            actors: Vec::new(),
+            network: Arc::default(),
+            monitor,
+        };
         for id in ServerId::all(system.actors()) {
             let (state, sent) = start(system, id);
             world.actors.push(Arc::new(state));
@@ -60,7 +64,10 @@ impl<S: System> World<S> {
     pub fn actions(&self, system: &S) -> Vec<ActionOf<S>> {
         let timers = ServerId::all(self.actors.len()).flat_map(|actor| {
             let timers = timers(system, actor, &self.actors[actor.index()]).into_iter();
-            timers.map(move |timer| Action { actor, input: Input::Timer(timer) })
+            timers.map(move |timer| Action {
+                actor,
+                input: Input::Timer(timer),
+            })
         });
         self.network.iter().cloned().chain(timers).collect()
     }
@@ -95,10 +102,15 @@ impl<S: System> World<S> {
         let (after, sent, report) = match attempt(system, *actor, before, input, bound) {
             Attempt::Idle | Attempt::PastTermBound => return None,
             Attempt::Panicked(detail) => return Some(self.panicked(*actor, detail)),
-            Attempt::Acted { state, sent, report } => (state, sent, report),
+            Attempt::Acted {
+                state,
+                sent,
+                report,
+            } => (state, sent, report),
         };
-        let observed =
-            report.event.map(|event| system.observe(&self.monitor, &event).map(Arc::new));
+        let observed = report
+            .event
+            .map(|event| system.observe(&self.monitor, &event).map(Arc::new));
         // A run may go on past a violation, and then each step that changes anything shows it again.
         let must_judge = after != *before || observed.is_some();
         let mut world = self.clone();
@@ -108,7 +120,12 @@ impl<S: System> World<S> {
         let (monitor, status) = judge(&self.monitor, observed, must_judge, invariant)?;
         world.monitor = monitor;
         world.send(*actor, &sent);
-        Some(Transition { world, sent, coverage: report.coverage, status })
+        Some(Transition {
+            world,
+            sent,
+            coverage: report.coverage,
+            status,
+        })
     }
 
     pub fn invariant(&self, system: &S) -> Result<(), Violation> {
@@ -116,14 +133,23 @@ impl<S: System> World<S> {
     }
 
     fn invariant_under(&self, system: &S, monitor: &S::Monitor) -> Result<(), Violation> {
-        let facts: Vec<S::Facts> = self.actors.iter().map(|state| system.facts(state)).collect();
+        let facts: Vec<S::Facts> = self
+            .actors
+            .iter()
+            .map(|state| system.facts(state))
+            .collect();
         system.invariant(&system.history(monitor), &facts.iter().collect::<Vec<_>>())
     }
 
     fn send(&mut self, from: ServerId, sent: &Sent<S::Msg>) {
         for (to, message) in sent {
-            let delivery =
-                Action { actor: *to, input: Input::Deliver { from, message: message.clone() } };
+            let delivery = Action {
+                actor: *to,
+                input: Input::Deliver {
+                    from,
+                    message: message.clone(),
+                },
+            };
             if !self.network.contains(&delivery) {
                 Arc::make_mut(&mut self.network).insert(delivery);
             }
@@ -134,7 +160,10 @@ impl<S: System> World<S> {
         let violation = Violation {
             property: PANIC.to_owned(),
             detail: format!("The handler panicked: {detail}"),
-            blame: vec![Blame { server, index: None }],
+            blame: vec![Blame {
+                server,
+                index: None,
+            }],
         };
         Transition {
             world: self.clone(),

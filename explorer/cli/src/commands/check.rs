@@ -48,7 +48,11 @@ pub fn simulate(
         paths: args.specs.clone(),
         built_in,
         overrides: search.overrides()?,
-        method: Method { engine: Engine::Simulation, seed: args.seed, ..search.method() },
+        method: Method {
+            engine: Engine::Simulation,
+            seed: args.seed,
+            ..search.method()
+        },
         shard: None,
         resume: None,
         checkpoint_every: None,

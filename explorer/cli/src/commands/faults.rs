@@ -21,9 +21,16 @@ holds once the fault is off. A source is the report of a real bug, or else the t
 
 pub fn run(built_in: BuiltInSpecs, args: &FaultsArgs) -> Result<Exit, BadInput> {
     let baseline = args.page.as_deref().map(Baseline::read).transpose()?;
-    baseline.iter().for_each(|_| terminal::say(INTRODUCTION.trim_end()));
+    baseline
+        .iter()
+        .for_each(|_| terminal::say(INTRODUCTION.trim_end()));
     for exhibit in exhibits(built_in) {
-        let Exhibit { name, breaks, mistake, .. } = &exhibit;
+        let Exhibit {
+            name,
+            breaks,
+            mistake,
+            ..
+        } = &exhibit;
         terminal::say(&match &baseline {
             Some(baseline) => section(&exhibit, baseline),
             None if args.json => serde_json::to_string(&exhibit).expect("it is plain data"),
@@ -37,7 +44,16 @@ pub fn run(built_in: BuiltInSpecs, args: &FaultsArgs) -> Result<Exit, BadInput> 
 }
 
 fn section(exhibit: &Exhibit, baseline: &Baseline) -> String {
-    let Exhibit { name, breaks, spec, rule, mistake, harm, source, bounds } = exhibit;
+    let Exhibit {
+        name,
+        breaks,
+        spec,
+        rule,
+        mistake,
+        harm,
+        source,
+        bounds,
+    } = exhibit;
     let steps = baseline
         .specs
         .get(spec)

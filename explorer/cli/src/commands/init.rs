@@ -14,40 +14,73 @@ const MANIFEST: &str = include_str!("../../templates/manifest.toml");
 
 const VARIANT: [(&str, &str); 6] = [
     ("src/main.rs", include_str!("../../examples/priorities.rs")),
-    ("specs/priorities.toml", include_str!("../../templates/specs/priorities.toml")),
-    ("specs/figure-8.toml", include_str!("../../templates/specs/figure-8.toml")),
-    (".github/workflows/raftcheck.yml", include_str!("../../templates/workflow.yml")),
+    (
+        "specs/priorities.toml",
+        include_str!("../../templates/specs/priorities.toml"),
+    ),
+    (
+        "specs/figure-8.toml",
+        include_str!("../../templates/specs/figure-8.toml"),
+    ),
+    (
+        ".github/workflows/raftcheck.yml",
+        include_str!("../../templates/workflow.yml"),
+    ),
     ("README.md", include_str!("../../templates/readme.md")),
     (".gitignore", "/target\n/reports/latest\n"),
 ];
 
 pub fn run(source: &str, args: &InitArgs) -> Result<Exit, BadInput> {
-    let root = args
-        .path
-        .clone()
-        .unwrap_or_else(|| if args.variant { "raft-variant" } else { "raft.toml" }.into());
+    let root = args.path.clone().unwrap_or_else(|| {
+        if args.variant {
+            "raft-variant"
+        } else {
+            "raft.toml"
+        }
+        .into()
+    });
     let (files, next): (Vec<(PathBuf, String)>, String) = if args.variant {
-        let manifest = MANIFEST
-            .replace("\"RAFTCHECK\"", &dependency(source, args.git.as_deref())?.to_string());
+        let manifest = MANIFEST.replace(
+            "\"RAFTCHECK\"",
+            &dependency(source, args.git.as_deref())?.to_string(),
+        );
         let files = VARIANT
             .iter()
             .map(|(name, text)| {
                 (
                     root.join(name),
-                    text.replace("include_str!(\"priorities.rs\")", "include_str!(\"main.rs\")"),
+                    text.replace(
+                        "include_str!(\"priorities.rs\")",
+                        "include_str!(\"main.rs\")",
+                    ),
                 )
             })
             .chain([(root.join("Cargo.toml"), manifest)]);
-        (files.collect(), "Its README.md says how to run it.".to_owned())
+        (
+            files.collect(),
+            "Its README.md says how to run it.".to_owned(),
+        )
     } else {
-        let path = if root.is_dir() { root.join("raft.toml") } else { root.clone() };
+        let path = if root.is_dir() {
+            root.join("raft.toml")
+        } else {
+            root.clone()
+        };
         let next = format!("Check it with: raftcheck check {}", path.display());
         (vec![(path, STARTER.to_owned())], next)
     };
-    if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        return Err(BadInput::new(taken.display(), "it already exists, so nothing was written"));
+    if let Some((taken, _)) = files
+        .iter()
+        .find(|(path, _)| path.symlink_metadata().is_ok())
+    {
+        return Err(BadInput::new(
+            taken.display(),
+            "it already exists, so nothing was written",
+        ));
     }
-    files.iter().try_for_each(|(path, text)| files::write(path, text))?;
+    files
+        .iter()
+        .try_for_each(|(path, text)| files::write(path, text))?;
     terminal::say(&inert(&format!("Wrote {}. {next}", root.display())));
     Ok(Exit::Ok)
 }

@@ -17,5 +17,9 @@ pub fn run(protocol: &Protocol, args: &ReplayArgs) -> Result<Exit, BadInput> {
     let review = Review::of(&model, &saved.moves());
     job::require_working(&name, &model)?;
     terminal::say(&text::replay(&saved, &replayed, &review));
-    Ok(if replayed.violation.is_some() { Exit::Failed } else { Exit::Ok })
+    Ok(if replayed.violation.is_some() {
+        Exit::Failed
+    } else {
+        Exit::Ok
+    })
 }

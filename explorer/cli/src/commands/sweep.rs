@@ -31,12 +31,21 @@ pub fn run(
     let task_for = |value: u64| {
         let settings = [&search.set[..], &[format!("{key}={value}")]].concat();
         let overrides = Overrides::new(&settings, &search.fault)?;
-        Task::prepare(protocol, SuiteItem::Spec(source.clone()), &overrides, &method)
+        Task::prepare(
+            protocol,
+            SuiteItem::Spec(source.clone()),
+            &overrides,
+            &method,
+        )
     };
     let first = first_value(&source, args, &key)?;
     let mut first_task = Some(task_for(first)?);
 
-    let tell = if search.output.json { terminal::warn } else { terminal::say };
+    let tell = if search.output.json {
+        terminal::warn
+    } else {
+        terminal::say
+    };
     let table = SweepTable::new(&key, first);
     let header = table.header();
     let mut console = Console::new(search.output.json).with_table(table);
@@ -55,7 +64,9 @@ pub fn run(
                 break;
             }
         };
-        let holds = report.as_ref().is_ok_and(|report| report.verdict == Verdict::Holds);
+        let holds = report
+            .as_ref()
+            .is_ok_and(|report| report.verdict == Verdict::Holds);
         match report {
             Ok(report) => {
                 ran_out_of_disk = report.ran_out_of_disk();

@@ -24,7 +24,10 @@ impl Console {
 
     /// Shows each report as a row of `table`, and not as a verdict.
     pub fn with_table(self, table: SweepTable) -> Self {
-        Self { table: Some(table), ..self }
+        Self {
+            table: Some(table),
+            ..self
+        }
     }
 }
 

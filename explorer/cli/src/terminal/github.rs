@@ -14,13 +14,20 @@ pub fn publish(results: &Results) -> Result<(), BadInput> {
     }
     // The runner reads commands from stderr too, which keeps stdout clean for --json.
     for report in results.reports.iter().filter(|report| !report.ok) {
-        let file = escaped(&report.spec).replace(':', "%3A").replace(',', "%2C");
-        warn(&format!("::error file={file},title=raftcheck::{}", escaped(&complaint(report))));
+        let file = escaped(&report.spec)
+            .replace(':', "%3A")
+            .replace(',', "%2C");
+        warn(&format!(
+            "::error file={file},title=raftcheck::{}",
+            escaped(&complaint(report))
+        ));
     }
     results
         .other_failures()
         .for_each(|failure| warn(&format!("::error title=raftcheck::{}", escaped(&failure))));
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
+        return Ok(());
+    };
     let written = OpenOptions::new()
         .create(true)
         .append(true)

@@ -25,8 +25,9 @@ pub struct Meter {
 impl Meter {
     pub fn new(name: &str, resume: Option<String>) -> Self {
         let style = ProgressStyle::with_template("{wide_msg}").expect("a valid template");
-        let bar =
-            std::io::stderr().is_terminal().then(|| ProgressBar::no_length().with_style(style));
+        let bar = std::io::stderr()
+            .is_terminal()
+            .then(|| ProgressBar::no_length().with_style(style));
         Self {
             name: inert(name),
             bar,
@@ -36,10 +37,21 @@ impl Meter {
         }
     }
 
-    pub fn show(&mut self, &Sample { progress, elapsed, memory }: &Sample) {
+    pub fn show(
+        &mut self,
+        &Sample {
+            progress,
+            elapsed,
+            memory,
+        }: &Sample,
+    ) {
         if let Some(command) = self.resume.take_if(|_| progress.checkpoints > 0) {
-            let tell =
-                || warn(&format!("Saved. If this run is lost, resume with: {}", inert(&command)));
+            let tell = || {
+                warn(&format!(
+                    "Saved. If this run is lost, resume with: {}",
+                    inert(&command)
+                ))
+            };
             self.bar.as_ref().map_or_else(tell, |bar| bar.suspend(tell));
         }
         let since = elapsed - self.shown_at;
@@ -52,7 +64,11 @@ impl Meter {
             waiting => format!(
                 " queue {} and {},",
                 count(waiting),
-                if waiting < self.shown.queue { "shrinking" } else { "growing" }
+                if waiting < self.shown.queue {
+                    "shrinking"
+                } else {
+                    "growing"
+                }
             ),
         };
         self.shown_at = elapsed;
@@ -82,7 +98,11 @@ impl Meter {
 /// The states that were found between two samples. Those that a checkpoint brought do not count.
 fn newly_explored(then: Progress, now: Progress) -> u64 {
     // A repeated search counts from zero again.
-    let before = if now.states < then.states { 0 } else { then.states };
+    let before = if now.states < then.states {
+        0
+    } else {
+        then.states
+    };
     now.states.saturating_sub(before.max(now.resumed_states))
 }
 
@@ -98,8 +118,11 @@ mod tests {
 
     #[test]
     fn the_rate_counts_only_the_states_that_this_process_found() {
-        let at =
-            |states, resumed_states| Progress { states, resumed_states, ..Progress::default() };
+        let at = |states, resumed_states| Progress {
+            states,
+            resumed_states,
+            ..Progress::default()
+        };
         assert_eq!(newly_explored(at(0, 0), at(1_050, 1_000)), 50);
         assert_eq!(newly_explored(at(1_050, 1_000), at(1_070, 1_000)), 20);
         assert_eq!(newly_explored(at(1_070, 1_000), at(30, 0)), 30);

@@ -28,7 +28,10 @@ pub fn note_write(result: io::Result<()>) {
 /// Fails if any output was lost.
 pub fn require_all_written() -> Result<(), BadInput> {
     match STDOUT_FAILURE.get() {
-        Some(error) => Err(BadInput::new("stdout", format!("cannot write to it: {error}"))),
+        Some(error) => Err(BadInput::new(
+            "stdout",
+            format!("cannot write to it: {error}"),
+        )),
         None => Ok(()),
     }
 }
@@ -39,8 +42,18 @@ pub fn warn(text: &str) {
 }
 
 pub fn complain(error: &BadInput) {
-    let quote =
-        error.quote.as_deref().map(|line| format!("\n  | {}", inert(line))).unwrap_or_default();
-    let details: String = error.details.iter().map(|line| format!("\n{}", inert(line))).collect();
-    warn(&format!("{BAD}error{BAD:#}: {}{details}{quote}", inert(&error.to_string())));
+    let quote = error
+        .quote
+        .as_deref()
+        .map(|line| format!("\n  | {}", inert(line)))
+        .unwrap_or_default();
+    let details: String = error
+        .details
+        .iter()
+        .map(|line| format!("\n{}", inert(line)))
+        .collect();
+    warn(&format!(
+        "{BAD}error{BAD:#}: {}{details}{quote}",
+        inert(&error.to_string())
+    ));
 }

@@ -14,7 +14,11 @@ pub struct SweepTable {
 
 impl SweepTable {
     pub fn new(key: &str, first_value: u64) -> Self {
-        Self { key: inert(key), value: first_value, last_states: None }
+        Self {
+            key: inert(key),
+            value: first_value,
+            last_states: None,
+        }
     }
 
     pub fn header(&self) -> String {
@@ -25,11 +29,18 @@ impl SweepTable {
     }
 
     pub fn next_row(&mut self, report: &Report) -> String {
-        let over = if report.verdict == Verdict::Incomplete { ">" } else { "" };
+        let over = if report.verdict == Verdict::Incomplete {
+            ">"
+        } else {
+            ""
+        };
         let growth = self
             .last_states
             .map(|last| format!("{over}{:.1}×", report.states as f64 / last as f64));
-        let trace = report.violation.as_ref().and_then(|violation| violation.trace.as_ref());
+        let trace = report
+            .violation
+            .as_ref()
+            .and_then(|violation| violation.trace.as_ref());
         let row = format!(
             "{:>width$}  {:>15}  {:>7}  {:>8.2}  {:>10}  {}{}",
             self.value,
@@ -38,7 +49,9 @@ impl SweepTable {
             report.seconds,
             ByteSize(report.peak_memory).to_string(),
             report.in_a_word(),
-            trace.map(|path| format!(", in {}", inert(path))).unwrap_or_default(),
+            trace
+                .map(|path| format!(", in {}", inert(path)))
+                .unwrap_or_default(),
             width = self.key.len(),
         );
         self.value += 1;

@@ -24,7 +24,10 @@ impl<const N: usize> Summary<N> {
         let signature = |actor: usize| {
             (info.roles[actor] >> 1 | u32::from(Some(actor) != owner) << 31) >> unused_bits
         };
-        Self { digest: info.digest, signatures: std::array::from_fn(signature) }
+        Self {
+            digest: info.digest,
+            signatures: std::array::from_fn(signature),
+        }
     }
 
     /// A hash that all renamings of the value share.
@@ -100,8 +103,15 @@ impl<'a, const N: usize> Cache<'a, N> {
 
     /// The number of answers that [`Self::forget`] would drop.
     pub fn entries(&self) -> usize {
-        let Hashed { unions, singletons, observed, invariants, renamed, terms, renumbered } =
-            &self.hashed;
+        let Hashed {
+            unions,
+            singletons,
+            observed,
+            invariants,
+            renamed,
+            terms,
+            renumbered,
+        } = &self.hashed;
         let lens = [
             unions.len(),
             singletons.len(),
@@ -110,7 +120,10 @@ impl<'a, const N: usize> Cache<'a, N> {
             terms.len(),
             renumbered.len(),
         ];
-        lens.into_iter().chain(renamed.iter().map(Table::len)).sum::<usize>() + self.steps.entries()
+        lens.into_iter()
+            .chain(renamed.iter().map(Table::len))
+            .sum::<usize>()
+            + self.steps.entries()
     }
 
     /// Drops every answer that is not indexed by a single id. No step may be in use.
@@ -129,7 +142,9 @@ impl<'a, const N: usize> Cache<'a, N> {
 
     #[inline(always)]
     pub fn monitor(&mut self, monitor: Id) -> &Summary<N> {
-        self.by_id.monitors.get_or(monitor, |id| Summary::new(self.oracle.monitor(id), 0, None))
+        self.by_id
+            .monitors
+            .get_or(monitor, |id| Summary::new(self.oracle.monitor(id), 0, None))
     }
 
     #[inline(always)]
@@ -137,7 +152,11 @@ impl<'a, const N: usize> Cache<'a, N> {
         self.by_id.channels.get_or(channel, |channel| {
             let info = self.oracle.channel(channel);
             let signatures = [info.orbit_hash as u16, (info.orbit_hash >> 16) as u16];
-            ChannelSummary { digest: info.digest, signatures, replies: 0 }
+            ChannelSummary {
+                digest: info.digest,
+                signatures,
+                replies: 0,
+            }
         })
     }
 
@@ -155,18 +174,26 @@ impl<'a, const N: usize> Cache<'a, N> {
 
     #[inline(always)]
     pub fn input_digest(&mut self, input: Id) -> u128 {
-        *self.by_id.input_digests.get_or(input, |input| self.oracle.input_digest(input))
+        *self
+            .by_id
+            .input_digests
+            .get_or(input, |input| self.oracle.input_digest(input))
     }
 
     #[inline(always)]
     pub fn is_lazy(&mut self, local: Id) -> bool {
-        *self.by_id.is_lazy.get_or(local, |local| self.oracle.is_lazy(local))
+        *self
+            .by_id
+            .is_lazy
+            .get_or(local, |local| self.oracle.is_lazy(local))
     }
 
     /// The channel with the messages of both.
     #[inline(always)]
     pub fn union(&mut self, a: Id, b: Id) -> Id {
-        self.hashed.unions.get_or((a, b), || self.oracle.union(a, b))
+        self.hashed
+            .unions
+            .get_or((a, b), || self.oracle.union(a, b))
     }
 
     /// For each message in `channel`, the channel of that message alone.
@@ -183,29 +210,39 @@ impl<'a, const N: usize> Cache<'a, N> {
 
     #[inline(always)]
     pub fn observe(&mut self, monitor: Id, event: Id) -> Observed {
-        self.hashed.observed.get_or((monitor, event), || self.oracle.observe(monitor, event))
+        self.hashed
+            .observed
+            .get_or((monitor, event), || self.oracle.observe(monitor, event))
     }
 
     #[inline(always)]
     pub fn facts(&mut self, local: Id) -> Id {
-        self.by_id.facts.get_or_ask(local, || self.oracle.facts(local))
+        self.by_id
+            .facts
+            .get_or_ask(local, || self.oracle.facts(local))
     }
 
     #[inline(always)]
     pub fn history(&mut self, monitor: Id) -> Id {
-        self.by_id.histories.get_or_ask(monitor, || self.oracle.history(monitor))
+        self.by_id
+            .histories
+            .get_or_ask(monitor, || self.oracle.history(monitor))
     }
 
     /// Whether the invariant holds of `history` and `facts`, or of another query with their `key`.
     #[inline(always)]
     pub fn holds(&mut self, key: JointKey<N>, history: Id, facts: &[Id; N]) -> bool {
-        self.hashed.invariants.get_or(key, || self.oracle.holds(history, facts))
+        self.hashed
+            .invariants
+            .get_or(key, || self.oracle.holds(history, facts))
     }
 
     #[inline(always)]
     pub fn renamed(&mut self, kind: PoolKind, id: Id, places: &[u8; N]) -> Id {
         let permutations = const { (N as u64).pow(N as u32) };
-        let code = places.iter().fold(0, |code, &place| code * N as u64 + u64::from(place));
+        let code = places
+            .iter()
+            .fold(0, |code, &place| code * N as u64 + u64::from(place));
         let key = u64::from(id)
             .checked_mul(permutations)
             .expect("an id and a permutation fit in 64 bits");
@@ -221,19 +258,27 @@ impl<'a, const N: usize> Cache<'a, N> {
     /// The term and the closed form of a local state.
     #[inline(always)]
     pub fn close_local(&mut self, local: Id) -> (u16, Id) {
-        self.by_id.closed_locals.get_or_ask(local, || self.oracle.close_local(local))
+        self.by_id
+            .closed_locals
+            .get_or_ask(local, || self.oracle.close_local(local))
     }
 
     #[inline(always)]
     pub fn close_monitor(&mut self, monitor: Id) -> Id {
-        self.by_id.closed_monitors.get_or_ask(monitor, || self.oracle.close_monitor(monitor))
+        self.by_id
+            .closed_monitors
+            .get_or_ask(monitor, || self.oracle.close_monitor(monitor))
     }
 
     pub fn terms_in(&mut self, kind: PoolKind, id: Id) -> TermSet {
-        self.hashed.terms.get_or((kind, id), || self.oracle.terms_in(kind, id))
+        self.hashed
+            .terms
+            .get_or((kind, id), || self.oracle.terms_in(kind, id))
     }
 
     pub fn renumber(&mut self, kind: PoolKind, id: Id, kept: TermSet) -> Id {
-        self.hashed.renumbered.get_or((kind, id, kept), || self.oracle.renumber(kind, id, kept))
+        self.hashed
+            .renumbered
+            .get_or((kind, id, kept), || self.oracle.renumber(kind, id, kept))
     }
 }

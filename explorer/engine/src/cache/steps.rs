@@ -134,11 +134,22 @@ struct Lists {
 
 impl<'a, const N: usize> StepCache<'a, N> {
     pub(super) fn new(oracle: &'a dyn Oracle) -> Self {
-        Self { oracle, lists: Lists::default(), replies: Vec::new(), coverage: IndexMap::default() }
+        Self {
+            oracle,
+            lists: Lists::default(),
+            replies: Vec::new(),
+            coverage: IndexMap::default(),
+        }
     }
 
     pub(super) fn entries(&self) -> usize {
-        let Lists { timers, timer_fates, deliveries, message_fates, .. } = &self.lists;
+        let Lists {
+            timers,
+            timer_fates,
+            deliveries,
+            message_fates,
+            ..
+        } = &self.lists;
         timers.len() + timer_fates.len() + deliveries.len() + message_fates.len()
     }
 
@@ -153,7 +164,10 @@ impl<'a, const N: usize> StepCache<'a, N> {
 
     /// The coverage bits of every step taken so far.
     pub fn coverage(&self) -> CoverageBits {
-        self.coverage.iter().filter(|(_, taken)| **taken).fold(0, |all, (bits, _)| all | bits)
+        self.coverage
+            .iter()
+            .filter(|(_, taken)| **taken)
+            .fold(0, |all, (bits, _)| all | bits)
     }
 
     #[inline(always)]
@@ -187,7 +201,10 @@ impl<'a, const N: usize> StepCache<'a, N> {
 
     #[inline(always)]
     fn key(local: Id, from: usize, mail: Id) -> MailKey {
-        assert!(local < Id::MAX / N as Id, "too many distinct states of actors");
+        assert!(
+            local < Id::MAX / N as Id,
+            "too many distinct states of actors"
+        );
         MailKey(local * N as Id + from as Id, mail)
     }
 
@@ -196,10 +213,14 @@ impl<'a, const N: usize> StepCache<'a, N> {
     fn list_timers(&mut self, local: Id, open: u32) -> Enabled {
         let first = self.lists.listed.len();
         for input in self.oracle.timers(local, open) {
-            let fate = self.lists.timer_fates.get(&(local, input)).unwrap_or_else(|| {
-                let fate = self.ask(local, input, None);
-                self.lists.timer_fates.insert((local, input), fate)
-            });
+            let fate = self
+                .lists
+                .timer_fates
+                .get(&(local, input))
+                .unwrap_or_else(|| {
+                    let fate = self.ask(local, input, None);
+                    self.lists.timer_fates.insert((local, input), fate)
+                });
             if let Fate::Acts(step) = fate {
                 self.lists.listed.push(step);
             }
@@ -228,7 +249,9 @@ impl<'a, const N: usize> StepCache<'a, N> {
             kept = self.oracle.channel_with(&staying);
         }
         let enabled = self.finish_list(first, kept);
-        self.lists.deliveries.insert(Self::key(local, from, channel), enabled)
+        self.lists
+            .deliveries
+            .insert(Self::key(local, from, channel), enabled)
     }
 
     /// The steps that were listed from `first` on, with the reply-only ones put last.
@@ -247,7 +270,13 @@ impl<'a, const N: usize> StepCache<'a, N> {
             }
         }
         let first = first as u32;
-        Enabled { first, others: end - first - reply_only, reply_only, kept, replies }
+        Enabled {
+            first,
+            others: end - first - reply_only,
+            reply_only,
+            kept,
+            replies,
+        }
     }
 
     fn fate(&mut self, local: Id, from: usize, message: Id) -> Fate {
@@ -267,9 +296,16 @@ impl<'a, const N: usize> StepCache<'a, N> {
             }
             Response::Idle { .. } => return Fate::Idle,
             Response::Panicked => {
-                let nothing =
-                    StepEffect { next: None, sends: Sends::new(), event: None, coverage: 0 };
-                LocalStep { panics: true, ..self.step(local, input, None, nothing) }
+                let nothing = StepEffect {
+                    next: None,
+                    sends: Sends::new(),
+                    event: None,
+                    coverage: 0,
+                };
+                LocalStep {
+                    panics: true,
+                    ..self.step(local, input, None, nothing)
+                }
             }
             Response::Acted(effect) => self.step(local, input, sender, effect),
         };
@@ -279,7 +315,9 @@ impl<'a, const N: usize> StepCache<'a, N> {
 
     fn step(&mut self, local: Id, input: Id, sender: Option<u8>, effect: StepEffect) -> LocalStep {
         let next = effect.next.map_or(local, |next| self.oracle.local_id(next));
-        let Lists { sends, send_lists, .. } = &mut self.lists;
+        let Lists {
+            sends, send_lists, ..
+        } = &mut self.lists;
         let first_send = send_lists.get_or(effect.sends.clone(), || {
             sends.extend_from_slice(&effect.sends);
             (sends.len() - effect.sends.len()) as u32
@@ -311,6 +349,9 @@ impl<'a, const N: usize> StepCache<'a, N> {
         if !self.replies.contains(&reply) && self.replies.len() < Replies::BITS as usize {
             self.replies.push(reply);
         }
-        self.replies.iter().position(|&known| known == reply).map_or(NO_REPLY, |bit| bit as u8)
+        self.replies
+            .iter()
+            .position(|&known| known == reply)
+            .map_or(NO_REPLY, |bit| bit as u8)
     }
 }

@@ -34,8 +34,11 @@ impl<'a, const N: usize> Expander<'a, N> {
     pub fn initial(&mut self) -> State<N> {
         let PlainExpander { cache, rounds, .. } = &mut self.plain;
         let start = cache.oracle.start();
-        let mut state =
-            State { monitor: start.monitor, open: rounds.first_open, ..State::zeroed() };
+        let mut state = State {
+            monitor: start.monitor,
+            open: rounds.first_open,
+            ..State::zeroed()
+        };
         state.locals.copy_from_slice(&start.locals);
         for (from, to, channel) in start.channels {
             state.channels[to][from] = idle_messages::kept(cache, state.locals[to], from, channel);
@@ -57,7 +60,9 @@ impl<'a, const N: usize> Expander<'a, N> {
             > max_cached
         {
             self.plain.cache.forget();
-            self.lazy.iter_mut().for_each(|lazy| *lazy = LazyExpander::default());
+            self.lazy
+                .iter_mut()
+                .for_each(|lazy| *lazy = LazyExpander::default());
         }
     }
 
@@ -66,7 +71,10 @@ impl<'a, const N: usize> Expander<'a, N> {
         let plain = &mut self.plain;
         let earlier = plain.out.sums.len();
         plain.out.go_on_from(earlier);
-        let is_done = self.lazy.as_mut().is_some_and(|lazy| lazy.try_expand(plain, state));
+        let is_done = self
+            .lazy
+            .as_mut()
+            .is_some_and(|lazy| lazy.try_expand(plain, state));
         if !is_done {
             plain.out.go_on_from(earlier);
             plain.expand(state);
@@ -98,6 +106,8 @@ impl<'a, const N: usize> Expander<'a, N> {
     /// Some successors are left out because the search has been given them before. Call this when it has
     /// emptied its visited set, so that they are given again.
     pub fn forget_successors(&mut self) {
-        self.lazy.iter_mut().for_each(LazyExpander::forget_term_ends);
+        self.lazy
+            .iter_mut()
+            .for_each(LazyExpander::forget_term_ends);
     }
 }

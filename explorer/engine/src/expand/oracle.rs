@@ -43,7 +43,9 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
 
     fn local(&self, local: Id) -> (ValueInfo, u8, ServerId) {
         let memo = self.memo;
-        let sort_priority = memo.system.sort_priority(&memo.representative_of(local).state);
+        let sort_priority = memo
+            .system
+            .sort_priority(&memo.representative_of(local).state);
         (memo.locals.info(local), sort_priority, memo.actor_of(local))
     }
 
@@ -52,7 +54,9 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
     }
 
     fn is_lazy(&self, local: Id) -> bool {
-        self.memo.system.is_lazy(&self.memo.representative_of(local).state)
+        self.memo
+            .system
+            .is_lazy(&self.memo.representative_of(local).state)
     }
 
     fn monitor(&self, monitor: Id) -> ValueInfo {
@@ -93,7 +97,8 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
     }
 
     fn union(&self, a: Id, b: Id) -> Id {
-        self.memo.channel_of(self.messages(a).iter().chain(self.messages(b)).copied())
+        self.memo
+            .channel_of(self.messages(a).iter().chain(self.messages(b)).copied())
     }
 
     fn observe(&self, monitor: Id, event: Id) -> Observed {
@@ -110,7 +115,8 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
 
     fn holds(&self, history: Id, facts: &[Id]) -> bool {
         self.control.interrupt_if_stopped();
-        self.memo.invariant_holds(symmetry::invariant_query(self.memo, history, facts))
+        self.memo
+            .invariant_holds(symmetry::invariant_query(self.memo, history, facts))
     }
 
     fn rename(&self, kind: PoolKind, id: Id, places: &[u8]) -> Id {
@@ -148,7 +154,9 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
     }
 
     fn terms_in(&self, kind: PoolKind, id: Id) -> TermSet {
-        let Memo { locals, monitors, .. } = self.memo;
+        let Memo {
+            locals, monitors, ..
+        } = self.memo;
         TermSet::from_iter(match kind {
             PoolKind::Local => numbering::numbers_in(&*locals.value(locals.member_id(id))),
             PoolKind::Monitor => numbering::numbers_in(monitors.get(id)),

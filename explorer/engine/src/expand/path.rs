@@ -10,10 +10,17 @@ impl<const N: usize> Expander<'_, N> {
     /// Of the edges from `state` to `target`, or to a violation if there is no target, the shortest and
     /// then the first in an order that ignores ids.
     pub fn edge(&mut self, state: &State<N>, target: Option<Fingerprint>) -> Option<PathEdge> {
-        self.plain.out = Successors { is_labelled: true, ..Successors::default() };
+        self.plain.out = Successors {
+            is_labelled: true,
+            ..Successors::default()
+        };
         self.expand(state);
         let all = std::mem::take(&mut self.plain.out);
-        let reaching = all.edges.into_iter().zip(all.sums).filter(|(_, sum)| Some(*sum) == target);
+        let reaching = all
+            .edges
+            .into_iter()
+            .zip(all.sums)
+            .filter(|(_, sum)| Some(*sum) == target);
         let violating = all.violations.into_iter().filter(|_| target.is_none());
         let mut name = |step: &EdgeStep| match *step {
             EdgeStep::Step { actor, input } => Some((actor, self.plain.cache.input_digest(input))),
@@ -21,8 +28,16 @@ impl<const N: usize> Expander<'_, N> {
         };
         reaching
             .map(|(edge, _)| edge)
-            .chain(violating.map(|steps| PathEdge { steps, places: Vec::new() }))
-            .min_by_key(|edge| (edge.steps.len(), edge.steps.iter().map(&mut name).collect_vec()))
+            .chain(violating.map(|steps| PathEdge {
+                steps,
+                places: Vec::new(),
+            }))
+            .min_by_key(|edge| {
+                (
+                    edge.steps.len(),
+                    edge.steps.iter().map(&mut name).collect_vec(),
+                )
+            })
     }
 
     /// The edges along `states`, and then one from the last to a violation.
@@ -38,8 +53,11 @@ impl<const N: usize> Expander<'_, N> {
     /// sender and its recipient, unless it closes a term, which leaves no message. Without it,
     /// finding a violation takes a third longer.
     pub fn may_lead_to(&mut self, state: &State<N>, child: &State<N>) -> bool {
-        let mut orbits =
-            |state: &State<N>| state.locals.map(|local| self.plain.cache.local(local).orbit_hash());
+        let mut orbits = |state: &State<N>| {
+            state
+                .locals
+                .map(|local| self.plain.cache.local(local).orbit_hash())
+        };
         let before = orbits(state);
         let after = orbits(child);
         let changed = before.iter().filter(|orbit| !after.contains(orbit)).count();

@@ -52,8 +52,12 @@ impl<'a, const N: usize> PlainExpander<'a, N> {
         if step.panics {
             return Some((before.monitor, StepStatus::Violated(())));
         }
-        let Self { cache, symmetry, .. } = self;
-        let observed = step.event().map(|event| cache.observe(before.monitor, event));
+        let Self {
+            cache, symmetry, ..
+        } = self;
+        let observed = step
+            .event()
+            .map(|event| cache.observe(before.monitor, event));
         judge(&before.monitor, observed, step.changes_facts, |&monitor| {
             let history = cache.history(monitor);
             let mut facts = before.locals;
@@ -61,7 +65,11 @@ impl<'a, const N: usize> PlainExpander<'a, N> {
             for id in &mut facts {
                 *id = cache.facts(*id);
             }
-            if symmetry.invariant_holds(cache, history, &facts) { Ok(()) } else { Err(()) }
+            if symmetry.invariant_holds(cache, history, &facts) {
+                Ok(())
+            } else {
+                Err(())
+            }
         })
     }
 }
@@ -90,10 +98,17 @@ impl<'a, const N: usize> PlainSteps<'a, N> for PlainExpander<'a, N> {
             visit(self, self.cache.steps.listed(place));
         }
         for from in bits(parent.senders[actor]) {
-            let enabled = self.cache.steps.deliveries(local, from, state.channels[actor][from]);
+            let enabled = self
+                .cache
+                .steps
+                .deliveries(local, from, state.channels[actor][from]);
             // A reply-only step changes nothing if its reply is in the channel back already.
             let unknown = enabled.replies & !self.cache.known_replies(state.channels[from][actor]);
-            for place in if unknown == 0 { enabled.without_reply_only() } else { enabled.all() } {
+            for place in if unknown == 0 {
+                enabled.without_reply_only()
+            } else {
+                enabled.all()
+            } {
                 let step = self.cache.steps.listed(place);
                 if step.reply() & !unknown == 0 {
                     visit(self, step);
@@ -103,7 +118,10 @@ impl<'a, const N: usize> PlainSteps<'a, N> for PlainExpander<'a, N> {
     }
 
     fn take(&mut self, parent: &Draft<N>, actor: usize, step: LocalStep) -> Judged {
-        let label = EdgeStep::Step { actor: actor as u8, input: step.input };
+        let label = EdgeStep::Step {
+            actor: actor as u8,
+            input: step.input,
+        };
         let (monitor, status) = self.judge(&parent.state, actor, &step)?;
         match status {
             StepStatus::Violated(()) => self.out.push_violation(label),
@@ -116,7 +134,12 @@ impl<'a, const N: usize> PlainSteps<'a, N> for PlainExpander<'a, N> {
                 }
                 self.move_actor(&mut child, actor, step.next);
                 for place in step.sends() {
-                    self.send(&mut child, actor, self.cache.steps.send(place), step.reply());
+                    self.send(
+                        &mut child,
+                        actor,
+                        self.cache.steps.send(place),
+                        step.reply(),
+                    );
                 }
                 if child.sum != parent.sum {
                     self.emit(&child, Some(label));
@@ -159,18 +182,33 @@ impl<'a, const N: usize> PlainSteps<'a, N> for PlainExpander<'a, N> {
 
     #[inline(always)]
     fn emit(&mut self, draft: &Draft<N>, last: Option<EdgeStep>) {
-        let Self { cache, out, symmetry, .. } = self;
+        let Self {
+            cache,
+            out,
+            symmetry,
+            ..
+        } = self;
         out.transitions += 1;
-        symmetry.canonical(cache, draft, |places, state, sum| out.push(last, places, state, sum));
+        symmetry.canonical(cache, draft, |places, state, sum| {
+            out.push(last, places, state, sum)
+        });
     }
 
     #[inline(never)]
     fn close_term(&mut self, end: &TermEnd<N>) {
-        let Self { cache, out, rounds, symmetry, .. } = self;
+        let Self {
+            cache,
+            out,
+            rounds,
+            symmetry,
+            ..
+        } = self;
         let (state, kept) = rounds.next_term(cache, end);
         let mut draft = Draft::new(cache, &state);
         symmetry.break_ties(cache, &mut draft);
         let label = Some(EdgeStep::Close(kept));
-        symmetry.canonical(cache, &draft, |places, state, sum| out.push(label, places, state, sum));
+        symmetry.canonical(cache, &draft, |places, state, sum| {
+            out.push(label, places, state, sum)
+        });
     }
 }

@@ -37,7 +37,12 @@ impl Block {
                 zstd::decode_all(&*bytes)?
             }
         };
-        Ok(bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect())
+        Ok(bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&pair| u16::from_ne_bytes(pair))
+            .collect())
     }
 }
 
@@ -57,7 +62,13 @@ impl<'a> BlockStore<'a> {
         } else {
             u64::MAX
         });
-        Self { capacity, control, bytes: AtomicU64::new(0), uncompressed, file: Mutex::new(None) }
+        Self {
+            capacity,
+            control,
+            bytes: AtomicU64::new(0),
+            uncompressed,
+            file: Mutex::new(None),
+        }
     }
 
     pub fn compresses(&self) -> bool {
@@ -75,8 +86,10 @@ impl<'a> BlockStore<'a> {
     }
 
     fn compress(&self, packed: &[u16]) -> io::Result<Block> {
-        let bytes =
-            zstd::bulk::compress(bytemuck::cast_slice(packed), zstd::DEFAULT_COMPRESSION_LEVEL)?;
+        let bytes = zstd::bulk::compress(
+            bytemuck::cast_slice(packed),
+            zstd::DEFAULT_COMPRESSION_LEVEL,
+        )?;
         match self.bytes.fetch_add(bytes.len() as u64, Relaxed) < self.capacity.level() {
             true => Ok(Block::Compressed(bytes.into())),
             false => self.spill(&bytes),
@@ -87,7 +100,9 @@ impl<'a> BlockStore<'a> {
         let mut slot = self.file.lock();
         let file = match &*slot {
             Some(file) => file.clone(),
-            None => slot.insert(Arc::new(Mutex::new(self.capacity.file()?))).clone(),
+            None => slot
+                .insert(Arc::new(Mutex::new(self.capacity.file()?)))
+                .clone(),
         };
         let mut open = file.lock();
         let offset = open.seek(SeekFrom::End(0))?;

@@ -27,7 +27,10 @@ fn pack<const N: usize>(states: &[State<N>], words: &mut Vec<u32>) -> Arc<[u16]>
     let mut len = 0;
     let mut previous = &State::zeroed();
     for state in states {
-        for (ids, old) in state.ids().chunks(IDS_PER_MASK).zip(previous.ids().chunks(IDS_PER_MASK))
+        for (ids, old) in state
+            .ids()
+            .chunks(IDS_PER_MASK)
+            .zip(previous.ids().chunks(IDS_PER_MASK))
         {
             let place = len;
             let mut mask = 0;
@@ -43,18 +46,28 @@ fn pack<const N: usize>(states: &[State<N>], words: &mut Vec<u32>) -> Arc<[u16]>
     }
     let words = &words[..len];
     if words.iter().fold(0, |all, word| all | word) <= u32::from(u16::MAX) {
-        [0].into_iter().chain(words.iter().map(|&word| word as u16)).collect()
+        [0].into_iter()
+            .chain(words.iter().map(|&word| word as u16))
+            .collect()
     } else {
-        [WIDE].into_iter().chain(bytemuck::cast_slice(words).iter().copied()).collect()
+        [WIDE]
+            .into_iter()
+            .chain(bytemuck::cast_slice(words).iter().copied())
+            .collect()
     }
 }
 
 /// Replaces `states` with those that `packed` holds.
 pub fn unpack<const N: usize>(packed: &[u16], states: &mut Vec<State<N>>) {
     match packed {
-        [WIDE, halves @ ..] => {
-            unpack_words(halves.as_chunks::<2>().0.iter().map(|&pair| bytemuck::cast(pair)), states)
-        }
+        [WIDE, halves @ ..] => unpack_words(
+            halves
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .map(|&pair| bytemuck::cast(pair)),
+            states,
+        ),
         _ => unpack_words(packed.iter().skip(1).map(|&word| word.into()), states),
     }
 }
@@ -114,7 +127,8 @@ impl<'a, const N: usize> Packer<'a, N> {
 
     #[inline(never)]
     fn seal(&mut self) {
-        self.blocks.push(self.block_store.keep(pack(&self.open, &mut self.scratch)));
+        self.blocks
+            .push(self.block_store.keep(pack(&self.open, &mut self.scratch)));
         self.open.clear();
         if self.block_store.compresses() {
             self.full = STATES_PER_COMPRESSED_BLOCK;
@@ -139,15 +153,25 @@ mod tests {
         let states: Vec<State<4>> = (64_000..80_000).map(state).collect();
         let control = Control::default();
         let folder = tempfile::tempdir().unwrap();
-        let capacity = Capacity { memory: 500_000, scratch: Some(folder.path().to_owned()) };
+        let capacity = Capacity {
+            memory: 500_000,
+            scratch: Some(folder.path().to_owned()),
+        };
         let block_store = BlockStore::new(&capacity, &control, false);
         let mut packer = Packer::new(&block_store);
         states.iter().for_each(|state| packer.push(state));
         let blocks = packer.finish();
         let mut unpacked = Vec::new();
         let mut all = Vec::new();
-        assert!(matches!(blocks[..], [Block::Held(_), .., Block::Spilled { .. }]));
-        assert!(blocks.iter().any(|block| matches!(block, Block::Compressed(_))));
+        assert!(matches!(
+            blocks[..],
+            [Block::Held(_), .., Block::Spilled { .. }]
+        ));
+        assert!(
+            blocks
+                .iter()
+                .any(|block| matches!(block, Block::Compressed(_)))
+        );
         for block in blocks {
             unpack(&block.read().unwrap(), &mut unpacked);
             all.extend_from_slice(&unpacked);

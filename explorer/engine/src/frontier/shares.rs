@@ -14,12 +14,20 @@ pub struct Shares<T>(Vec<Mutex<VecDeque<T>>>);
 impl<T> Shares<T> {
     /// Takes one share for each thread.
     pub fn new(shares: impl IntoIterator<Item = impl IntoIterator<Item = T>>) -> Self {
-        Self(shares.into_iter().map(|share| Mutex::new(share.into_iter().collect())).collect())
+        Self(
+            shares
+                .into_iter()
+                .map(|share| Mutex::new(share.into_iter().collect()))
+                .collect(),
+        )
     }
 
     /// The items that have not been taken, by thread.
     pub fn into_rest(self) -> Vec<Vec<T>> {
-        self.0.into_iter().map(|share| share.into_inner().into()).collect()
+        self.0
+            .into_iter()
+            .map(|share| share.into_inner().into())
+            .collect()
     }
 
     /// The next item for `thread`, or `None` once nothing is left but what other threads are about

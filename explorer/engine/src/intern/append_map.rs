@@ -25,7 +25,11 @@ pub struct AppendMap<K, V> {
 impl<K, V> Default for AppendMap<K, V> {
     fn default() -> Self {
         let shards = (0..SHARDS).map(|_| Mutex::default()).collect();
-        Self { shards, entries: AppendOnlyVec::new(), adding: Mutex::new(()) }
+        Self {
+            shards,
+            entries: AppendOnlyVec::new(),
+            adding: Mutex::new(()),
+        }
     }
 }
 
@@ -67,7 +71,9 @@ impl<K: Hash + Eq, V> AppendMap<K, V> {
     }
 
     fn find(&self, shard: &HashTable<Id>, key: &K) -> Option<Id> {
-        shard.find(hash(key), |&place| self.entry(place).0 == *key).copied()
+        shard
+            .find(hash(key), |&place| self.entry(place).0 == *key)
+            .copied()
     }
 
     pub fn entry(&self, place: Id) -> &(K, V) {
@@ -94,8 +100,9 @@ mod tests {
     fn under_any_schedule_all_threads_get_one_answer_to_each_question() {
         interleave(1_000, || {
             let memo = AppendMap::default();
-            let answers =
-                on_threads(3, |thread| [7, 8].map(|key| *memo.get_or(key, || (key, thread))));
+            let answers = on_threads(3, |thread| {
+                [7, 8].map(|key| *memo.get_or(key, || (key, thread)))
+            });
             assert!(answers.iter().all_equal(), "{answers:?}");
             assert_eq!(answers[0].map(|(key, _)| key), [7, 8]);
             assert_eq!(memo.len(), 2);

@@ -66,7 +66,11 @@ impl Orbit {
         }
         let member = |(place, places): (usize, Places)| {
             let (&digest, value) = values.get_index(place).expect("it is one of them");
-            let member = Member { digest, places, id: AtomicU32::new(NO_ID) };
+            let member = Member {
+                digest,
+                places,
+                id: AtomicU32::new(NO_ID),
+            };
             let is_made =
                 place == representative || member.made_of(&values[representative]) == *value;
             assert!(is_made, "`Rename` loses part of {value:?}");
@@ -75,8 +79,9 @@ impl Orbit {
         let members: Box<[Member]> = members.into_iter().map(member).collect();
         let stabilizer: Box<[Places]> = stabilizer.into_iter().collect();
         let roles = roles(group, members[0].digest, &stabilizer);
-        let (_, representative) =
-            values.swap_remove_index(representative).expect("it is one of them");
+        let (_, representative) = values
+            .swap_remove_index(representative)
+            .expect("it is one of them");
         (
             Self {
                 members,
@@ -91,7 +96,11 @@ impl Orbit {
 
     pub fn renamed(&self, member: u32, swaps: usize, permutation: &Permutation) -> u32 {
         let swapped = |member, &swap| self.swapped[member as usize * swaps + usize::from(swap)];
-        if self.members.len() == 1 { 0 } else { permutation.swaps.iter().fold(member, swapped) }
+        if self.members.len() == 1 {
+            0
+        } else {
+            permutation.swaps.iter().fold(member, swapped)
+        }
     }
 }
 
@@ -122,7 +131,11 @@ fn renamings<T: Value>(
     // that spell one permutation give one value.
     let swaps = group.swaps.iter().map(|swap| swap.pair).enumerate();
     for ((a, one), (b, other)) in swaps.clone().cartesian_product(swaps) {
-        let turns = if a == b { 1 } else { 2 + usize::from(one.1 == other.0 || one.0 == other.1) };
+        let turns = if a == b {
+            1
+        } else {
+            2 + usize::from(one.1 == other.0 || one.0 == other.1)
+        };
         let swapped = |place: usize, swap: usize| table[place * group.swaps.len() + swap];
         for (place, value) in values.values().enumerate().filter(|_| a <= b) {
             let end = (0..turns).fold(place, |place, _| swapped(swapped(place, a), b));
@@ -133,7 +146,10 @@ fn renamings<T: Value>(
 }
 
 pub fn assert_same<T: Value>(known: &T, value: &T) {
-    assert!(known == value, "`Hash` does not tell {known:?} from {value:?}");
+    assert!(
+        known == value,
+        "`Hash` does not tell {known:?} from {value:?}"
+    );
 }
 
 /// For each actor, a hash of its role. Actors that the `stabilizer` carries into each other have

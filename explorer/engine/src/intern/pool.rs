@@ -28,7 +28,9 @@ pub struct ValueInfo {
 impl ValueInfo {
     /// A hash that all renamings of the value share.
     pub fn orbit_hash(&self) -> u32 {
-        self.roles.iter().fold(0, |sum, part| sum.wrapping_add(*part))
+        self.roles
+            .iter()
+            .fold(0, |sum, part| sum.wrapping_add(*part))
     }
 }
 
@@ -77,7 +79,9 @@ impl<T: Value> Pool<T> {
     /// Interns a value without giving it an id.
     pub fn intern_member(&self, value: &T) -> MemberId {
         let digest = digest(value);
-        let member_id = self.with_digest(digest).unwrap_or_else(|| self.add_orbit(value, digest));
+        let member_id = self
+            .with_digest(digest)
+            .unwrap_or_else(|| self.add_orbit(value, digest));
         assert_same(&*self.value(member_id), value);
         member_id
     }
@@ -88,12 +92,19 @@ impl<T: Value> Pool<T> {
         if self.with_digest(digest).is_none() {
             let member_id = MemberId::representative_of(self.orbits());
             self.representatives.push(representative);
-            orbit.members[0].id.store(self.items.push((member_id, OnceLock::new())) as Id, Release);
+            orbit.members[0]
+                .id
+                .store(self.items.push((member_id, OnceLock::new())) as Id, Release);
             // Publish the digests last, so that a thread that finds one finds the whole orbit in
             // place.
             for (member, known) in (0..).zip(&self.orbits[self.orbits.push(orbit)].members) {
-                self.by_digest
-                    .insert(bytemuck::cast(known.digest), MemberId { member, ..member_id });
+                self.by_digest.insert(
+                    bytemuck::cast(known.digest),
+                    MemberId {
+                        member,
+                        ..member_id
+                    },
+                );
             }
         }
         self.with_digest(digest).expect("it is in its own orbit")
@@ -123,7 +134,8 @@ impl<T: Value> Pool<T> {
     }
 
     fn made(&self, member_id: MemberId) -> T {
-        self.member(member_id).made_of(self.representative(member_id.orbit))
+        self.member(member_id)
+            .made_of(self.representative(member_id.orbit))
     }
 
     pub fn representative(&self, orbit: Id) -> &T {
@@ -131,7 +143,9 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn representative_id(&self, orbit: Id) -> Id {
-        self.member(MemberId::representative_of(orbit)).id.load(Acquire)
+        self.member(MemberId::representative_of(orbit))
+            .id
+            .load(Acquire)
     }
 
     pub fn representative_digest(&self, orbit: Id) -> u128 {
@@ -170,7 +184,9 @@ impl<T: Value> Pool<T> {
     }
 
     pub fn with_digest(&self, digest: u128) -> Option<MemberId> {
-        self.by_digest.get(&bytemuck::cast::<_, [u64; 2]>(digest)).map(|member_id| *member_id)
+        self.by_digest
+            .get(&bytemuck::cast::<_, [u64; 2]>(digest))
+            .map(|member_id| *member_id)
     }
 
     pub fn digest(&self, id: Id) -> u128 {
@@ -185,12 +201,18 @@ impl<T: Value> Pool<T> {
     pub fn info(&self, id: Id) -> ValueInfo {
         let member_id = self.member_id(id);
         let mut roles = [0; MAX_ACTORS];
-        for (place, part) in
-            self.member(member_id).places.into_iter().zip(self.orbit(member_id.orbit).roles)
+        for (place, part) in self
+            .member(member_id)
+            .places
+            .into_iter()
+            .zip(self.orbit(member_id.orbit).roles)
         {
             roles[usize::from(place)] = part;
         }
-        ValueInfo { digest: self.digest(id), roles }
+        ValueInfo {
+            digest: self.digest(id),
+            roles,
+        }
     }
 
     /// If the value names no actor but its `owner`, an id that is the same whichever actor of that
@@ -219,7 +241,9 @@ impl<T: Value> Pool<T> {
     ) -> MemberId {
         MemberId {
             orbit,
-            member: self.orbit(orbit).renamed(member, self.group.swaps.len(), permutation),
+            member: self
+                .orbit(orbit)
+                .renamed(member, self.group.swaps.len(), permutation),
         }
     }
 
@@ -247,10 +271,19 @@ mod tests {
     fn walking_an_orbit_agrees_with_renaming_the_value() {
         let group = group();
         let mut rng = fastrand::Rng::with_seed(1);
-        let all = [0, 2, 3, 6].into_iter().permutations(4).cartesian_product([[1, 4], [4, 1]]);
-        let all = all.map(|(a, b)| [a[0], b[0], a[1], a[2], b[1], 5, a[3]]).collect_vec();
+        let all = [0, 2, 3, 6]
+            .into_iter()
+            .permutations(4)
+            .cartesian_product([[1, 4], [4, 1]]);
+        let all = all
+            .map(|(a, b)| [a[0], b[0], a[1], a[2], b[1], 5, a[3]])
+            .collect_vec();
         for _ in 0..100 {
-            let mut set = || ServerId::all(7).filter(|_| rng.u8(..3) == 0).collect::<BTreeSet<_>>();
+            let mut set = || {
+                ServerId::all(7)
+                    .filter(|_| rng.u8(..3) == 0)
+                    .collect::<BTreeSet<_>>()
+            };
             let value = (set(), set());
             let pool = Pool::new(&group);
             let id = pool.intern(&value);
@@ -260,15 +293,26 @@ mod tests {
                 assert_eq!(*pool.get(twin), renamed);
                 let roles = pool.info(twin).roles;
                 let other = Pool::new(&group);
-                assert_eq!(places.map(|place| roles[usize::from(place)]), pool.info(id).roles[..7]);
+                assert_eq!(
+                    places.map(|place| roles[usize::from(place)]),
+                    pool.info(id).roles[..7]
+                );
                 assert_eq!(other.info(other.intern(&renamed)).roles, roles);
             }
             // The stabilizer is whole if its size and the orbit's multiply to the group's.
-            let Orbit { members, stabilizer, .. } = pool.orbit(0);
+            let Orbit {
+                members,
+                stabilizer,
+                ..
+            } = pool.orbit(0);
             let mut made = indexmap::IndexSet::from([group.permutation(&[]).places]);
             let mut next = 0;
             while let Some(&places) = made.get_index(next) {
-                made.extend(stabilizer.iter().map(|by| places.map(|place| by[usize::from(place)])));
+                made.extend(
+                    stabilizer
+                        .iter()
+                        .map(|by| places.map(|place| by[usize::from(place)])),
+                );
                 next += 1;
             }
             assert_eq!((pool.orbits(), members.len() * made.len()), (1, all.len()));
@@ -290,7 +334,10 @@ mod tests {
                 }
                 ids
             });
-            assert!(ids.iter().all_equal() && ids[0].iter().all_unique(), "{ids:?}");
+            assert!(
+                ids.iter().all_equal() && ids[0].iter().all_unique(),
+                "{ids:?}"
+            );
             assert!(pool.digests().all_unique());
             assert_eq!(pool.orbits(), 2);
         });

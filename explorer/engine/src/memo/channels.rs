@@ -49,15 +49,26 @@ pub struct StartIds {
 impl<S: System> Memo<'_, S> {
     pub fn intern_start(&self) -> StartIds {
         let local = |(id, state): (ServerId, &Arc<S::State>)| {
-            self.locals.intern(&Local { id, state: (**state).clone() })
+            self.locals.intern(&Local {
+                id,
+                state: (**state).clone(),
+            })
         };
         let channel = |((from, to), messages): ((ServerId, ServerId), Vec<S::Msg>)| {
             let messages = messages.iter().map(|message| self.messages.intern(message));
             (from.index(), to.index(), self.channel_of(messages))
         };
         StartIds {
-            locals: ServerId::all(self.setup.actors).zip(&self.start.actors).map(local).collect(),
-            channels: self.first_messages().into_group_map().into_iter().map(channel).collect(),
+            locals: ServerId::all(self.setup.actors)
+                .zip(&self.start.actors)
+                .map(local)
+                .collect(),
+            channels: self
+                .first_messages()
+                .into_group_map()
+                .into_iter()
+                .map(channel)
+                .collect(),
             monitor: self.monitors.intern(&self.start.monitor),
         }
     }
@@ -77,22 +88,38 @@ impl<S: System> Memo<'_, S> {
 
     pub fn channel_info(&self, channel: Id) -> ChannelInfo {
         if channel == EMPTY {
-            return ChannelInfo { digest: 0, orbit_hash: 0 };
+            return ChannelInfo {
+                digest: 0,
+                orbit_hash: 0,
+            };
         }
-        let infos = self.channels.messages(channel).iter().map(|&id| self.messages.info(id));
+        let infos = self
+            .channels
+            .messages(channel)
+            .iter()
+            .map(|&id| self.messages.info(id));
         // Hash sums rather than lists, because the order of ids differs from run to run.
         let (digests, orbit_hashes) = infos.fold((0u128, 0u32), |(digests, orbit_hashes), info| {
-            (digests.wrapping_add(info.digest), orbit_hashes.wrapping_add(info.orbit_hash()))
+            (
+                digests.wrapping_add(info.digest),
+                orbit_hashes.wrapping_add(info.orbit_hash()),
+            )
         });
-        ChannelInfo { digest: digest(&digests), orbit_hash: digest(&orbit_hashes) as u32 }
+        ChannelInfo {
+            digest: digest(&digests),
+            orbit_hash: digest(&orbit_hashes) as u32,
+        }
     }
 
     /// The messages in the network of the first state, each with its sender and recipient.
     pub fn first_messages(&self) -> impl Iterator<Item = ((ServerId, ServerId), S::Msg)> {
-        self.start.network.iter().filter_map(|Action { actor, input }| match input {
-            Input::Deliver { from, message } => Some(((*from, *actor), message.clone())),
-            Input::Timer(_) => None,
-        })
+        self.start
+            .network
+            .iter()
+            .filter_map(|Action { actor, input }| match input {
+                Input::Deliver { from, message } => Some(((*from, *actor), message.clone())),
+                Input::Timer(_) => None,
+            })
     }
 
     pub fn renamed_channel(&self, channel: Id, by: &Permutation) -> Id {

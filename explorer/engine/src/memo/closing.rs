@@ -20,14 +20,18 @@ impl TermSet {
 
     /// The numbers in the set, in rising order.
     pub fn numbers(self) -> Vec<u16> {
-        (0..u128::BITS as u16).filter(|&number| self.0 >> number & 1 == 1).collect()
+        (0..u128::BITS as u16)
+            .filter(|&number| self.0 >> number & 1 == 1)
+            .collect()
     }
 }
 
 impl FromIterator<u16> for TermSet {
     fn from_iter<I: IntoIterator<Item = u16>>(numbers: I) -> Self {
         let bit = |number: u16| {
-            1u128.checked_shl(number.into()).expect("fewer than 128 terms are in use at once")
+            1u128
+                .checked_shl(number.into())
+                .expect("fewer than 128 terms are in use at once")
         };
         Self(numbers.into_iter().fold(0, |set, number| set | bit(number)))
     }
@@ -47,7 +51,10 @@ impl<S: System> Query<S> for CloseLocalQuery {
     fn ask(memo: &Memo<'_, S>, local: &Self::Subject, _: Id) -> MemberId {
         let who = || <Self as Query<S>>::describe(memo, local, 0);
         let state = memo.ask(who, || memo.system.close(&local.state), |_| false);
-        memo.locals.intern_member(&Local { id: local.id, state })
+        memo.locals.intern_member(&Local {
+            id: local.id,
+            state,
+        })
     }
 
     fn renamed(memo: &Memo<'_, S>, &closed: &MemberId, by: &Permutation) -> MemberId {
@@ -72,7 +79,8 @@ impl<S: System> Query<S> for CloseMonitorQuery {
 
     fn ask(memo: &Memo<'_, S>, monitor: &Self::Subject, _: Id) -> Id {
         let close = || memo.system.close_monitor(monitor);
-        memo.monitors.intern(&memo.ask(|| "closing the monitor".to_owned(), close, |_| false))
+        memo.monitors
+            .intern(&memo.ask(|| "closing the monitor".to_owned(), close, |_| false))
     }
 
     fn renamed(memo: &Memo<'_, S>, &closed: &Id, by: &Permutation) -> Id {
@@ -137,7 +145,8 @@ impl<S: System> Memo<'_, S> {
     /// A local state with each term numbered by its rank among the `kept`.
     pub fn renumber_local(&self, local: Id, kept: TermSet) -> Id {
         let kept = self.term_sets.place_or(kept, || ());
-        self.locals.id(self.answer::<RenumberLocalQuery>(local, kept))
+        self.locals
+            .id(self.answer::<RenumberLocalQuery>(local, kept))
     }
 
     /// A monitor with each term numbered by its rank among the `kept`.
@@ -153,8 +162,9 @@ impl<S: System> Memo<'_, S> {
     /// [`Self::term_misuse`].
     pub fn renumbered<T: Value>(&self, value: &T, numbers: &[u16]) -> T {
         let renumbered = Renaming::terms(numbers).of(value);
-        let expected =
-            numbering::numbers_in(value).into_iter().map(|old| numbers[usize::from(old)]);
+        let expected = numbering::numbers_in(value)
+            .into_iter()
+            .map(|old| numbers[usize::from(old)]);
         if !expected.eq(numbering::numbers_in(&renumbered)) {
             self.term_misuse.get_or_init(|| {
                 format!("renumbering must reach every term, but misses one in {value:?}")

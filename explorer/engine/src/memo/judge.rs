@@ -82,7 +82,8 @@ impl<S: System> Query<S> for HistoryQuery {
 
     fn ask(memo: &Memo<'_, S>, monitor: &Self::Subject, _: Id) -> Id {
         let read = || memo.system.history(monitor);
-        memo.monitors.intern(&memo.ask(|| "the monitor".to_owned(), read, |_| false))
+        memo.monitors
+            .intern(&memo.ask(|| "the monitor".to_owned(), read, |_| false))
     }
 
     fn renamed(memo: &Memo<'_, S>, &history: &Id, by: &Permutation) -> Id {

@@ -23,7 +23,10 @@ pub struct Answers<Answer> {
 
 impl<Answer> Default for Answers<Answer> {
     fn default() -> Self {
-        Self { places: AppendMap::default(), distinct: AppendMap::default() }
+        Self {
+            places: AppendMap::default(),
+            distinct: AppendMap::default(),
+        }
     }
 }
 
@@ -82,21 +85,34 @@ impl<S: System> Memo<'_, S> {
     pub fn answer<T: Query<S>>(&self, subject: Id, argument: Id) -> T::Answer {
         let (subjects, _) = T::parts(self);
         let answer = self.representative_answer::<T>(self.query_key::<T>(subject, argument));
-        T::renamed(self, answer, &subjects.permutation(subjects.member_id(subject)))
+        T::renamed(
+            self,
+            answer,
+            &subjects.permutation(subjects.member_id(subject)),
+        )
     }
 
     pub fn query_key<T: Query<S>>(&self, subject: Id, argument: Id) -> QueryKey {
         let (subjects, _) = T::parts(self);
         let name = subjects.member_id(subject);
-        let back = self.setup.group.permutation(&inverse(&subjects.member(name).places));
+        let back = self
+            .setup
+            .group
+            .permutation(&inverse(&subjects.member(name).places));
         (name.orbit, T::renamed_argument(self, argument, &back))
     }
 
     pub fn representative_answer<T: Query<S>>(&self, (orbit, argument): QueryKey) -> &T::Answer {
         let (subjects, answers) = T::parts(self);
         let ask = || {
-            answers.distinct.place_or(T::ask(self, subjects.representative(orbit), argument), || ())
+            answers.distinct.place_or(
+                T::ask(self, subjects.representative(orbit), argument),
+                || (),
+            )
         };
-        &answers.distinct.entry(*answers.places.get_or((orbit, argument), ask)).0
+        &answers
+            .distinct
+            .entry(*answers.places.get_or((orbit, argument), ask))
+            .0
     }
 }

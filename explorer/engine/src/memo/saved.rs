@@ -34,11 +34,15 @@ struct SavedPool<'a, T>(&'a Pool<T>, Vec<u128>);
 impl<T: Value> SavedPool<'_, T> {
     /// The present id of a saved one, or `None` if no answer has brought its value back yet.
     fn now(&self, old: Id) -> Option<Id> {
-        self.0.with_digest(self.1[old as usize]).map(|name| self.0.id(name))
+        self.0
+            .with_digest(self.1[old as usize])
+            .map(|name| self.0.id(name))
     }
 
     fn all(&self) -> io::Result<Vec<Id>> {
-        (0..self.1.len() as Id).map(|old| self.now(old).ok_or_else(differs)).collect()
+        (0..self.1.len() as Id)
+            .map(|old| self.now(old).ok_or_else(differs))
+            .collect()
     }
 }
 
@@ -47,7 +51,11 @@ fn differs() -> io::Error {
 }
 
 fn unless_stopped(control: &Control) -> io::Result<()> {
-    if control.is_stopped() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+    if control.is_stopped() {
+        Err(io::ErrorKind::Interrupted.into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Asks a saved query again. Gives `None` if a value in it is not back yet.
@@ -71,7 +79,9 @@ impl<S: System> Memo<'_, S> {
         self.put_queries::<TimersQuery>(out)?;
         put_each(
             out,
-            self.deliveries.entries().map(|&((from, message), _)| [message, from.into()]),
+            self.deliveries
+                .entries()
+                .map(|&((from, message), _)| [message, from.into()]),
         )?;
         self.put_queries::<ObserveQuery>(out)?;
         self.put_queries::<FactsQuery>(out)?;
@@ -103,7 +113,10 @@ impl<S: System> Memo<'_, S> {
     /// Writes each branch of the trie as its monitor and facts, and then its leaves.
     fn put_invariants(&self, out: &mut Writer) -> io::Result<()> {
         put(out, &[self.held.branch_count() + self.broken.len()])?;
-        let broken = self.broken.entries().map(|(asked, ())| (*asked, [asked.leaf()].into()));
+        let broken = self
+            .broken
+            .entries()
+            .map(|(asked, ())| (*asked, [asked.leaf()].into()));
         self.held.branches().chain(broken).try_for_each(
             |(InvariantQuery { monitor, facts }, leaves)| {
                 put(out, &[&[monitor], &facts[..self.setup.actors]].concat())?;
@@ -119,13 +132,17 @@ impl<S: System> Memo<'_, S> {
         facts: &[Id],
         control: &Control,
     ) -> io::Result<()> {
-        let [branches] = get::<Id>(from)?[..] else { return Err(differs()) };
+        let [branches] = get::<Id>(from)?[..] else {
+            return Err(differs());
+        };
         let branches =
             (0..branches).map(|_| io::Result::Ok((get::<Id>(from)?, get::<Leaf>(from)?)));
         branches.par_bridge().try_for_each(|saved| {
             let (ids, leaves) = saved?;
-            let mut branch =
-                InvariantQuery { monitor: monitors[ids[0] as usize], facts: [0; MAX_ACTORS] };
+            let mut branch = InvariantQuery {
+                monitor: monitors[ids[0] as usize],
+                facts: [0; MAX_ACTORS],
+            };
             branch.facts[..self.setup.actors].copy_from_slice(&ids[1..]);
             for mut query in leaves.into_iter().map(|leaf| branch.with(leaf)) {
                 let old = query.facts[..self.setup.actors].iter_mut();
@@ -176,12 +193,23 @@ impl<S: System> Memo<'_, S> {
                 self.query_key::<StepQuery>(locals[local as usize], inputs[input as usize]),
             );
         }
-        let [answers, channels] = get::<u128>(from)?[..] else { return Err(differs()) };
-        let channel =
-            |_| Ok(self.channel_of(get::<Id>(from)?.into_iter().map(|old| messages[old as usize])));
+        let [answers, channels] = get::<u128>(from)?[..] else {
+            return Err(differs());
+        };
+        let channel = |_| {
+            Ok(self.channel_of(
+                get::<Id>(from)?
+                    .into_iter()
+                    .map(|old| messages[old as usize]),
+            ))
+        };
         let channels = (0..channels).map(channel).collect::<io::Result<_>>()?;
         if answers == self.answers() {
-            Ok(NewIds { locals, monitors, channels })
+            Ok(NewIds {
+                locals,
+                monitors,
+                channels,
+            })
         } else {
             Err(differs())
         }
@@ -189,7 +217,14 @@ impl<S: System> Memo<'_, S> {
 
     /// A digest of every answer that judges a step or decides where it leads, whatever their ids.
     fn answers(&self) -> u128 {
-        let Self { locals, inputs, events, facts, monitors, .. } = self;
+        let Self {
+            locals,
+            inputs,
+            events,
+            facts,
+            monitors,
+            ..
+        } = self;
         let mut channels = HashMap::new();
         let steps = self.steps.entries().map(|((local, input), response)| {
             let answer = match response {
@@ -211,33 +246,50 @@ impl<S: System> Memo<'_, S> {
                 Response::Idle { is_expected } => Err(Some(is_expected)),
                 Response::Panicked => Err(None),
             };
-            digest(&(locals.representative_digest(local), inputs.digest(input), answer))
+            digest(&(
+                locals.representative_digest(local),
+                inputs.digest(input),
+                answer,
+            ))
         });
         let timers = self.timers.entries().flat_map(|((local, which), timers)| {
             timers.iter().map(move |&timer| {
-                digest(&(locals.representative_digest(local), which, inputs.digest(timer)))
+                digest(&(
+                    locals.representative_digest(local),
+                    which,
+                    inputs.digest(timer),
+                ))
             })
         });
-        let judgements = self.judgements.entries().map(|((monitor, event), &judgement)| {
-            let next = if let Observed::Allowed(next) | Observed::OverBudget(next) = judgement {
-                Some(monitors.digest(next))
-            } else {
-                None
-            };
-            digest(&(
-                monitors.representative_digest(monitor),
-                events.digest(event),
-                std::mem::discriminant(&judgement),
-                next,
-            ))
-        });
+        let judgements = self
+            .judgements
+            .entries()
+            .map(|((monitor, event), &judgement)| {
+                let next = if let Observed::Allowed(next) | Observed::OverBudget(next) = judgement {
+                    Some(monitors.digest(next))
+                } else {
+                    None
+                };
+                digest(&(
+                    monitors.representative_digest(monitor),
+                    events.digest(event),
+                    std::mem::discriminant(&judgement),
+                    next,
+                ))
+            });
         let read = self.facts_by_local.entries().map(|((local, _), &read)| {
             digest(&(locals.representative_digest(local), facts.digest(read)))
         });
         let recalled = self.histories.entries().map(|((monitor, _), &history)| {
-            digest(&(monitors.representative_digest(monitor), monitors.digest(history)))
+            digest(&(
+                monitors.representative_digest(monitor),
+                monitors.digest(history),
+            ))
         });
-        let broken = self.broken.entries().map(|(query, ())| monitors.digest(query.monitor));
+        let broken = self
+            .broken
+            .entries()
+            .map(|(query, ())| monitors.digest(query.monitor));
         steps
             .chain(timers)
             .chain(judgements)
@@ -258,13 +310,20 @@ fn ask_again(asks: [Ask; 10], from: &mut Reader, control: &Control) -> io::Resul
     loop {
         let mut answered = 0;
         for (ask, list) in asks.iter().zip(&mut lists) {
-            while list.next_if(|&[subject, argument]| ask(subject, argument).is_some()).is_some() {
+            while list
+                .next_if(|&[subject, argument]| ask(subject, argument).is_some())
+                .is_some()
+            {
                 answered += 1;
                 unless_stopped(control)?;
             }
         }
         if answered == 0 {
-            return if lists.iter().all(|list| list.len() == 0) { Ok(()) } else { Err(differs()) };
+            return if lists.iter().all(|list| list.len() == 0) {
+                Ok(())
+            } else {
+                Err(differs())
+            };
         }
     }
 }

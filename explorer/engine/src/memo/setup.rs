@@ -31,7 +31,11 @@ impl Setup {
         reductions: &BTreeSet<Reduction>,
     ) -> Self {
         let is_on = |reduction| reductions.contains(&reduction);
-        let classes = if is_on(Reduction::Symmetry) { system.symmetry() } else { Vec::new() };
+        let classes = if is_on(Reduction::Symmetry) {
+            system.symmetry()
+        } else {
+            Vec::new()
+        };
         Self {
             actors: system.actors(),
             term_bound,

@@ -67,7 +67,11 @@ impl<S: System> Query<S> for StepQuery {
         match memo.ask(|| memo.describe_step(*id, before, input), call, |_| false) {
             // The message stays, since it may do something else in a later state.
             Attempt::PastTermBound => Response::Idle { is_expected: true },
-            Attempt::Acted { state, sent, report } => Response::Acted(StepEffect {
+            Attempt::Acted {
+                state,
+                sent,
+                report,
+            } => Response::Acted(StepEffect {
                 next: (state != *before)
                     .then(|| memo.locals.intern_member(&Local { id: *id, state })),
                 sends: memo.sends(&sent),
@@ -91,10 +95,13 @@ impl<S: System> Query<S> for StepQuery {
             matches!(response, Response::Acted(StepEffect { next: Some(_), .. }))
         };
         for will_change in [false, true] {
-            let alike = steps.iter().filter(|(_, response)| changes(response) == will_change);
+            let alike = steps
+                .iter()
+                .filter(|(_, response)| changes(response) == will_change);
             let mut inputs =
                 alike.map(|((_, input), _)| memo.inputs.get(memo.inputs.renamed(*input, by)));
-            memo.system.prefetch(&member.state, &mut inputs, will_change);
+            memo.system
+                .prefetch(&member.state, &mut inputs, will_change);
         }
     }
 
@@ -103,15 +110,25 @@ impl<S: System> Query<S> for StepQuery {
     }
 
     fn renamed(memo: &Memo<'_, S>, response: &Response, by: &Permutation) -> Response {
-        let Response::Acted(act) = response else { return response.clone() };
+        let Response::Acted(act) = response else {
+            return response.clone();
+        };
         let send = |&(to, channel): &(u8, Id)| {
-            (by.places[usize::from(to)], memo.renamed_channel(channel, by))
+            (
+                by.places[usize::from(to)],
+                memo.renamed_channel(channel, by),
+            )
         };
         let mut sends: Sends = act.sends.iter().map(send).collect();
         sends.sort_unstable();
         let event = act.event.map(|event| memo.events.renamed(event, by));
         let next = act.next.map(|next| memo.locals.moved(next, by));
-        Response::Acted(StepEffect { next, sends, event, ..*act })
+        Response::Acted(StepEffect {
+            next,
+            sends,
+            event,
+            ..*act
+        })
     }
 
     fn describe(memo: &Memo<'_, S>, Local { id, state }: &Self::Subject, input: Id) -> String {
@@ -136,7 +153,14 @@ impl<S: System> Memo<'_, S> {
     fn sends(&self, sent: &Sent<S::Msg>) -> Sends {
         let by_recipient = sent.chunk_by(|a, b| a.0 == b.0).map(|bundle| {
             let (ServerId(to), _) = bundle[0];
-            (to, self.channel_of(bundle.iter().map(|(_, message)| self.messages.intern(message))))
+            (
+                to,
+                self.channel_of(
+                    bundle
+                        .iter()
+                        .map(|(_, message)| self.messages.intern(message)),
+                ),
+            )
         });
         by_recipient.collect()
     }
@@ -145,14 +169,18 @@ impl<S: System> Memo<'_, S> {
     pub fn delivery(&self, from: u8, message: Id) -> Id {
         *self.deliveries.get_or((from, message), || {
             let message = self.messages.get(message).clone();
-            self.inputs.intern(&Input::Deliver { from: ServerId(from), message })
+            self.inputs.intern(&Input::Deliver {
+                from: ServerId(from),
+                message,
+            })
         })
     }
 
     /// The representative of a local state, which stands in for it where names do not matter: for a
     /// hint, and for its term, which is audited.
     pub fn representative_of(&self, local: Id) -> &Local<S::State> {
-        self.locals.representative(self.locals.member_id(local).orbit)
+        self.locals
+            .representative(self.locals.member_id(local).orbit)
     }
 
     pub fn actor_of(&self, local: Id) -> ServerId {
@@ -210,17 +238,32 @@ impl<S: System> Query<S> for TimersQuery {
         };
         let enters = enters.map(numbering::term);
         let list = || {
-            let mut timers = if stays { system.timers(*id, state) } else { Vec::new() };
-            timers.extend(enters.into_iter().flat_map(|new| system.term_timers(*id, state, new)));
+            let mut timers = if stays {
+                system.timers(*id, state)
+            } else {
+                Vec::new()
+            };
+            timers.extend(
+                enters
+                    .into_iter()
+                    .flat_map(|new| system.term_timers(*id, state, new)),
+            );
             timers
         };
         let who = || format!("listing the timers of {}", memo.describe_local(local));
         let timers = memo.ask(who, list, |_| false).into_iter();
-        timers.map(|timer| memo.inputs.intern(&Input::Timer(timer))).sorted_unstable().collect()
+        timers
+            .map(|timer| memo.inputs.intern(&Input::Timer(timer)))
+            .sorted_unstable()
+            .collect()
     }
 
     fn renamed(memo: &Memo<'_, S>, timers: &Vec<Id>, by: &Permutation) -> Vec<Id> {
-        timers.iter().map(|&timer| memo.inputs.renamed(timer, by)).sorted_unstable().collect()
+        timers
+            .iter()
+            .map(|&timer| memo.inputs.renamed(timer, by))
+            .sorted_unstable()
+            .collect()
     }
 
     fn describe(memo: &Memo<'_, S>, local: &Self::Subject, _: Id) -> String {

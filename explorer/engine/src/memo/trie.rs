@@ -70,7 +70,14 @@ impl InvariantTrie {
         }
         let place = find(&branches).unwrap_or_else(|place| {
             branches.reserve_exact(1);
-            branches.insert(place, Branch { second, taken: 0, leaves: Box::default() });
+            branches.insert(
+                place,
+                Branch {
+                    second,
+                    taken: 0,
+                    leaves: Box::default(),
+                },
+            );
             place
         });
         let leaves = &mut branches[place].leaves;
@@ -97,7 +104,10 @@ impl InvariantTrie {
     }
 
     pub fn branch_count(&self) -> Id {
-        self.0.entries().map(|(_, branches)| branches.lock().len() as Id).sum()
+        self.0
+            .entries()
+            .map(|(_, branches)| branches.lock().len() as Id)
+            .sum()
     }
 
     /// Each branch, as a query with leaf 0, and its leaves.
@@ -127,7 +137,10 @@ mod tests {
         for turn in 1..=20_000 {
             let mut id = || [0, 1, 65_535, 65_536, 65_537][rng.usize(..5)];
             let facts = std::array::from_fn(|actor| if actor < 5 { id() } else { 0 });
-            let query = InvariantQuery { monitor: id(), facts };
+            let query = InvariantQuery {
+                monitor: id(),
+                facts,
+            };
             let belongs = rng.bool();
             let expected = belongs || twin.contains(&query);
             assert_eq!(set.has_or_adds(query, || belongs), expected);

@@ -43,5 +43,7 @@ pub fn since(done: &mut Id, end: Id) -> Range<Id> {
 
 /// Of several failures, the one to report: the simplest, and the same on every run.
 pub fn simplest(failures: impl ParallelIterator<Item = String>) -> Result<(), String> {
-    failures.min_by(|a, b| (a.len(), a).cmp(&(b.len(), b))).map_or(Ok(()), Err)
+    failures
+        .min_by(|a, b| (a.len(), a).cmp(&(b.len(), b)))
+        .map_or(Ok(()), Err)
 }

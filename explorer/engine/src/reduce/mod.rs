@@ -69,14 +69,22 @@ impl<S: System> Audits<S> {
         // Symmetry comes first, so that the others may take each renaming of a remembered step for a real
         // one.
         if setup.is_symmetric() {
-            audits.push((Reduction::Symmetry, Box::new(symmetry::SymmetryAudit::default())));
+            audits.push((
+                Reduction::Symmetry,
+                Box::new(symmetry::SymmetryAudit::default()),
+            ));
         }
         if setup.close_terms {
-            audits
-                .push((Reduction::OneTermAtATime, Box::new(closed_rounds::RoundsAudit::default())));
+            audits.push((
+                Reduction::OneTermAtATime,
+                Box::new(closed_rounds::RoundsAudit::default()),
+            ));
         }
         if setup.drop_idle {
-            audits.push((Reduction::IdleMessages, Box::new(idle_messages::IdleAudit::default())));
+            audits.push((
+                Reduction::IdleMessages,
+                Box::new(idle_messages::IdleAudit::default()),
+            ));
         }
         Self(audits)
     }
@@ -84,14 +92,18 @@ impl<S: System> Audits<S> {
     /// `Ok` only if every audit has passed on the whole memo.
     pub fn run(&mut self, memo: &Memo<'_, S>, control: &Control) -> Result<(), Objection> {
         // A stopped audit has skipped work, so it has passed nothing and no other may build on it.
-        let unless_stopped =
-            || control.stopped().map_or(Ok(()), |stop| Err(Objection::Stopped(stop)));
+        let unless_stopped = || {
+            control
+                .stopped()
+                .map_or(Ok(()), |stop| Err(Objection::Stopped(stop)))
+        };
         for (reduction, audit) in &mut self.0 {
             unless_stopped()?;
             audit.run(memo, control).map_err(|failure| match failure {
-                Failure::Unfit(reason) => {
-                    Objection::Abandon(Abandoned { reduction: *reduction, reason })
-                }
+                Failure::Unfit(reason) => Objection::Abandon(Abandoned {
+                    reduction: *reduction,
+                    reason,
+                }),
                 Failure::Repeat => Objection::Repeat,
             })?;
         }

@@ -48,7 +48,10 @@ pub struct Findings<S: System> {
 
 impl<S: System> Default for Findings<S> {
     fn default() -> Self {
-        Self { keys: IndexMap::default(), combinations: Vec::new() }
+        Self {
+            keys: IndexMap::default(),
+            combinations: Vec::new(),
+        }
     }
 }
 
@@ -63,11 +66,18 @@ impl<S: System> Findings<S> {
         let abstractions = place.abstractions(system);
         let cost = place.cost(system);
         let mut shared = None;
-        self.combinations.push(digest(&abstractions) as usize % BITS);
-        for key in [digest(&coverage) as u64].into_iter().chain(abstractions).enumerate() {
+        self.combinations
+            .push(digest(&abstractions) as usize % BITS);
+        for key in [digest(&coverage) as u64]
+            .into_iter()
+            .chain(abstractions)
+            .enumerate()
+        {
             self.keys.entry(key).or_insert_with(|| {
                 let cell = || ArchiveCell {
-                    place: shared.get_or_insert_with(|| Arc::new(place.clone())).clone(),
+                    place: shared
+                        .get_or_insert_with(|| Arc::new(place.clone()))
+                        .clone(),
                     cost,
                 };
                 archive.wants(key, cost).then(cell)
@@ -84,7 +94,14 @@ impl<S: System> Archive<S> {
     pub fn new(start: WalkState<S>) -> Self {
         let met = vec![0; COUNTERS];
         let seen = FixedBitSet::with_capacity(BITS);
-        Self { start, tables: Vec::new(), met, seen, distinct: 0, rng: Rng::with_seed(0) }
+        Self {
+            start,
+            tables: Vec::new(),
+            met,
+            seen,
+            distinct: 0,
+            rng: Rng::with_seed(0),
+        }
     }
 
     /// A lower bound on the number of distinct states that were met.
@@ -134,15 +151,18 @@ impl<S: System> Archive<S> {
             self.distinct += u64::from(!self.seen.put(bit));
         }
         for (key @ (table, hash), cell) in findings.keys {
-            self.tables.resize_with(self.tables.len().max(table + 1), IndexMap::default);
+            self.tables
+                .resize_with(self.tables.len().max(table + 1), IndexMap::default);
             if let Some(cell) = cell.filter(|cell| self.wants(key, cell.cost)) {
                 self.tables[table].insert(hash, cell);
             }
             self.met[counter(key)] = self.met[counter(key)].saturating_add(1);
             if self.tables[table].len() > CELLS {
                 let mut rng = self.rng.fork();
-                let (_, dullest) =
-                    self.some_cells(table, 8, &mut rng).max().expect("the shelf is full");
+                let (_, dullest) = self
+                    .some_cells(table, 8, &mut rng)
+                    .max()
+                    .expect("the shelf is full");
                 self.tables[table].swap_remove_index(dullest);
             }
         }

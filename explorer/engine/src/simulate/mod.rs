@@ -35,7 +35,11 @@ pub fn simulate<S: System>(
 ) -> SearchOutcome<S> {
     control.set_violated(false);
     let opening = opening.clone().into_opening();
-    let mut counts = Counts { states: 1, coverage: opening.coverage(), ..Counts::default() };
+    let mut counts = Counts {
+        states: 1,
+        coverage: opening.coverage(),
+        ..Counts::default()
+    };
     let mut walks = 0;
     let mut archive = Archive::new(WalkState::at(system, opening.world()));
     let mut found = opening.clone().into_counterexample(system);
@@ -43,8 +47,9 @@ pub fn simulate<S: System>(
     let last = options.walks.unwrap_or(u64::MAX);
     let mut was_cut_short = false;
     while found.is_none() && walks < last {
-        let numbers =
-            (walks..last.min(walks + ROUND)).into_par_iter().filter(|_| !control.is_stopped());
+        let numbers = (walks..last.min(walks + ROUND))
+            .into_par_iter()
+            .filter(|_| !control.is_stopped());
         let walk = |number| {
             walk::walk(
                 system,

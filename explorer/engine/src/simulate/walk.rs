@@ -29,9 +29,15 @@ struct ActorState<S: System> {
 impl<S: System> ActorState<S> {
     fn new(system: &S, id: ServerId, state: S::State) -> Arc<Self> {
         let timers = raftcheck_system::timers(system, id, &state);
-        let timers =
-            timers.into_iter().map(|timer| (timer.clone(), system.timer_kind(&timer))).collect();
-        Arc::new(Self { facts: system.facts(&state), state, timers })
+        let timers = timers
+            .into_iter()
+            .map(|timer| (timer.clone(), system.timer_kind(&timer)))
+            .collect();
+        Arc::new(Self {
+            facts: system.facts(&state),
+            state,
+            timers,
+        })
     }
 }
 
@@ -65,7 +71,11 @@ impl<S: System> Clone for WalkState<S> {
 
 enum Taken {
     Nothing,
-    Fine { coverage: CoverageBits, has_moved: bool, was_told: bool },
+    Fine {
+        coverage: CoverageBits,
+        has_moved: bool,
+        was_told: bool,
+    },
     Violation,
 }
 
@@ -87,13 +97,22 @@ impl<S: System> WalkState<S> {
     /// The steps and terms that reaching this state has used up. A cheaper state leaves more runs
     /// open.
     pub fn cost(&self, system: &S) -> u64 {
-        let term =
-            self.actors.iter().map(|actor| numbering::number(system.term(&actor.state))).max();
+        let term = self
+            .actors
+            .iter()
+            .map(|actor| numbering::number(system.term(&actor.state)))
+            .max();
         self.depth + 20 * u64::from(term.unwrap_or(0))
     }
 
     pub fn abstractions(&self, system: &S) -> Vec<u64> {
-        system.abstractions(&self.actors.iter().map(|actor| &actor.state).collect::<Vec<_>>())
+        system.abstractions(
+            &self
+                .actors
+                .iter()
+                .map(|actor| &actor.state)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn choose(&mut self, odds: &Odds, rng: &mut Rng) -> Option<Arc<ActionOf<S>>> {
@@ -115,15 +134,21 @@ impl<S: System> WalkState<S> {
         };
         let all_timers: f32 = timers().map(|(_, (_, kind))| odds.weight(*kind)).sum();
         let mut draw = rng.f32()
-            * (all_timers + if message.is_some() { self.actors.len() as f32 } else { 0.0 });
+            * (all_timers
+                + if message.is_some() {
+                    self.actors.len() as f32
+                } else {
+                    0.0
+                });
         let timer = timers().find(|(_, (_, kind))| {
             draw -= odds.weight(*kind);
             draw < 0.0
         });
         match timer {
-            Some((actor, (timer, _))) => {
-                Some(Arc::new(Action { actor, input: Input::Timer(timer.clone()) }))
-            }
+            Some((actor, (timer, _))) => Some(Arc::new(Action {
+                actor,
+                input: Input::Timer(timer.clone()),
+            })),
             None if rng.f32() < odds.repeats => Some(self.in_flight[message?].clone()),
             None => Some(self.in_flight.remove(message?)).filter(|_| rng.f32() >= odds.losses),
         }
@@ -136,25 +161,41 @@ impl<S: System> WalkState<S> {
         let (after, sent, report) = match attempt(system, *actor, &current.state, input, bound) {
             Attempt::Idle | Attempt::PastTermBound => return Taken::Nothing,
             Attempt::Panicked(_) => return Taken::Violation,
-            Attempt::Acted { state, sent, report } => (state, sent, report),
+            Attempt::Acted {
+                state,
+                sent,
+                report,
+            } => (state, sent, report),
         };
         let observe = |event| system.observe(&self.monitor, event).map(Arc::new);
         let observed = report.event.as_ref().map(observe);
         let has_moved = after != current.state;
-        let next = if has_moved { ActorState::new(system, *actor, after) } else { current.clone() };
+        let next = if has_moved {
+            ActorState::new(system, *actor, after)
+        } else {
+            current.clone()
+        };
         let invariant = |monitor: &Arc<S::Monitor>| {
             let mut facts: Vec<&S::Facts> = self.actors.iter().map(|actor| &actor.facts).collect();
             facts[actor.index()] = &next.facts;
             system.invariant(&system.history(monitor), &facts)
         };
-        let monitor = match judge(&self.monitor, observed, next.facts != current.facts, invariant) {
+        let monitor = match judge(
+            &self.monitor,
+            observed,
+            next.facts != current.facts,
+            invariant,
+        ) {
             Some((monitor, StepStatus::Fine)) => monitor,
             Some((_, StepStatus::Violated(_))) => return Taken::Violation,
             Some((_, StepStatus::OverBudget)) | None => return Taken::Nothing,
         };
         let deliveries = sent.into_iter().map(|(to, message)| Action {
             actor: to,
-            input: Input::Deliver { from: *actor, message },
+            input: Input::Deliver {
+                from: *actor,
+                message,
+            },
         });
         let new: Vec<_> = deliveries
             .filter(|delivery| !self.in_flight.iter().any(|known| **known == *delivery))
@@ -164,18 +205,29 @@ impl<S: System> WalkState<S> {
             return Taken::Nothing;
         }
         self.in_flight.extend(new);
-        self.in_flight.drain(..self.in_flight.len().saturating_sub(MAX_IN_FLIGHT));
+        self.in_flight
+            .drain(..self.in_flight.len().saturating_sub(MAX_IN_FLIGHT));
         self.actors[actor.index()] = next;
         self.monitor = monitor;
-        self.path = Some(Arc::new(Link { action: action.clone(), earlier: self.path.take() }));
+        self.path = Some(Arc::new(Link {
+            action: action.clone(),
+            earlier: self.path.take(),
+        }));
         self.depth += 1;
-        Taken::Fine { coverage: report.coverage, has_moved, was_told: report.event.is_some() }
+        Taken::Fine {
+            coverage: report.coverage,
+            has_moved,
+            was_told: report.event.is_some(),
+        }
     }
 
     fn path_and_then(&self, last: &ActionOf<S>) -> Vec<ActionOf<S>> {
         let links = std::iter::successors(self.path.as_deref(), |link| link.earlier.as_deref());
-        let mut actions: Vec<_> =
-            [last].into_iter().chain(links.map(|link| &*link.action)).cloned().collect();
+        let mut actions: Vec<_> = [last]
+            .into_iter()
+            .chain(links.map(|link| &*link.action))
+            .cloned()
+            .collect();
         actions.reverse();
         actions
     }
@@ -197,8 +249,13 @@ pub fn walk<S: System>(
 ) -> Walk<S> {
     let mut place = archive.pick(&mut rng).clone();
     let mut odds = Odds::draw(&mut rng);
-    let mut walk =
-        Walk { steps: 0, depth: 0, coverage: 0, findings: Findings::default(), violation: None };
+    let mut walk = Walk {
+        steps: 0,
+        depth: 0,
+        coverage: 0,
+        findings: Findings::default(),
+        violation: None,
+    };
     let end = MAX_PATH.min(place.depth + (20 << rng.u32(..4)));
     let mut idle = 0;
     if odds.shifts > 0.0 {
@@ -206,14 +263,20 @@ pub fn walk<S: System>(
     }
     while place.depth < end && idle < PATIENCE && !control.is_stopped() {
         idle += 1;
-        let Some(action) = place.choose(&odds, &mut rng) else { continue };
+        let Some(action) = place.choose(&odds, &mut rng) else {
+            continue;
+        };
         match place.take(system, &action) {
             Taken::Nothing => {}
             Taken::Violation => {
                 walk.violation = Some(place.path_and_then(&action));
                 break;
             }
-            Taken::Fine { coverage, has_moved, was_told } => {
+            Taken::Fine {
+                coverage,
+                has_moved,
+                was_told,
+            } => {
                 idle = 0;
                 walk.steps += 1;
                 walk.depth = place.depth;

@@ -18,7 +18,10 @@ pub struct Draft<const N: usize> {
 impl<const N: usize> Draft<N> {
     #[inline(always)]
     pub fn new(cache: &mut Cache<'_, N>, state: &State<N>) -> Self {
-        let nothing = Summary { digest: 0, signatures: [0; N] };
+        let nothing = Summary {
+            digest: 0,
+            signatures: [0; N],
+        };
         let mut draft = Self {
             state: *state,
             sum: Fingerprint::of_open_term(state.open),
@@ -46,7 +49,11 @@ impl<const N: usize> Draft<N> {
     #[inline(always)]
     pub fn set_monitor(&mut self, cache: &mut Cache<'_, N>, monitor: Id) {
         let old = std::mem::replace(&mut self.state.monitor, monitor);
-        self.replace(Weight::MONITOR, *cache.monitor(old), *cache.monitor(monitor));
+        self.replace(
+            Weight::MONITOR,
+            *cache.monitor(old),
+            *cache.monitor(monitor),
+        );
     }
 
     #[inline(always)]
@@ -82,7 +89,8 @@ impl<const N: usize> Draft<N> {
             (cache.channel(old).digest, cache.channel(old).signatures)
         };
         let new = cache.channel(new);
-        self.sum.replace(Weight::channel(to, from), old_digest, new.digest);
+        self.sum
+            .replace(Weight::channel(to, from), old_digest, new.digest);
         for (end, actor) in [from, to].into_iter().enumerate() {
             let change = u32::from(new.signatures[end]).wrapping_sub(old_signatures[end].into());
             self.signatures[actor] = self.signatures[actor].wrapping_add(change);

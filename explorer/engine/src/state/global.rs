@@ -80,8 +80,12 @@ impl Fingerprint {
 
     #[inline(always)]
     pub fn add(&mut self, weight: Weight, digest: u128) {
-        self.low = self.low.wrapping_add((digest as u64).wrapping_mul(weight.0));
-        self.high = self.high.wrapping_add(((digest >> 64) as u64).wrapping_mul(weight.1));
+        self.low = self
+            .low
+            .wrapping_add((digest as u64).wrapping_mul(weight.0));
+        self.high = self
+            .high
+            .wrapping_add(((digest >> 64) as u64).wrapping_mul(weight.1));
     }
 
     #[inline(always)]

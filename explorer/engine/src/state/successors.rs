@@ -60,7 +60,10 @@ impl<const N: usize> Successors<N> {
     #[cold]
     fn push_edge(&mut self, last: Option<EdgeStep>, places: [u8; N]) {
         let steps = self.prefix.iter().copied().chain(last).collect();
-        self.edges.push(PathEdge { steps, places: places.into() });
+        self.edges.push(PathEdge {
+            steps,
+            places: places.into(),
+        });
     }
 
     #[cold]

@@ -25,8 +25,13 @@ impl<S: System> Run<S> {
             return true;
         }
         let way = |may_pass_budget| self.way_to(system, action, may_pass_budget, control);
-        let Some(steps) = way(false).or_else(|| way(true)) else { return false };
-        steps.iter().chain([action]).all(|step| !control.is_stopped() && self.take(system, step))
+        let Some(steps) = way(false).or_else(|| way(true)) else {
+            return false;
+        };
+        steps
+            .iter()
+            .chain([action])
+            .all(|step| !control.is_stopped() && self.take(system, step))
     }
 
     /// Searches the steps of the actor of `goal` for a way to make it possible, unless `control` is stopped.
@@ -50,8 +55,10 @@ impl<S: System> Run<S> {
         while let Some((world, steps)) = queue.pop_front()
             && !control.is_stopped()
         {
-            for action in
-                world.actions(system).into_iter().filter(|action| action.actor == goal.actor)
+            for action in world
+                .actions(system)
+                .into_iter()
+                .filter(|action| action.actor == goal.actor)
             {
                 if control.is_stopped() {
                     return None;

@@ -22,13 +22,21 @@ pub struct Run<S: System> {
 
 impl<S: System> Clone for Run<S> {
     fn clone(&self) -> Self {
-        Self { start: self.start.clone(), steps: self.steps.clone(), ..*self }
+        Self {
+            start: self.start.clone(),
+            steps: self.steps.clone(),
+            ..*self
+        }
     }
 }
 
 impl<S: System> Run<S> {
     pub fn new(system: &S) -> Self {
-        Self { start: World::initial(system), steps: Vec::new(), opening: 0 }
+        Self {
+            start: World::initial(system),
+            steps: Vec::new(),
+            opening: 0,
+        }
     }
 
     /// Takes `actions` until one cannot happen or breaks a property.
@@ -43,38 +51,56 @@ impl<S: System> Run<S> {
         actions: impl IntoIterator<Item = &'a ActionOf<S>>,
     ) -> Self {
         if self.violation(system).is_none() {
-            let _ = actions.into_iter().all(|action| self.take(system, action) && !self.is_over());
+            let _ = actions
+                .into_iter()
+                .all(|action| self.take(system, action) && !self.is_over());
         }
         self
     }
 
     /// Makes every step so far the opening.
     pub fn into_opening(self) -> Self {
-        Self { opening: self.steps.len(), ..self }
+        Self {
+            opening: self.steps.len(),
+            ..self
+        }
     }
 
     /// The run of the opening alone.
     pub(super) fn reopened(&self) -> Self {
-        Self { start: self.start.clone(), steps: self.steps[..self.opening].to_vec(), ..*self }
+        Self {
+            start: self.start.clone(),
+            steps: self.steps[..self.opening].to_vec(),
+            ..*self
+        }
     }
 
     /// The highest term in the run's last state.
     pub(crate) fn highest_term(&self) -> u16 {
-        numbering::numbers_in(self.world()).into_iter().max().unwrap_or(0)
+        numbering::numbers_in(self.world())
+            .into_iter()
+            .max()
+            .unwrap_or(0)
     }
 
     pub(crate) fn coverage(&self) -> CoverageBits {
-        self.steps.iter().fold(0, |coverage, (_, step)| coverage | step.coverage)
+        self.steps
+            .iter()
+            .fold(0, |coverage, (_, step)| coverage | step.coverage)
     }
 
     /// Whether a step went past a budget. A search from there would see next to nothing.
     pub fn is_over_budget(&self) -> bool {
-        self.steps.iter().any(|(_, step)| step.status == StepStatus::OverBudget)
+        self.steps
+            .iter()
+            .any(|(_, step)| step.status == StepStatus::OverBudget)
     }
 
     /// The state after `steps` steps.
     pub fn world_after(&self, steps: usize) -> &World<S> {
-        steps.checked_sub(1).map_or(&self.start, |last| &self.steps[last].1.world)
+        steps
+            .checked_sub(1)
+            .map_or(&self.start, |last| &self.steps[last].1.world)
     }
 
     pub fn world(&self) -> &World<S> {
@@ -89,26 +115,39 @@ impl<S: System> Run<S> {
     /// Takes `action`, and tells whether it could happen and did anything.
     pub fn take(&mut self, system: &S, action: &ActionOf<S>) -> bool {
         let world = self.world();
-        let step = world.offers(system, action).then(|| world.take(system, action)).flatten();
-        step.map(|step| self.steps.push((action.clone(), step))).is_some()
+        let step = world
+            .offers(system, action)
+            .then(|| world.take(system, action))
+            .flatten();
+        step.map(|step| self.steps.push((action.clone(), step)))
+            .is_some()
     }
 
     /// The property that the run has broken, if any.
     pub fn violation(&self, system: &S) -> Option<Violation> {
         match self.steps.last() {
-            Some((_, Transition { status: StepStatus::Violated(violation), .. })) => {
-                Some(violation.clone())
-            }
+            Some((
+                _,
+                Transition {
+                    status: StepStatus::Violated(violation),
+                    ..
+                },
+            )) => Some(violation.clone()),
             _ => self.world().invariant(system).err(),
         }
     }
 
     pub fn into_counterexample(self, system: &S) -> Option<Counterexample<S>> {
-        self.violation(system).map(|violation| Counterexample { run: self, violation })
+        self.violation(system).map(|violation| Counterexample {
+            run: self,
+            violation,
+        })
     }
 
     /// Whether the last step broke a property.
     pub fn is_over(&self) -> bool {
-        self.steps.last().is_some_and(|(_, step)| matches!(step.status, StepStatus::Violated(_)))
+        self.steps
+            .last()
+            .is_some_and(|(_, step)| matches!(step.status, StepStatus::Violated(_)))
     }
 }

@@ -38,8 +38,10 @@ pub fn shrink<S: System>(
             let starts = (0..best.run.actions().count()).step_by(width).rev();
             for start in starts.take_while(|_| !control.is_stopped()) {
                 let before = best.run.actions().take(start);
-                let actions =
-                    before.chain(best.run.actions().skip(start + width)).cloned().collect();
+                let actions = before
+                    .chain(best.run.actions().skip(start + width))
+                    .cloned()
+                    .collect();
                 improve(system, &mut best, actions, control);
             }
         }
@@ -59,8 +61,13 @@ fn replay<'a, S: System>(
     control: &Control,
 ) -> Option<Counterexample<S>> {
     let actions = actions.into_iter().take_while(|_| !control.is_stopped());
-    let found = opening.followed_by(system, actions).into_counterexample(system);
-    assert!(found.is_some() || control.is_stopped(), "the handlers are deterministic");
+    let found = opening
+        .followed_by(system, actions)
+        .into_counterexample(system);
+    assert!(
+        found.is_some() || control.is_stopped(),
+        "the handlers are deterministic"
+    );
     found
 }
 
@@ -106,7 +113,14 @@ fn without_term<S: System>(
     term: u16,
     last_term: u16,
 ) -> Vec<ActionOf<S>> {
-    let numbers: Vec<u16> = (0..=last_term).map(|old| old - u16::from(old > term)).collect();
-    let others = run.actions().zip(step_terms(system, run)).filter(|&(_, ends_in)| ends_in != term);
-    others.map(|(action, _)| Renaming::terms(&numbers).of(action)).collect()
+    let numbers: Vec<u16> = (0..=last_term)
+        .map(|old| old - u16::from(old > term))
+        .collect();
+    let others = run
+        .actions()
+        .zip(step_terms(system, run))
+        .filter(|&(_, ends_in)| ends_in != term);
+    others
+        .map(|(action, _)| Renaming::terms(&numbers).of(action))
+        .collect()
 }

@@ -24,9 +24,15 @@ pub fn unfold<S: System>(
         for &step in &edge.steps {
             match step {
                 EdgeStep::Step { actor, input } => {
-                    let reduced =
-                        Action { actor: ServerId(actor), input: memo.inputs.get(input).clone() };
-                    let action = Renaming { servers: &servers, terms: &terms }.of(&reduced);
+                    let reduced = Action {
+                        actor: ServerId(actor),
+                        input: memo.inputs.get(input).clone(),
+                    };
+                    let action = Renaming {
+                        servers: &servers,
+                        terms: &terms,
+                    }
+                    .of(&reduced);
                     if control.is_stopped()
                         || !run.take_catching_up(system, &action, control)
                         || run.is_over()
@@ -36,7 +42,10 @@ pub fn unfold<S: System>(
                 }
                 EdgeStep::Close(kept) => {
                     let next = terms[terms.len() - 1] + 1;
-                    let kept = kept.numbers().into_iter().map(|kept| terms[usize::from(kept)]);
+                    let kept = kept
+                        .numbers()
+                        .into_iter()
+                        .map(|kept| terms[usize::from(kept)]);
                     terms = kept.chain([next]).collect();
                 }
             }

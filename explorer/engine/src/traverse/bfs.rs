@@ -41,16 +41,31 @@ struct SavedBfs {
 impl<'a, const N: usize> Bfs<'a, N> {
     pub fn new(context: SearchContext<'a>) -> Self {
         let team = Team::new(context);
-        Self { levels: Levels::new(&team), counts: team.counts(0), violator: None, team }
+        Self {
+            levels: Levels::new(&team),
+            counts: team.counts(0),
+            violator: None,
+            team,
+        }
     }
 
     fn pass(&mut self, until: Option<Instant>) {
         self.levels.pass(&mut self.team, until);
         let Counters { depth, states, .. } = self.levels.counters;
-        self.counts =
-            Counts { states, ..self.team.counts(depth + u64::from(!is_empty(&self.levels.next))) };
-        let violators = self.team.workers.iter().filter_map(|worker| worker.lock().violator);
-        self.violator = violators.min_by_key(|(sum, _)| *sum).map(|(_, violator)| violator);
+        self.counts = Counts {
+            states,
+            ..self
+                .team
+                .counts(depth + u64::from(!is_empty(&self.levels.next)))
+        };
+        let violators = self
+            .team
+            .workers
+            .iter()
+            .filter_map(|worker| worker.lock().violator);
+        self.violator = violators
+            .min_by_key(|(sum, _)| *sum)
+            .map(|(_, violator)| violator);
     }
 
     /// The path to `violator` and on to its violation, by a second search that keeps its levels.
@@ -101,7 +116,11 @@ impl<'a, const N: usize> Bfs<'a, N> {
             }
             parents
         });
-        found.into_iter().flatten().min_by_key(|(sum, _)| *sum).map(|(_, parent)| parent)
+        found
+            .into_iter()
+            .flatten()
+            .min_by_key(|(sum, _)| *sum)
+            .map(|(_, parent)| parent)
     }
 }
 
@@ -128,7 +147,9 @@ impl<const N: usize> Search for Bfs<'_, N> {
                 }
                 (_, Some(violator)) => {
                     control.set_violated(true);
-                    return self.path_to(violator).map_or_else(Halt::Stopped, Halt::Violation);
+                    return self
+                        .path_to(violator)
+                        .map_or_else(Halt::Stopped, Halt::Violation);
                 }
                 _ if is_empty(&self.levels.next) => {
                     // Free the caches, so that the last audit can use their memory.
@@ -152,7 +173,13 @@ impl<const N: usize> Search for Bfs<'_, N> {
     }
 
     fn save(&mut self, out: &mut Writer) -> io::Result<()> {
-        let Levels { counters, level, next, disk, .. } = &mut self.levels;
+        let Levels {
+            counters,
+            level,
+            next,
+            disk,
+            ..
+        } = &mut self.levels;
         let levels = [&*level, &*next];
         put_json(
             out,
@@ -163,26 +190,39 @@ impl<const N: usize> Search for Bfs<'_, N> {
             },
         )?;
         put(out, self.violator.as_slice())?;
-        levels.into_iter().flatten().flatten().try_for_each(|block| put(out, &block.read()?))?;
+        levels
+            .into_iter()
+            .flatten()
+            .flatten()
+            .try_for_each(|block| put(out, &block.read()?))?;
         disk.save(self.team.visited.segments(), out)
     }
 
     fn restore(&mut self, from: &mut Reader, ids: &NewIds) -> io::Result<()> {
-        let SavedBfs { counters, counts, blocks } = get_json(from)?;
+        let SavedBfs {
+            counters,
+            counts,
+            blocks,
+        } = get_json(from)?;
         let context = self.team.context;
         let renewed = |state: &State<N>| State {
             locals: state.locals.map(|old| ids.locals[old as usize]),
-            channels: state.channels.map(|row| row.map(|old| ids.channels[old as usize])),
+            channels: state
+                .channels
+                .map(|row| row.map(|old| ids.channels[old as usize])),
             monitor: ids.monitors[state.monitor as usize],
             open: state.open,
         };
         self.levels.counters = counters;
         self.counts = counts;
         self.violator = get(from)?.first().map(renewed);
-        self.team.workers[0].get_mut().take_over(counts, self.violator);
+        self.team.workers[0]
+            .get_mut()
+            .take_over(counts, self.violator);
         let mut states = Vec::new();
-        for (level, blocks) in
-            [&mut self.levels.level, &mut self.levels.next].into_iter().zip(blocks)
+        for (level, blocks) in [&mut self.levels.level, &mut self.levels.next]
+            .into_iter()
+            .zip(blocks)
         {
             let block_store = context.block_store();
             let mut packer = Packer::new(&block_store);
@@ -195,7 +235,9 @@ impl<const N: usize> Search for Bfs<'_, N> {
         let in_memory = Visited::for_keys(counters.states, context.capacity, context.control);
         (self.team.visited, self.levels.disk) =
             DiskTier::restore(from, in_memory, context.capacity)?;
-        context.control.publish(counters.states, counters.expanded, counts.depth);
+        context
+            .control
+            .publish(counters.states, counters.expanded, counts.depth);
         context.control.set_resumed_states(counters.states);
         Ok(())
     }

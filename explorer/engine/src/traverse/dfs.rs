@@ -52,10 +52,16 @@ pub struct Dfs<'a, const N: usize> {
 impl<'a, const N: usize> Dfs<'a, N> {
     pub fn new(context: SearchContext<'a>) -> Self {
         let team = Team::new(context);
-        let root = Frame { taken: Vec::new(), waiting: vec![(0, team.initial)] };
+        let root = Frame {
+            taken: Vec::new(),
+            waiting: vec![(0, team.initial)],
+        };
         Self {
             team,
-            spare: Mutex::new(Spare { stacks: vec![vec![root]], busy: 0 }),
+            spare: Mutex::new(Spare {
+                stacks: vec![vec![root]],
+                busy: 0,
+            }),
             changed: Condvar::new(),
             hungry: AtomicUsize::new(0),
             halt: AtomicBool::new(false),
@@ -71,7 +77,10 @@ impl<'a, const N: usize> Dfs<'a, N> {
         while !self.halt.load(Relaxed) {
             if let Some(stack) = spare.stacks.pop() {
                 spare.busy += 1;
-                return Some(Loan { search: self, stack });
+                return Some(Loan {
+                    search: self,
+                    stack,
+                });
             }
             if spare.busy == 0 {
                 break;
@@ -84,7 +93,11 @@ impl<'a, const N: usize> Dfs<'a, N> {
     }
 
     fn descend(&self, worker: &mut Worker<'a, N>, stack: &mut Stack<N>, states: u64) {
-        let Team { context: SearchContext { control, .. }, visited, .. } = &self.team;
+        let Team {
+            context: SearchContext { control, .. },
+            visited,
+            ..
+        } = &self.team;
         let mut parents = Vec::new();
         while !self.halt.load(Relaxed) {
             let Some(top) = stack.last_mut() else { return };
@@ -93,18 +106,22 @@ impl<'a, const N: usize> Dfs<'a, N> {
                 continue;
             }
             top.taken.clear();
-            top.taken.extend(top.waiting.drain(top.waiting.len().saturating_sub(WIDTH)..));
+            top.taken
+                .extend(top.waiting.drain(top.waiting.len().saturating_sub(WIDTH)..));
             parents.clear();
             parents.extend(top.taken.iter().map(|(_, state)| *state));
             let mut waiting = Vec::new();
-            let done = worker
-                .process(visited, &parents, |parent, state| waiting.push((parent(), *state)))
-                as u64;
+            let done = worker.process(visited, &parents, |parent, state| {
+                waiting.push((parent(), *state))
+            }) as u64;
             if let Some((_, violator)) = worker.violator {
                 *self.path.lock() = Some(path_to(stack, &violator));
             }
             let depth = stack.len() as u64 - u64::from(waiting.is_empty());
-            stack.push(Frame { taken: Vec::new(), waiting });
+            stack.push(Frame {
+                taken: Vec::new(),
+                waiting,
+            });
 
             self.depth.fetch_max(depth, Relaxed);
             let expanded = self.expanded.fetch_add(done, Relaxed) + done;
@@ -153,8 +170,10 @@ impl<const N: usize> Drop for Loan<'_, '_, N> {
 /// The way from the first state to `violator`, which the top frame has taken.
 fn path_to<const N: usize>(stack: &Stack<N>, violator: &State<N>) -> Vec<State<N>> {
     let top = &stack[stack.len() - 1].taken;
-    let mut place =
-        top.iter().position(|(_, state)| state == violator).expect("it was just expanded");
+    let mut place = top
+        .iter()
+        .position(|(_, state)| state == violator)
+        .expect("it was just expanded");
     let up = stack.iter().rev().map(|frame| {
         let (parent, state) = frame.taken[place];
         place = parent;

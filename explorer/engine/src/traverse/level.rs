@@ -50,7 +50,10 @@ pub fn is_empty(level: &Blocks) -> bool {
 
 /// Replaces `states` with those of `block`. If it cannot be read, the search fails.
 pub fn read<const N: usize>(context: SearchContext<'_>, block: &Block, states: &mut Vec<State<N>>) {
-    unpack(&or_fail(context.control, block.read()).unwrap_or_default(), states);
+    unpack(
+        &or_fail(context.control, block.read()).unwrap_or_default(),
+        states,
+    );
 }
 
 impl<'a> Levels<'a> {
@@ -63,7 +66,10 @@ impl<'a> Levels<'a> {
         packer.push(&team.initial);
         level[0] = packer.finish();
         Self {
-            counters: Counters { states: 1, ..Counters::default() },
+            counters: Counters {
+                states: 1,
+                ..Counters::default()
+            },
             level,
             next,
             block_store,
@@ -81,13 +87,18 @@ impl<'a> Levels<'a> {
     /// The next level becomes the one to expand.
     pub fn descend(&mut self) {
         std::mem::swap(&mut self.level, &mut self.next);
-        self.counters =
-            Counters { depth: self.counters.depth + 1, has_begun: false, ..self.counters };
+        self.counters = Counters {
+            depth: self.counters.depth + 1,
+            has_begun: false,
+            ..self.counters
+        };
     }
 
     /// Runs one pass, which ends at the time `until` at the latest.
     pub fn pass<const N: usize>(&mut self, team: &mut Team<'a, N>, until: Option<Instant>) {
-        let SearchContext { control, capacity, .. } = team.context;
+        let SearchContext {
+            control, capacity, ..
+        } = team.context;
         let known = team.visited.len();
         // With a disk tier, a state that is new in memory is not yet known to be new.
         let unchecked = (!self.disk.is_empty()).then(|| team.context.block_store());
@@ -108,7 +119,10 @@ impl<'a> Levels<'a> {
             }
         }
         self.counters.states += new;
-        self.next.iter_mut().zip(made).for_each(|(share, made)| share.extend(made));
+        self.next
+            .iter_mut()
+            .zip(made)
+            .for_each(|(share, made)| share.extend(made));
     }
 
     /// Expands blocks of the level on all threads, and gives those of the states that are new in memory.
@@ -138,7 +152,9 @@ impl<'a> Levels<'a> {
             {
                 read(team.context, &{ block }, &mut parents);
                 let done = worker.process(&team.visited, &parents, |_, state| next.push(state));
-                parents[done..].iter().for_each(|state| left_over.push(state));
+                parents[done..]
+                    .iter()
+                    .for_each(|state| left_over.push(state));
                 let expanded = expanded.fetch_add(done as u64, Relaxed) + done as u64;
                 let states = self.counters.states + team.visited.len() - known;
                 control.publish(states, expanded, self.counters.depth + 1);
@@ -150,15 +166,25 @@ impl<'a> Levels<'a> {
         });
         let (made, left_over): (Blocks, Blocks) = results.into_iter().unzip();
         self.level = blocks.into_rest();
-        self.level.iter_mut().zip(left_over).for_each(|(share, blocks)| share.extend(blocks));
+        self.level
+            .iter_mut()
+            .zip(left_over)
+            .for_each(|(share, blocks)| share.extend(blocks));
         self.counters.expanded = expanded.into_inner();
         self.counters.has_begun = true;
         made
     }
 
     /// Whether the process is so near its cap that the search should give memory back.
-    fn is_tight(&self, SearchContext { control, capacity, .. }: SearchContext<'_>) -> bool {
-        let high_water = capacity.high_water().max(self.relieved_at + capacity.memory / 25);
+    fn is_tight(
+        &self,
+        SearchContext {
+            control, capacity, ..
+        }: SearchContext<'_>,
+    ) -> bool {
+        let high_water = capacity
+            .high_water()
+            .max(self.relieved_at + capacity.memory / 25);
         capacity.scratch.is_some() && control.last_memory() > high_water
     }
 
@@ -178,7 +204,10 @@ impl<'a> Levels<'a> {
             let mut count = 0;
             while let Some(block) = blocks.take(thread.index()) {
                 read(team.context, &{ block }, &mut states);
-                let sums: Vec<_> = states.iter().map(|state| expander.fingerprint(state)).collect();
+                let sums: Vec<_> = states
+                    .iter()
+                    .map(|state| expander.fingerprint(state))
+                    .collect();
                 duplicates.for_each_new(segments, &sums, |place| {
                     kept.push(&states[place]);
                     count += 1;
@@ -187,7 +216,10 @@ impl<'a> Levels<'a> {
             (kept.finish(), count)
         });
         let count = checked.iter().map(|(_, count)| count).sum();
-        (checked.into_iter().map(|(blocks, _)| blocks).collect(), count)
+        (
+            checked.into_iter().map(|(blocks, _)| blocks).collect(),
+            count,
+        )
     }
 
     /// Empties the visited set to disk. If the process `is_tight`, something else has grown, so the set
@@ -198,12 +230,21 @@ impl<'a> Levels<'a> {
         duplicates: &Duplicates,
         is_tight: bool,
     ) {
-        let SearchContext { control, capacity, .. } = team.context;
+        let SearchContext {
+            control, capacity, ..
+        } = team.context;
         let slots = team.visited.segments()[0].slots;
-        or_fail(control, self.disk.absorb(capacity, team.visited.segments(), duplicates));
+        or_fail(
+            control,
+            self.disk
+                .absorb(capacity, team.visited.segments(), duplicates),
+        );
         team.visited = Visited::new();
-        let slots =
-            if is_tight { (slots / 2).max((capacity.least() / ROW_BYTES) as usize) } else { slots };
+        let slots = if is_tight {
+            (slots / 2).max((capacity.least() / ROW_BYTES) as usize)
+        } else {
+            slots
+        };
         if is_tight {
             team.drop_caches();
             self.relieved_at = control.measure_memory() + slots as u64 * ROW_BYTES;

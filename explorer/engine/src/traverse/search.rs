@@ -41,7 +41,9 @@ pub trait Search {
 
     /// Makes a new search go on from a saved one.
     fn restore(&mut self, _from: &mut Reader, _ids: &NewIds) -> io::Result<()> {
-        Err(io::Error::other("only a breadth-first search can be resumed"))
+        Err(io::Error::other(
+            "only a breadth-first search can be resumed",
+        ))
     }
 }
 

@@ -41,7 +41,9 @@ impl<const N: usize> Worker<'_, N> {
         parents: &[State<N>],
         mut keep: impl FnMut(&dyn Fn() -> usize, &State<N>),
     ) -> usize {
-        let SearchContext { capacity, control, .. } = self.context;
+        let SearchContext {
+            capacity, control, ..
+        } = self.context;
         let mut done = 0;
         for batch in parents.chunks(BATCH).take_while(|_| !control.is_stopped()) {
             self.ends.clear();
@@ -66,7 +68,11 @@ impl<const N: usize> Worker<'_, N> {
     }
 
     fn expand(&mut self, batch: &[State<N>]) {
-        self.expander.begin_batch(self.context.capacity.max_cached(rayon::current_num_threads()));
+        self.expander.begin_batch(
+            self.context
+                .capacity
+                .max_cached(rayon::current_num_threads()),
+        );
         for state in batch {
             if self.context.census {
                 self.census.extend(self.expander.combinations(state));
@@ -112,23 +118,33 @@ impl<'a, const N: usize> Team<'a, N> {
         };
         let mut workers: Vec<_> = (0..rayon::current_num_threads()).map(worker).collect();
         let initial = workers[0].get_mut().expander.initial();
-        let mut team = Self { context, visited: Visited::new(), initial, workers };
+        let mut team = Self {
+            context,
+            visited: Visited::new(),
+            initial,
+            workers,
+        };
         team.start_over();
         team
     }
 
     /// Forgets every state but the first. The caches stay warm.
     pub fn start_over(&mut self) {
-        let SearchContext { capacity, control, .. } = self.context;
+        let SearchContext {
+            capacity, control, ..
+        } = self.context;
         self.visited = Visited::new();
         control.set_resumed_states(0);
         for worker in &mut self.workers {
             worker.get_mut().inserter = Inserter::new();
             worker.get_mut().expander.forget_successors();
         }
-        let Worker { expander, inserter, .. } = self.workers[0].get_mut();
+        let Worker {
+            expander, inserter, ..
+        } = self.workers[0].get_mut();
         let first = [expander.fingerprint(&self.initial)];
-        self.visited.insert_all(inserter, &first, capacity, control, |_| {});
+        self.visited
+            .insert_all(inserter, &first, capacity, control, |_| {});
     }
 
     /// Frees all the memory of the workers' caches.
@@ -145,7 +161,11 @@ impl<'a, const N: usize> Team<'a, N> {
     }
 
     pub fn counts(&self, depth: u64) -> Counts {
-        let mut counts = Counts { states: self.visited.len(), depth, ..Counts::default() };
+        let mut counts = Counts {
+            states: self.visited.len(),
+            depth,
+            ..Counts::default()
+        };
         for worker in &self.workers {
             let worker = worker.lock();
             counts.transitions += worker.transitions;
@@ -155,8 +175,11 @@ impl<'a, const N: usize> Team<'a, N> {
     }
 
     pub fn census(&self) -> Vec<Vec<Id>> {
-        let all: HashSet<[Id; N]> =
-            self.workers.iter().flat_map(|worker| worker.lock().census.clone()).collect();
+        let all: HashSet<[Id; N]> = self
+            .workers
+            .iter()
+            .flat_map(|worker| worker.lock().census.clone())
+            .collect();
         all.into_iter().map(Vec::from).collect()
     }
 }

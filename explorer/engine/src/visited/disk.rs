@@ -73,14 +73,19 @@ impl DiskTier {
             }
             file.rewind()?;
             each_list(&mut BufReader::new(file), |table, keys| {
-                let likely =
-                    keys.iter().filter(|&&key| filter.contains(table * bits + home(key, bits)));
+                let likely = keys
+                    .iter()
+                    .filter(|&&key| filter.contains(table * bits + home(key, bits)));
                 duplicates.extend(likely.filter_map(|&key| segment.find(table, key)));
             })
             .map(|()| duplicates)
         };
-        let mut duplicates: Vec<_> =
-            self.0.par_iter_mut().zip(segments).map(compare).collect::<Result<_, _>>()?;
+        let mut duplicates: Vec<_> = self
+            .0
+            .par_iter_mut()
+            .zip(segments)
+            .map(compare)
+            .collect::<Result<_, _>>()?;
         duplicates.resize(SEGMENTS, FixedBitSet::new());
         Ok(Duplicates(duplicates))
     }
@@ -95,22 +100,24 @@ impl DiskTier {
         while self.0.len() < SEGMENTS {
             self.0.push(capacity.file()?);
         }
-        (&mut self.0, segments, &duplicates.0).into_par_iter().try_for_each(
-            |(file, segment, duplicates)| {
+        (&mut self.0, segments, &duplicates.0)
+            .into_par_iter()
+            .try_for_each(|(file, segment, duplicates)| {
                 file.seek(SeekFrom::End(0))?;
                 let mut out = BufWriter::new(file);
                 write_lists(&mut out, segment, duplicates)?;
                 out.flush()
-            },
-        )
+            })
     }
 
     /// Writes the whole set: for each segment, what is on disk and then what is only in memory.
     pub fn save(&mut self, segments: &[Segment], out: &mut Writer) -> io::Result<()> {
         let duplicates = self.duplicates(segments)?;
         for (place, (segment, duplicates)) in segments.iter().zip(&duplicates.0).enumerate() {
-            let on_disk =
-                self.0.get(place).map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?;
+            let on_disk = self
+                .0
+                .get(place)
+                .map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?;
             let listed = (0..TABLES_PER_SEGMENT).map(|table| 1 + segment.keys(table).count());
             let only_in_memory = listed.sum::<usize>() - duplicates.count_ones(..);
             put(out, &[on_disk + (only_in_memory * size_of::<u64>()) as u64])?;
@@ -156,7 +163,9 @@ fn write_lists(
     duplicates: &FixedBitSet,
 ) -> io::Result<()> {
     (0..TABLES_PER_SEGMENT).try_for_each(|table| {
-        let keys = segment.keys(table).filter(|&(place, _)| !duplicates.contains(place));
+        let keys = segment
+            .keys(table)
+            .filter(|&(place, _)| !duplicates.contains(place));
         let keys = keys.map(|(_, key)| key);
         put(out, &keys.collect::<Vec<_>>())
     })

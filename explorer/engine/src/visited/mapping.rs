@@ -18,7 +18,9 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(words: usize) -> io::Result<Self> {
-        let bytes = words.checked_mul(size_of::<u64>()).ok_or(io::ErrorKind::OutOfMemory)?;
+        let bytes = words
+            .checked_mul(size_of::<u64>())
+            .ok_or(io::ErrorKind::OutOfMemory)?;
         let memory = MmapRaw::from(MmapMut::map_anon(bytes)?);
         // Only advice. Without huge pages, an unreduced search of 100 million states takes a fifth
         // longer. Without populating, a smaller one takes a seventh longer: a page that is read

@@ -28,7 +28,10 @@ impl From<Fingerprint> for Address {
     fn from(sum: Fingerprint) -> Self {
         // The low bits of a weighted sum are its weakest, so middle bits of the other lane cover them.
         let key = sum.low ^ u64::from((sum.high >> 20) as u32);
-        Self { table: (sum.high >> (u64::BITS - TABLE_BITS)) as usize, key: key.max(FREE + 1) }
+        Self {
+            table: (sum.high >> (u64::BITS - TABLE_BITS)) as usize,
+            key: key.max(FREE + 1),
+        }
     }
 }
 
@@ -59,7 +62,10 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(slots: usize) -> io::Result<Self> {
-        Ok(Self { memory: Mapping::new(TABLES_PER_SEGMENT * slots)?, slots })
+        Ok(Self {
+            memory: Mapping::new(TABLES_PER_SEGMENT * slots)?,
+            slots,
+        })
     }
 
     #[inline(always)]
@@ -70,7 +76,9 @@ impl Segment {
     /// Each key in a table, after its place in the segment.
     pub fn keys(&self, table: usize) -> impl Iterator<Item = (usize, u64)> {
         let keys = self.table(table).iter().map(|slot| slot.load(Relaxed));
-        (table * self.slots..).zip(keys).filter(|&(_, key)| key != FREE)
+        (table * self.slots..)
+            .zip(keys)
+            .filter(|&(_, key)| key != FREE)
     }
 
     /// The place of `key` in the segment.
@@ -82,7 +90,13 @@ impl Segment {
             match slots[place].load(Relaxed) {
                 FREE => return None,
                 found if found == key => return Some(table * self.slots + place),
-                _ => place = if place + 1 == self.slots { 0 } else { place + 1 },
+                _ => {
+                    place = if place + 1 == self.slots {
+                        0
+                    } else {
+                        place + 1
+                    }
+                }
             }
         }
         None
@@ -94,7 +108,11 @@ impl Segment {
         for &key in keys {
             let mut place = home(key, slots.len());
             while slots[place] != FREE {
-                place = if place + 1 == slots.len() { 0 } else { place + 1 };
+                place = if place + 1 == slots.len() {
+                    0
+                } else {
+                    place + 1
+                };
             }
             slots[place] = key;
         }

@@ -35,9 +35,18 @@ struct Growth {
 impl Growth {
     fn of(slots: usize) -> Self {
         match slots {
-            ..SMALL => Self { percent_full: 50, larger: slots * 4 },
-            SMALL..LARGE => Self { percent_full: 82, larger: slots + slots / 2 },
-            _ => Self { percent_full: 86, larger: slots + slots / 4 },
+            ..SMALL => Self {
+                percent_full: 50,
+                larger: slots * 4,
+            },
+            SMALL..LARGE => Self {
+                percent_full: 82,
+                larger: slots + slots / 2,
+            },
+            _ => Self {
+                percent_full: 86,
+                larger: slots + slots / 4,
+            },
         }
     }
 }
@@ -63,13 +72,17 @@ pub struct Inserter {
 
 impl Inserter {
     pub fn new() -> Self {
-        Self { recent: vec![[FREE; RECENT]; 1 << TABLE_BITS].into(), pending: Vec::new() }
+        Self {
+            recent: vec![[FREE; RECENT]; 1 << TABLE_BITS].into(),
+            pending: Vec::new(),
+        }
     }
 
     /// Those of the `sums` that are not recent. It has no branch on that, since the processor could not
     /// predict it.
     fn without_recent(&mut self, sums: &[Fingerprint]) -> &[(usize, Address)] {
-        self.pending.resize(self.pending.len().max(sums.len()), Default::default());
+        self.pending
+            .resize(self.pending.len().max(sums.len()), Default::default());
         let mut len = 0;
         for (place, address) in sums.iter().map(|&sum| Address::from(sum)).enumerate() {
             let slot = &mut self.recent[address.table][(address.key >> 32) as usize % RECENT];
@@ -103,7 +116,10 @@ impl Visited {
         let slots = mean + 8 * mean.isqrt() + FIRST_SLOTS;
         let fits = slots as u64 * ROW_BYTES <= capacity.spare(control);
         let visited = fits.then(|| Self::with_slots(slots).ok())??;
-        Some(Self { len: AtomicU64::new(keys), ..visited })
+        Some(Self {
+            len: AtomicU64::new(keys),
+            ..visited
+        })
     }
 
     pub fn is_full(&self) -> bool {
@@ -133,7 +149,9 @@ impl Visited {
         while !pending.is_empty() && control.failure().is_none() {
             let tables = self.tables.read();
             // In a loop of their own, many fetches are under way at once.
-            pending.iter().for_each(|&(_, address)| tables.prefetch(address));
+            pending
+                .iter()
+                .for_each(|&(_, address)| tables.prefetch(address));
             let mut added = 0;
             while let [(place, address), rest @ ..] = pending
                 && let Some(is_new) = tables.insert(*address)
@@ -204,7 +222,11 @@ impl Tables {
             if found == address.key {
                 return Some(false);
             }
-            place = if place + 1 == table.len() { 0 } else { place + 1 };
+            place = if place + 1 == table.len() {
+                0
+            } else {
+                place + 1
+            };
         }
         None
     }
@@ -227,13 +249,23 @@ impl Tables {
     /// Gives each table this many `slots`. The search's own threads wait for the lock meanwhile, so it
     /// starts as many others.
     fn grow(&mut self, slots: usize, control: &Control) {
-        let extra_threads =
-            if self.slots() < SMALL / 4 { 0 } else { rayon::current_num_threads().min(4) - 1 };
+        let extra_threads = if self.slots() < SMALL / 4 {
+            0
+        } else {
+            rayon::current_num_threads().min(4) - 1
+        };
         let segments = Mutex::new(self.0.iter_mut());
-        let next = || segments.lock().next().filter(|_| control.failure().is_none());
+        let next = || {
+            segments
+                .lock()
+                .next()
+                .filter(|_| control.failure().is_none())
+        };
         let work = || {
             while let Some(segment) = next() {
-                segment.grow(slots).unwrap_or_else(|error| control.fail(Stop::Memory, error));
+                segment
+                    .grow(slots)
+                    .unwrap_or_else(|error| control.fail(Stop::Memory, error));
             }
         };
         std::thread::scope(|scope| {

@@ -7,25 +7,42 @@ use crate::systems::herald::Herald;
 use crate::twins::{broken, naive, run};
 
 fn deep() -> Options {
-    Options { fallback_terms: 5, ..Options::default() }
+    Options {
+        fallback_terms: 5,
+        ..Options::default()
+    }
 }
 
 /// The bug is real, and is found although `condition` fails, under each of the `bounds`.
 #[track_caller]
 fn assert_found_under(flaw: Flaw, condition: &str, bounds: &[Option<u16>]) {
     assert!(
-        naive(&Ballot { flaw: Some(flaw), terms: Some(5) }, usize::MAX)
-            .unwrap()
-            .violation
-            .is_some()
+        naive(
+            &Ballot {
+                flaw: Some(flaw),
+                terms: Some(5)
+            },
+            usize::MAX
+        )
+        .unwrap()
+        .violation
+        .is_some()
     );
     let mut eager = deep();
     eager.reductions.remove(&Reduction::LazyActors);
     for (&terms, options) in itertools::iproduct!(bounds, [deep(), eager]) {
-        let outcome = run(&Ballot { flaw: Some(flaw), terms }, &options);
+        let outcome = run(
+            &Ballot {
+                flaw: Some(flaw),
+                terms,
+            },
+            &options,
+        );
         assert_eq!(broken(&outcome), Some("good"));
         // The audit ran only because the search with closed terms met no violation.
-        let [gone] = &outcome.abandoned[..] else { panic!("{:?}", outcome.abandoned) };
+        let [gone] = &outcome.abandoned[..] else {
+            panic!("{:?}", outcome.abandoned)
+        };
         assert_eq!(gone.reduction, Reduction::OneTermAtATime);
         assert!(gone.reason.starts_with(condition), "{}", gone.reason);
     }
@@ -38,19 +55,31 @@ fn assert_found(flaw: Flaw, condition: &str) {
 
 #[test]
 fn without_a_flaw_it_holds_for_any_number_of_terms() {
-    let outcome = run(&Ballot { flaw: None, terms: None }, &deep());
+    let outcome = run(
+        &Ballot {
+            flaw: None,
+            terms: None,
+        },
+        &deep(),
+    );
     assert_eq!(broken(&outcome), None);
     assert!(outcome.reductions.contains(&Reduction::OneTermAtATime));
 }
 
 #[test]
 fn a_lower_term_must_be_idle() {
-    assert_found(Flaw::HeedsLower, "a message from a lower term must do nothing");
+    assert_found(
+        Flaw::HeedsLower,
+        "a message from a lower term must do nothing",
+    );
 }
 
 #[test]
 fn a_lower_term_must_be_idle_wherever_it_lies() {
-    assert_found(Flaw::HeedsBetween, "a message from a lower term must do nothing");
+    assert_found(
+        Flaw::HeedsBetween,
+        "a message from a lower term must do nothing",
+    );
 }
 
 #[test]
@@ -60,7 +89,10 @@ fn an_early_state_is_tried_against_a_late_message() {
 
 #[test]
 fn a_higher_term_must_be_entered() {
-    assert_found(Flaw::StaysBehind, "a step into a higher term must end in that term");
+    assert_found(
+        Flaw::StaysBehind,
+        "a step into a higher term must end in that term",
+    );
 }
 
 #[test]
@@ -103,8 +135,17 @@ fn the_invariant_must_read_nothing_that_closing_forgets() {
 
 #[test]
 fn every_term_of_the_first_state_is_open() {
-    let outcome = run(&Ballot { flaw: Some(Flaw::StartsAhead), terms: None }, &deep());
-    assert_eq!((broken(&outcome), &outcome.abandoned[..]), (Some("good"), &[][..]));
+    let outcome = run(
+        &Ballot {
+            flaw: Some(Flaw::StartsAhead),
+            terms: None,
+        },
+        &deep(),
+    );
+    assert_eq!(
+        (broken(&outcome), &outcome.abandoned[..]),
+        (Some("good"), &[][..])
+    );
 }
 
 #[test]
@@ -115,7 +156,11 @@ fn terms_must_only_be_compared() {
 
 #[test]
 fn renumbering_must_reach_every_term() {
-    assert_found_under(Flaw::RenameMissesTerm, "renumbering must reach every term", &[None]);
+    assert_found_under(
+        Flaw::RenameMissesTerm,
+        "renumbering must reach every term",
+        &[None],
+    );
 }
 
 #[test]
@@ -126,13 +171,22 @@ fn unbounded_terms_never_hold_without_closing() {
     ];
     for (flaw, condition) in cases {
         let outcome = run(
-            &Ballot { flaw: Some(flaw), terms: None },
-            &Options { fallback_terms: 4, ..deep() },
+            &Ballot {
+                flaw: Some(flaw),
+                terms: None,
+            },
+            &Options {
+                fallback_terms: 4,
+                ..deep()
+            },
         );
         assert!(
             matches!(
                 outcome.verdict,
-                Verdict::Incomplete(Incomplete { stop: None, holds_to_term: Some(4) })
+                Verdict::Incomplete(Incomplete {
+                    stop: None,
+                    holds_to_term: Some(4)
+                })
             ),
             "{flaw:?}"
         );

@@ -12,7 +12,10 @@ fn on_random_systems() {
     let mut held = 0;
     let mut violated = 0;
     let mut reduced = 0;
-    let lazy = Options { threads: 1, ..options(&[Reduction::LazyActors]) };
+    let lazy = Options {
+        threads: 1,
+        ..options(&[Reduction::LazyActors])
+    };
     for seed in 0..SEEDS {
         let system = Random {
             seed,
@@ -20,15 +23,24 @@ fn on_random_systems() {
             biased: seed % 3 == 0,
             judged: seed % 5 > 1,
         };
-        let Some(twin) = naive(&system, 1_000) else { continue };
+        let Some(twin) = naive(&system, 1_000) else {
+            continue;
+        };
         let outcome = run(&system, &lazy);
-        assert_eq!(broken(&outcome).is_some(), twin.violation.is_some(), "{system:?}");
+        assert_eq!(
+            broken(&outcome).is_some(),
+            twin.violation.is_some(),
+            "{system:?}"
+        );
         if twin.violation.is_some() {
             violated += 1;
             continue;
         }
         assert_eq!(outcome.counts.coverage, twin.counts.coverage, "{system:?}");
-        assert!(outcome.census.into_iter().collect::<HashSet<_>>() == twin.census, "{system:?}");
+        assert!(
+            outcome.census.into_iter().collect::<HashSet<_>>() == twin.census,
+            "{system:?}"
+        );
         held += 1;
         reduced += usize::from(outcome.counts.states * 3 < twin.counts.states);
     }

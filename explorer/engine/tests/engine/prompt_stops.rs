@@ -35,7 +35,9 @@ fn fast<S: System>(system: &Arc<Tripwire<S>>, options: &Options) -> SearchOutcom
 
 /// Some 25 calls from the first to the `last`.
 fn spread(last: u64) -> impl Iterator<Item = u64> {
-    (1..=last).step_by(last.div_ceil(25) as usize | 1).chain([last])
+    (1..=last)
+        .step_by(last.div_ceil(25) as usize | 1)
+        .chain([last])
 }
 
 /// Runs `engine` with a stop at this `call`, and checks that it ended promptly. `None` if it made fewer calls.
@@ -49,13 +51,20 @@ fn stopped_at<S: System>(
     let outcome = engine(&system, options);
     system.control.stopped()?;
     let late = system.calls_after_stop();
-    assert!(late <= CALLS_PER_THREAD * options.threads as u64, "{late} calls after call {call}");
+    assert!(
+        late <= CALLS_PER_THREAD * options.threads as u64,
+        "{late} calls after call {call}"
+    );
     assert_eq!(system.control.failure(), None);
     match &outcome.verdict {
         Verdict::Holds => panic!("it holds after a stop at call {call}"),
         Verdict::Incomplete(why) => assert_eq!(why.stop, Some(Stop::Timeout)),
         Verdict::Violated(found) => {
-            assert!(Run::replay(&*system, found.run.actions()).violation(&system).is_some());
+            assert!(
+                Run::replay(&*system, found.run.actions())
+                    .violation(&system)
+                    .is_some()
+            );
         }
     }
     Some(outcome)
@@ -86,12 +95,27 @@ fn assert_resumes<S: System>(make: impl Fn() -> S, options: &Options) -> usize {
     for call in spread(whole.calls()) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("saved");
-        let saving =
-            Some(Saving { path: path.clone(), label: String::new(), every: Duration::MAX });
-        stopped_at(make(), call, fast, &Options { saving: saving.clone(), ..options.clone() });
+        let saving = Some(Saving {
+            path: path.clone(),
+            label: String::new(),
+            every: Duration::MAX,
+        });
+        stopped_at(
+            make(),
+            call,
+            fast,
+            &Options {
+                saving: saving.clone(),
+                ..options.clone()
+            },
+        );
         if path.exists() {
             // The first leg is stopped too, mostly while it asks the saved queries again.
-            let resuming = Options { resume: Some(path), saving, ..options.clone() };
+            let resuming = Options {
+                resume: Some(path),
+                saving,
+                ..options.clone()
+            };
             stopped_at(make(), call.div_ceil(2), fast, &resuming);
             let outcome = fast(&Arc::new(Tripwire::new(make(), NEVER)), &resuming);
             assert_eq!(essence(outcome), expected, "after a stop at call {call}");
@@ -102,23 +126,45 @@ fn assert_resumes<S: System>(make: impl Fn() -> S, options: &Options) -> usize {
 }
 
 fn with(reductions: &[Reduction], threads: usize) -> Options {
-    Options { threads, reductions: reductions.iter().copied().collect(), ..Options::default() }
+    Options {
+        threads,
+        reductions: reductions.iter().copied().collect(),
+        ..Options::default()
+    }
 }
 
 fn two_phase(bug: Option<Bug>) -> impl Fn() -> TwoPhase {
-    move || TwoPhase { participants: 4, bug }
+    move || TwoPhase {
+        participants: 4,
+        bug,
+    }
 }
 
 #[test]
 fn breadth_first_under_each_reduction() {
-    let choices = [&[][..], &[Reduction::IdleMessages, Reduction::Symmetry], &Reduction::ALL];
+    let choices = [
+        &[][..],
+        &[Reduction::IdleMessages, Reduction::Symmetry],
+        &Reduction::ALL,
+    ];
     for (reductions, threads) in choices.into_iter().cartesian_product([1, 3]) {
         let options = &with(reductions, threads);
         for bug in [None, Some(Bug::WakesLate), Some(Bug::SkipsLast)] {
-            assert!(assert_resumes(two_phase(bug), options) > 0, "{bug:?} {reductions:?}");
+            assert!(
+                assert_resumes(two_phase(bug), options) > 0,
+                "{bug:?} {reductions:?}"
+            );
         }
         for flaw in [None, Some(Flaw::HeedsBetween)] {
-            assert!(assert_resumes(|| Ballot { flaw, terms: Some(4) }, options) > 0);
+            assert!(
+                assert_resumes(
+                    || Ballot {
+                        flaw,
+                        terms: Some(4)
+                    },
+                    options
+                ) > 0
+            );
         }
     }
 }
@@ -145,10 +191,18 @@ fn among_the_combinations_of_one_state() {
 
 #[test]
 fn depth_first() {
-    for (reductions, bug) in
-        [&[][..], &Reduction::ALL].into_iter().cartesian_product([None, Some(Bug::SkipsLast)])
+    for (reductions, bug) in [&[][..], &Reduction::ALL]
+        .into_iter()
+        .cartesian_product([None, Some(Bug::SkipsLast)])
     {
-        assert_prompt(two_phase(bug), fast, &Options { order: Order::Dfs, ..with(reductions, 2) });
+        assert_prompt(
+            two_phase(bug),
+            fast,
+            &Options {
+                order: Order::Dfs,
+                ..with(reductions, 2)
+            },
+        );
     }
 }
 
@@ -157,7 +211,14 @@ fn in_a_simulation() {
     let walk: Engine<_> =
         |system, options| simulate(&**system, &Run::new(system), options, &system.control);
     for bug in [None, Some(Bug::SkipsLast)] {
-        assert_prompt(two_phase(bug), walk, &Options { walks: Some(100), ..with(&[], 2) });
+        assert_prompt(
+            two_phase(bug),
+            walk,
+            &Options {
+                walks: Some(100),
+                ..with(&[], 2)
+            },
+        );
     }
 }
 
@@ -166,5 +227,12 @@ fn on_stateright() {
     let reference: Engine<_> = |system, options| {
         check_with_stateright(system, &Run::new(system), options, &system.control)
     };
-    assert_prompt(|| TwoPhase { participants: 3, bug: None }, reference, &with(&[], 1));
+    assert_prompt(
+        || TwoPhase {
+            participants: 3,
+            bug: None,
+        },
+        reference,
+        &with(&[], 1),
+    );
 }

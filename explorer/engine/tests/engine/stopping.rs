@@ -13,11 +13,19 @@ use crate::systems::two_phase::{Bug, TwoPhase};
 
 #[test]
 fn on_either_engine_in_either_order_on_any_threads() {
-    let system = Arc::new(TwoPhase { participants: 9, bug: None });
+    let system = Arc::new(TwoPhase {
+        participants: 9,
+        bug: None,
+    });
     for (fast, order, threads, after) in
         iproduct!([true, false], [Order::Bfs, Order::Dfs], [1, 3], [0, 1_000])
     {
-        let options = Options { order, threads, reductions: [].into(), ..Options::default() };
+        let options = Options {
+            order,
+            threads,
+            reductions: [].into(),
+            ..Options::default()
+        };
         let control = Arc::new(Control::default());
         let outcome = std::thread::scope(|scope| {
             let search = scope.spawn(|| {
@@ -35,16 +43,26 @@ fn on_either_engine_in_either_order_on_any_threads() {
         });
         assert!(matches!(
             outcome.verdict,
-            Verdict::Incomplete(Incomplete { stop: Some(Stop::Timeout), .. })
+            Verdict::Incomplete(Incomplete {
+                stop: Some(Stop::Timeout),
+                ..
+            })
         ));
     }
 }
 
 #[test]
 fn a_thread_that_dies_takes_the_search_with_it() {
-    let system = Arc::new(TwoPhase { participants: 4, bug: Some(Bug::CannotBeJudged) });
+    let system = Arc::new(TwoPhase {
+        participants: 4,
+        bug: Some(Bug::CannotBeJudged),
+    });
     for order in [Order::Bfs, Order::Dfs] {
-        let options = Options { order, threads: 3, ..Options::default() };
+        let options = Options {
+            order,
+            threads: 3,
+            ..Options::default()
+        };
         let control = Arc::default();
         let reference = || check_with_stateright(&system, &Run::new(&system), &options, &control);
         assert!(catch_unwind(AssertUnwindSafe(reference)).is_err());

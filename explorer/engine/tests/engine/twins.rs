@@ -28,7 +28,10 @@ pub fn naive<S: System>(system: &S, limit: usize) -> Option<Naive<S>> {
         let mut next = Vec::new();
         let depth = counts.depth as usize;
         for world in &level {
-            for step in world.actions(system).iter().filter_map(|action| world.take(system, action))
+            for step in world
+                .actions(system)
+                .iter()
+                .filter_map(|action| world.take(system, action))
             {
                 match step.status {
                     StepStatus::Violated(_) => violation = Some(depth + 1),
@@ -54,7 +57,11 @@ pub fn naive<S: System>(system: &S, limit: usize) -> Option<Naive<S>> {
         .iter()
         .map(|world| world.actors.iter().map(|state| (**state).clone()).collect())
         .collect();
-    Some(Naive { counts, violation, census })
+    Some(Naive {
+        counts,
+        violation,
+        census,
+    })
 }
 
 pub fn options(reductions: &[Reduction]) -> Options {
@@ -86,18 +93,35 @@ pub fn renamings<S: System>(
 ) -> HashSet<Vec<S::State>> {
     let actors = system.actors();
     let classes = system.symmetry();
-    let class = |id: ServerId| classes.iter().position(|class| class.contains(&id)).ok_or(id);
-    let allowed = |names: &Vec<ServerId>| {
-        ServerId::all(actors).zip(names).all(|(old, &new)| class(old) == class(new))
+    let class = |id: ServerId| {
+        classes
+            .iter()
+            .position(|class| class.contains(&id))
+            .ok_or(id)
     };
-    let permutations = ServerId::all(actors).permutations(actors).filter(allowed).collect_vec();
+    let allowed = |names: &Vec<ServerId>| {
+        ServerId::all(actors)
+            .zip(names)
+            .all(|(old, &new)| class(old) == class(new))
+    };
+    let permutations = ServerId::all(actors)
+        .permutations(actors)
+        .filter(allowed)
+        .collect_vec();
     let renamed = |states: &[S::State], names: &[ServerId]| {
         let placed = names.iter().zip(states).sorted_by_key(|(name, _)| **name);
-        placed.map(|(_, state)| Renaming::servers(names).of(state)).collect()
+        placed
+            .map(|(_, state)| Renaming::servers(names).of(state))
+            .collect()
     };
     census
         .into_iter()
-        .flat_map(|states| permutations.iter().map(|names| renamed(&states, names)).collect_vec())
+        .flat_map(|states| {
+            permutations
+                .iter()
+                .map(|names| renamed(&states, names))
+                .collect_vec()
+        })
         .collect()
 }
 
@@ -105,7 +129,10 @@ pub fn renamings<S: System>(
 pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
     let sizes = |counts: Counts| (counts.states, counts.transitions, counts.coverage);
     for order in [Order::Bfs, Order::Dfs] {
-        let options = Options { order, ..options(&[]) };
+        let options = Options {
+            order,
+            ..options(&[])
+        };
         let fast = run(&**system, &options);
         let reference = check_with_stateright(system, &Run::new(system), &options, &Arc::default());
         assert_eq!(
@@ -137,10 +164,18 @@ pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
 
 /// Alone and together, those that keep every term open lose no verdict and no combination of states.
 pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
-    let all = [Reduction::IdleMessages, Reduction::Symmetry, Reduction::LazyActors];
+    let all = [
+        Reduction::IdleMessages,
+        Reduction::Symmetry,
+        Reduction::LazyActors,
+    ];
     for reductions in all.into_iter().powerset().skip(1) {
         let outcome = run(system, &options(&reductions));
-        assert_eq!(broken(&outcome).is_some(), twin.violation.is_some(), "{reductions:?}");
+        assert_eq!(
+            broken(&outcome).is_some(),
+            twin.violation.is_some(),
+            "{reductions:?}"
+        );
         if twin.violation.is_none() {
             assert_eq!(outcome.counts.coverage, twin.counts.coverage);
             let reached = outcome.census.into_iter();
@@ -151,7 +186,10 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
                     "{reductions:?}"
                 );
             } else {
-                assert!(reached.collect::<HashSet<_>>() == expected, "{reductions:?}");
+                assert!(
+                    reached.collect::<HashSet<_>>() == expected,
+                    "{reductions:?}"
+                );
             }
         }
     }
@@ -161,12 +199,26 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
 pub fn assert_threads_agree<S: System>(system: &S) {
     let mut sizes = BTreeSet::new();
     let mut breadth_first = Vec::new();
-    for (order, threads) in [Order::Bfs, Order::Dfs].into_iter().cartesian_product([1, 2, 8]) {
-        let outcome = run(system, &Options { order, threads, ..Options::default() });
+    for (order, threads) in [Order::Bfs, Order::Dfs]
+        .into_iter()
+        .cartesian_product([1, 2, 8])
+    {
+        let outcome = run(
+            system,
+            &Options {
+                order,
+                threads,
+                ..Options::default()
+            },
+        );
         let (counts, actions) = match &outcome.verdict {
             Verdict::Violated(found) => (None, found.run.actions().cloned().collect_vec()),
             _ => (
-                Some((outcome.counts.states, outcome.counts.transitions, outcome.counts.coverage)),
+                Some((
+                    outcome.counts.states,
+                    outcome.counts.transitions,
+                    outcome.counts.coverage,
+                )),
                 Vec::new(),
             ),
         };

@@ -33,7 +33,9 @@ pub struct Leadership {
 
 /// The first step of the loop in which a run ends, if it ends in one.
 pub fn loop_start(trace: &Trace) -> Option<usize> {
-    trace.loops_from.filter(|first| (1..=trace.steps.len()).contains(first))
+    trace
+        .loops_from
+        .filter(|first| (1..=trace.steps.len()).contains(first))
 }
 
 /// What the run ends in: "election-safety is broken. A and B were both elected leader of term 1."
@@ -42,25 +44,40 @@ pub fn conclusion(trace: &Trace) -> Option<String> {
         .violation
         .as_ref()
         .map(|wrong| format!("{} is broken. {}", wrong.property, wrong.detail));
-    broken.or_else(|| trace.goal.as_ref().map(|goal| format!("The run reaches its goal: {goal}.")))
+    broken.or_else(|| {
+        trace
+            .goal
+            .as_ref()
+            .map(|goal| format!("The run reaches its goal: {goal}."))
+    })
 }
 
 /// An arrow for each delivery, then one for each message that is never delivered.
 pub fn arrows(trace: &Trace, roster: &Roster) -> Vec<Arrow> {
     let mut sent: Vec<(usize, ServerId, &Cause, bool)> = Vec::new();
     let arrow = |(sent, to, cause): (usize, ServerId, &Cause), delivered| {
-        Some(Arrow { from: cause.from?, to, sent, delivered, label: roster.label(cause) })
+        Some(Arrow {
+            from: cause.from?,
+            to,
+            sent,
+            delivered,
+            label: roster.label(cause),
+        })
     };
     let mut arrows = Vec::new();
     for (number, step) in (1..).zip(&trace.steps) {
-        if let Some((first, to, cause, is_delivered)) =
-            sent.iter_mut().find(|(_, to, cause, _)| (*to, *cause) == (step.server, &step.cause))
+        if let Some((first, to, cause, is_delivered)) = sent
+            .iter_mut()
+            .find(|(_, to, cause, _)| (*to, *cause) == (step.server, &step.cause))
         {
             *is_delivered = true;
             arrows.extend(arrow((*first, *to, cause), Some(number)));
         }
         for (to, cause) in &step.sent {
-            if !sent.iter().any(|(_, earlier, known, _)| (earlier, *known) == (to, cause)) {
+            if !sent
+                .iter()
+                .any(|(_, earlier, known, _)| (earlier, *known) == (to, cause))
+            {
                 sent.push((number, *to, cause, false));
             }
         }
@@ -76,13 +93,18 @@ pub fn arrows(trace: &Trace, roster: &Roster) -> Vec<Arrow> {
 pub fn operations(trace: &Trace, roster: &Roster) -> Vec<Operation> {
     let steps = || (1..).zip(&trace.steps);
     let operations = steps().filter_map(|(called, step)| {
-        let What::Invoke { request } = step.cause.what else { return None };
-        let answer = steps().skip(called).find_map(|(answered, step)| match step.cause.what {
-            What::Answer { request: to, outcome } if to == request => {
-                Some((answered, roster.outcome(outcome)))
-            }
-            _ => None,
-        });
+        let What::Invoke { request } = step.cause.what else {
+            return None;
+        };
+        let answer = steps()
+            .skip(called)
+            .find_map(|(answered, step)| match step.cause.what {
+                What::Answer {
+                    request: to,
+                    outcome,
+                } if to == request => Some((answered, roster.outcome(outcome))),
+                _ => None,
+            });
         Some(Operation {
             client: step.server,
             command: roster.command(request.command),

@@ -24,7 +24,9 @@ pub fn itf(trace: &Trace, roster: &Roster) -> Value {
     let variables: [Variable; 8] = [
         ("state", &|view| json!(view.role)),
         ("currentTerm", &|view| int(numbering::number(view.term))),
-        ("votedFor", &|view| json!(view.voted_for.map_or("", |chosen| roster.name(chosen)))),
+        ("votedFor", &|view| {
+            json!(view.voted_for.map_or("", |chosen| roster.name(chosen)))
+        }),
         ("log", &log),
         ("snapshotIndex", &|view| int(view.log.compacted())),
         ("commitIndex", &|view| int(view.commit)),
@@ -32,7 +34,9 @@ pub fn itf(trace: &Trace, roster: &Roster) -> Value {
         ("config", &|view| json!(roster.config(&view.config))),
     ];
     let state = |steps: usize| {
-        let action = steps.checked_sub(1).map_or("The run starts.", |last| &trace.steps[last].says);
+        let action = steps
+            .checked_sub(1)
+            .map_or("The run starts.", |last| &trace.steps[last].says);
         let mut state = json!({ "#meta": { "index": steps }, "action": action });
         let views = trace.views_after(steps);
         for (name, read) in variables {

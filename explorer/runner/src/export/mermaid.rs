@@ -20,9 +20,16 @@ fn text(words: &str) -> String {
 }
 
 pub fn mermaid(trace: &Trace, roster: &Roster) -> String {
-    let title = trace.spec.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
-    let mut lines: Vec<String> =
-        title.iter().map(|title| format!("title {}", text(title))).collect();
+    let title = trace
+        .spec
+        .title
+        .as_deref()
+        .map(str::trim)
+        .filter(|title| !title.is_empty());
+    let mut lines: Vec<String> = title
+        .iter()
+        .map(|title| format!("title {}", text(title)))
+        .collect();
     for (actor, name) in roster.names.iter().enumerate() {
         lines.push(format!("participant a{actor} as {}", text(name)));
     }
@@ -32,9 +39,18 @@ pub fn mermaid(trace: &Trace, roster: &Roster) -> String {
         }
         lines.push(match step.cause.from {
             Some(from) => {
-                format!("a{}->>a{}: {number}. {}", from.0, step.server.0, text(&step.says))
+                format!(
+                    "a{}->>a{}: {number}. {}",
+                    from.0,
+                    step.server.0,
+                    text(&step.says)
+                )
             }
-            None => format!("Note over a{}: {number}. {}", step.server.0, text(&step.says)),
+            None => format!(
+                "Note over a{}: {number}. {}",
+                step.server.0,
+                text(&step.says)
+            ),
         });
     }
     lines.extend(loop_start(trace).map(|_| "end".to_owned()));
@@ -42,5 +58,8 @@ pub fn mermaid(trace: &Trace, roster: &Roster) -> String {
     lines.extend(
         conclusion(trace).map(|words| format!("Note over a0,a{last_lane}: {}", text(&words))),
     );
-    format!("sequenceDiagram\n{}", lines.iter().map(|line| format!("    {line}\n")).join(""))
+    format!(
+        "sequenceDiagram\n{}",
+        lines.iter().map(|line| format!("    {line}\n")).join("")
+    )
 }

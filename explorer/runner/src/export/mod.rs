@@ -74,13 +74,19 @@ pub fn html(protocol: &Protocol, trace: &Trace) -> String {
 
 /// A spec whose script takes the steps of `trace`.
 fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
-    let model = protocol.build(trace.spec.clone()).map_err(|invalid| invalid.to_string())?;
+    let model = protocol
+        .build(trace.spec.clone())
+        .map_err(|invalid| invalid.to_string())?;
     if let Some((_, how)) = trace.parts_from(&model.replay(&trace.moves())) {
         return Err(format!("this protocol does not take that run. {how}"));
     }
     // What the whole spec reaches, the runs that open this way may not.
     let expect = Expect {
-        violates: trace.spec.expect.violates.filter(|_| trace.violation.is_some()),
+        violates: trace
+            .spec
+            .expect
+            .violates
+            .filter(|_| trace.violation.is_some()),
         ..Expect::default()
     };
     let mut spec = Spec {

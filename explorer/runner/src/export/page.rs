@@ -68,7 +68,11 @@ struct LogCell {
 impl TracePage {
     pub fn of(protocol: &Protocol, trace: Trace) -> Self {
         let roster = trace.roster();
-        let keys = if trace.spec.has_clients() { trace.spec.bounds.keys } else { 0 };
+        let keys = if trace.spec.has_clients() {
+            trace.spec.bounds.keys
+        } else {
+            0
+        };
         let card = |view: &View| {
             (view.role != Role::Outsider).then(|| ServerCard::of(&roster, keys, view))
         };
@@ -77,13 +81,22 @@ impl TracePage {
             Err(why) => (review_as_saved(&trace), Some(why)),
         };
         let status = |name: &String| {
-            let breach = review.breaches.iter().find(|breach| breach.property == *name);
-            PropertyStatus { name: name.clone(), broken_at: breach.map(|breach| breach.step) }
+            let breach = review
+                .breaches
+                .iter()
+                .find(|breach| breach.property == *name);
+            PropertyStatus {
+                name: name.clone(),
+                broken_at: breach.map(|breach| breach.step),
+            }
         };
         Self {
             bounds: trace.spec.in_words(),
             headline: Headline::of(&trace, &review, stale.is_none()),
-            ends_at: review.worst().filter(|breach| breach.checked).map(|breach| breach.step),
+            ends_at: review
+                .worst()
+                .filter(|breach| breach.checked)
+                .map(|breach| breach.step),
             start: trace.start[..roster.servers]
                 .iter()
                 .map(|view| ServerCard::of(&roster, keys, view))
@@ -101,18 +114,25 @@ impl TracePage {
 
 /// The trace's run as this protocol judges it, or why this protocol would not take that run.
 fn review(protocol: &Protocol, trace: &Trace) -> Result<Review, String> {
-    let model = protocol.build(trace.spec.clone()).map_err(|invalid| match trace.spec.adapter {
-        Some(_) => format!("This run is of an adapter: {}.", invalid.cause),
-        None => format!("This run is of `{}`, another protocol.", trace.protocol.name),
-    })?;
+    let model = protocol
+        .build(trace.spec.clone())
+        .map_err(|invalid| match trace.spec.adapter {
+            Some(_) => format!("This run is of an adapter: {}.", invalid.cause),
+            None => format!(
+                "This run is of `{}`, another protocol.",
+                trace.protocol.name
+            ),
+        })?;
     // With no property to end it early, since a run to a goal may go on past a violation.
-    let replayed = model.edited(|cluster| cluster.judge.properties.clear()).replay(&trace.moves());
+    let replayed = model
+        .edited(|cluster| cluster.judge.properties.clear())
+        .replay(&trace.moves());
     let review = Review::of(&model, &trace.moves());
     match (model.failure(), trace.parts_from(&replayed)) {
         (Some(failure), _) => Err(format!("This run cannot be replayed: {failure}")),
-        (None, Some((_, how))) => {
-            Err(format!("The protocol has changed since this run was saved. {how}"))
-        }
+        (None, Some((_, how))) => Err(format!(
+            "The protocol has changed since this run was saved. {how}"
+        )),
         (None, None) => Ok(review),
     }
 }
@@ -125,18 +145,32 @@ fn review_as_saved(trace: &Trace) -> Review {
         detail: violation.detail.clone(),
         checked: true,
     });
-    let properties = breach.iter().map(|breach| breach.property.clone()).collect();
-    Review { properties, breaches: breach.into_iter().collect() }
+    let properties = breach
+        .iter()
+        .map(|breach| breach.property.clone())
+        .collect();
+    Review {
+        properties,
+        breaches: breach.into_iter().collect(),
+    }
 }
 
 impl Headline {
     fn of(trace: &Trace, review: &Review, was_replayed: bool) -> Self {
         let steps = trace.steps.len();
-        let length = if steps == 1 { "1 step".to_owned() } else { format!("{steps} steps") };
+        let length = if steps == 1 {
+            "1 step".to_owned()
+        } else {
+            format!("{steps} steps")
+        };
         let (tone, words, detail) = match (review.worst(), &trace.goal) {
             (Some(breach), goal) => {
                 let is_own = breach.property == Property::Invariants.to_string();
-                let subject = if is_own { "An invariant" } else { &breach.property };
+                let subject = if is_own {
+                    "An invariant"
+                } else {
+                    &breach.property
+                };
                 let when = if breach.step < steps {
                     format!(" at step {}", breach.step)
                 } else {
@@ -146,33 +180,53 @@ impl Headline {
                 detail.extend(
                     (!breach.checked).then(|| "The spec does not check this property.".to_owned()),
                 );
-                detail.extend(goal.iter().map(|goal| format!("The run also reaches {goal}.")));
-                (Tone::Bad, format!("✗ {subject} is broken{when}."), detail.join(" "))
+                detail.extend(
+                    goal.iter()
+                        .map(|goal| format!("The run also reaches {goal}.")),
+                );
+                (
+                    Tone::Bad,
+                    format!("✗ {subject} is broken{when}."),
+                    detail.join(" "),
+                )
             }
-            (None, Some(goal)) if was_replayed => {
-                (Tone::Good, format!("✓ Reached in {length}:"), format!("{goal}."))
-            }
-            (None, Some(goal)) => {
-                (Tone::Plain, format!("Saved as reaching, in {length}:"), format!("{goal}."))
-            }
-            (None, None) if was_replayed => {
-                (Tone::Plain, "This run breaks nothing.".to_owned(), format!("It has {length}."))
-            }
+            (None, Some(goal)) if was_replayed => (
+                Tone::Good,
+                format!("✓ Reached in {length}:"),
+                format!("{goal}."),
+            ),
+            (None, Some(goal)) => (
+                Tone::Plain,
+                format!("Saved as reaching, in {length}:"),
+                format!("{goal}."),
+            ),
+            (None, None) if was_replayed => (
+                Tone::Plain,
+                "This run breaks nothing.".to_owned(),
+                format!("It has {length}."),
+            ),
             (None, None) => (
                 Tone::Plain,
                 "This run could not be judged.".to_owned(),
                 format!("It has {length}."),
             ),
         };
-        Self { tone, words, detail }
+        Self {
+            tone,
+            words,
+            detail,
+        }
     }
 }
 
 impl ServerCard {
     /// The card shows the values of the first `keys` keys.
     fn of(roster: &Roster, keys: u8, view: &View) -> Self {
-        let unflushed =
-            view.log.missing_from(view.durable_log()).map(|(index, _)| index).collect_vec();
+        let unflushed = view
+            .log
+            .missing_from(view.durable_log())
+            .map(|(index, _)| index)
+            .collect_vec();
         let cell = |index: Index| {
             let entry = view.log.get(index);
             LogCell {

@@ -72,17 +72,28 @@ pub fn svg(trace: &Trace, roster: &Roster) -> String {
 fn caption(trace: &Trace, columns: usize) -> Vec<String> {
     let again = loop_start(trace)
         .map(|first| format!("And from step {first} again, in ever higher terms, for ever."));
-    let sentences = again.into_iter().chain(conclusion(trace)).map(|sentence| inert(&sentence));
+    let sentences = again
+        .into_iter()
+        .chain(conclusion(trace))
+        .map(|sentence| inert(&sentence));
     let options =
         textwrap::Options::new(columns).word_splitter(textwrap::WordSplitter::NoHyphenation);
     let lines = |sentence: String| {
-        textwrap::wrap(&sentence, &options).into_iter().map(String::from).collect::<Vec<_>>()
+        textwrap::wrap(&sentence, &options)
+            .into_iter()
+            .map(String::from)
+            .collect::<Vec<_>>()
     };
     sentences.flat_map(lines).collect()
 }
 
 fn draw_leadership(
-    &Leadership { server, term, elected, ended }: &Leadership,
+    &Leadership {
+        server,
+        term,
+        elected,
+        ended,
+    }: &Leadership,
     end: usize,
 ) -> Markup {
     let colour = raftcheck_system::numbering::number(term) % 8;
@@ -94,12 +105,28 @@ fn draw_leadership(
     }
 }
 
-fn draw_operation(Operation { client, called, answer, .. }: &Operation, end: usize) -> Markup {
+fn draw_operation(
+    Operation {
+        client,
+        called,
+        answer,
+        ..
+    }: &Operation,
+    end: usize,
+) -> Markup {
     let last = answer.as_ref().map_or(end, |(answered, _)| *answered);
     html! { rect.operation.open[answer.is_none()] data-step=(called) x=(x(*client) - 6) y=(y(*called)) width="12" height=(y(last) - y(*called)) rx="3" {} }
 }
 
-fn draw_arrow(Arrow { from, to, sent, delivered, label }: &Arrow) -> Markup {
+fn draw_arrow(
+    Arrow {
+        from,
+        to,
+        sent,
+        delivered,
+        label,
+    }: &Arrow,
+) -> Markup {
     let tail = (x(*from), y(*sent));
     let tip = x(*to);
     html! {

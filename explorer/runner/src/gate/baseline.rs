@@ -52,7 +52,11 @@ pub fn key(name: &str) -> String {
         .filter(|part| *part != Component::CurDir);
     parts
         .map(|part| {
-            if part == Component::RootDir { "".into() } else { part.as_os_str().to_string_lossy() }
+            if part == Component::RootDir {
+                "".into()
+            } else {
+                part.as_os_str().to_string_lossy()
+            }
         })
         .join("/")
 }

@@ -65,12 +65,22 @@ impl Gate {
             }
         };
         let compare = compare.map(Baseline::read).transpose()?;
-        Ok(Self { path: path.to_owned(), baseline, accept, compare })
+        Ok(Self {
+            path: path.to_owned(),
+            baseline,
+            accept,
+            compare,
+        })
     }
 
     /// A gate with no baseline, which asks only that each spec does what it expects.
     pub fn bare() -> Self {
-        Self { path: PathBuf::new(), baseline: Baseline::of(&[]), accept: false, compare: None }
+        Self {
+            path: PathBuf::new(),
+            baseline: Baseline::of(&[]),
+            accept: false,
+            compare: None,
+        }
     }
 
     /// The files that make up the baseline, which only accepting may change.
@@ -80,20 +90,34 @@ impl Gate {
 
     /// Whether the baseline has exactly this spec under this name.
     pub fn has(&self, name: &str, spec: &Spec) -> bool {
-        self.baseline.specs.get(&key(name)).is_some_and(|entry| entry.spec == *spec)
+        self.baseline
+            .specs
+            .get(&key(name))
+            .is_some_and(|entry| entry.spec == *spec)
     }
 
     /// How many states the spec of this name had. A new one counts as small.
     pub fn size_of(&self, name: &str) -> u64 {
-        self.baseline.specs.get(&key(name)).map_or(0, |entry| entry.states)
+        self.baseline
+            .specs
+            .get(&key(name))
+            .map_or(0, |entry| entry.states)
     }
 
     /// Fails a result that verifies less than the baseline did.
     pub fn hold(&self, report: &mut Report) {
-        if let Some(old) = self.baseline.specs.get(&key(&report.spec)).filter(|_| !self.accept) {
+        if let Some(old) = self
+            .baseline
+            .specs
+            .get(&key(&report.spec))
+            .filter(|_| !self.accept)
+        {
             let losses = weaker::losses(old, &BaselineEntry::of(report));
-            report.unmet =
-                std::mem::take(&mut report.unmet).into_iter().chain(losses).unique().collect();
+            report.unmet = std::mem::take(&mut report.unmet)
+                .into_iter()
+                .chain(losses)
+                .unique()
+                .collect();
             report.ok &= report.unmet.is_empty();
         }
     }
@@ -110,7 +134,9 @@ impl Gate {
         let verified = Baseline::of(reports);
         for name in elsewhere.iter().map(|name| key(name)) {
             self.baseline.specs.remove(&name);
-            self.compare.iter_mut().for_each(|compare| drop(compare.specs.remove(&name)));
+            self.compare
+                .iter_mut()
+                .for_each(|compare| drop(compare.specs.remove(&name)));
         }
         if !self.accept {
             failures.extend(gone(&self.baseline, &verified));
@@ -126,9 +152,18 @@ impl Gate {
         }
         // A loss that the gate has let through, or never saw, is the change that matters most.
         let with_losses = self.accept || self.compare.is_some();
-        let changes =
-            changes(self.compare.as_ref().unwrap_or(&self.baseline), &verified, with_losses);
-        Ok(GateVerdict { passed, accepted: self.accept && passed, failures, changes, verified })
+        let changes = changes(
+            self.compare.as_ref().unwrap_or(&self.baseline),
+            &verified,
+            with_losses,
+        );
+        Ok(GateVerdict {
+            passed,
+            accepted: self.accept && passed,
+            failures,
+            changes,
+            verified,
+        })
     }
 }
 
@@ -141,11 +176,25 @@ fn gone<'a>(old: &'a Baseline, new: &'a Baseline) -> impl Iterator<Item = String
 
 fn changes(old: &Baseline, new: &Baseline, with_losses: bool) -> Vec<String> {
     let of_spec = |(name, now): (&String, &BaselineEntry)| {
-        let Some(then) = old.specs.get(name) else { return vec![format!("{name} is new.")] };
+        let Some(then) = old.specs.get(name) else {
+            return vec![format!("{name} is new.")];
+        };
         let states = (then.states != now.states)
             .then(|| format!("{} states, now {}.", count(then.states), count(now.states)));
-        let losses = if with_losses { weaker::losses(then, now) } else { Vec::new() };
-        states.into_iter().chain(losses).map(|change| format!("{name}: {change}")).collect_vec()
+        let losses = if with_losses {
+            weaker::losses(then, now)
+        } else {
+            Vec::new()
+        };
+        states
+            .into_iter()
+            .chain(losses)
+            .map(|change| format!("{name}: {change}"))
+            .collect_vec()
     };
-    new.specs.iter().flat_map(of_spec).chain(gone(old, new).filter(|_| with_losses)).collect()
+    new.specs
+        .iter()
+        .flat_map(of_spec)
+        .chain(gone(old, new).filter(|_| with_losses))
+        .collect()
 }

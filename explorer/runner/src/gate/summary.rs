@@ -11,9 +11,18 @@ use crate::report::Verdict;
 pub const VERIFIED: &str = "<!-- raftcheck baseline summary";
 
 pub fn verified(baseline: &Baseline) -> String {
-    let with = |verdict| baseline.specs.iter().filter(move |(_, entry)| entry.verdict == verdict);
+    let with = |verdict| {
+        baseline
+            .specs
+            .iter()
+            .filter(move |(_, entry)| entry.verdict == verdict)
+    };
     let title = |name: &str, title: &Option<String>| {
-        [name].into_iter().chain(title.as_deref()).map(text).join("<br>")
+        [name]
+            .into_iter()
+            .chain(title.as_deref())
+            .map(text)
+            .join("<br>")
     };
     let held = with(Verdict::Holds).map(|(name, entry)| {
         format!(

@@ -25,10 +25,19 @@ pub fn losses(old: &BaselineEntry, new: &BaselineEntry) -> Vec<String> {
             losses.push(format!("The baseline {what} {names}, and this does not."));
         }
     };
-    lost("checked", and_list(old.properties.difference(&new.properties)));
+    lost(
+        "checked",
+        and_list(old.properties.difference(&new.properties)),
+    );
     if let (Some(then), Some(now)) = (&old.coverage, &new.coverage) {
-        lost("reached", and_list(then.milestones.difference(&now.milestones)));
-        lost("took the steps", and_list(then.steps.difference(&now.steps)));
+        lost(
+            "reached",
+            and_list(then.milestones.difference(&now.milestones)),
+        );
+        lost(
+            "took the steps",
+            and_list(then.steps.difference(&now.steps)),
+        );
     }
     if let Some(now) = &new.replay {
         if old.verdict == Verdict::Violated && new.verdict != Verdict::Violated {
@@ -59,22 +68,38 @@ pub fn uncovered_keys(old: &Spec, new: &Spec) -> Vec<String> {
     let uncovered = |key: &String| {
         let then = before.get(key).unwrap_or(&Value::Null);
         let now = after.get(key).unwrap_or(&Value::Null);
-        let change = KeyChange { key, then, now, old, new };
+        let change = KeyChange {
+            key,
+            then,
+            now,
+            old,
+            new,
+        };
         let is_covered = then == now || change.keeps_the_runs() || change.only_adds_runs();
         (!is_covered).then(|| format!("{key} was {} and is {}", in_words(then), in_words(now)))
     };
-    before.keys().merge(after.keys()).dedup().filter_map(uncovered).collect()
+    before
+        .keys()
+        .merge(after.keys())
+        .dedup()
+        .filter_map(uncovered)
+        .collect()
 }
 
 /// Each value of a spec under its dotted key.
 fn settings(spec: &Spec) -> BTreeMap<String, Value> {
-    let mut pending =
-        vec![(String::new(), serde_json::to_value(spec).expect("a spec is plain data"))];
+    let mut pending = vec![(
+        String::new(),
+        serde_json::to_value(spec).expect("a spec is plain data"),
+    )];
     let mut settings = BTreeMap::new();
     while let Some((key, value)) = pending.pop() {
         match value {
-            Value::Object(table) => pending
-                .extend(table.into_iter().map(|(name, value)| (format!("{key}.{name}"), value))),
+            Value::Object(table) => pending.extend(
+                table
+                    .into_iter()
+                    .map(|(name, value)| (format!("{key}.{name}"), value)),
+            ),
             value => drop(settings.insert(key[1..].to_owned(), value)),
         }
     }
@@ -152,7 +177,10 @@ impl KeyChange<'_> {
     }
 
     fn grew(&self) -> bool {
-        self.then.as_u64().zip(self.now.as_u64()).is_some_and(|(then, now)| now > then)
+        self.then
+            .as_u64()
+            .zip(self.now.as_u64())
+            .is_some_and(|(then, now)| now > then)
     }
 
     fn has_more_items(&self) -> bool {

@@ -54,7 +54,10 @@ impl Overrides {
             let is_own = |table: &&str| spelling(key).starts_with(&format!("{table}."));
             let key = match NAMED_BY_USER.into_iter().chain(FOREIGN).find(is_own) {
                 Some(table) => {
-                    format!("{table}{}", key.trim().get(table.len()..).unwrap_or_default())
+                    format!(
+                        "{table}{}",
+                        key.trim().get(table.len()..).unwrap_or_default()
+                    )
                 }
                 None => spelling(key),
             };
@@ -79,12 +82,20 @@ impl Overrides {
 /// A shell removes quotes, so a value that is not TOML is a word, or a list of words.
 fn flag_value(text: &str) -> Value {
     let lower = text.to_lowercase();
-    let list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    match (text.parse().or_else(|_| lower.parse().map(Value::Boolean)), list) {
+    let list = text
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+    match (
+        text.parse().or_else(|_| lower.parse().map(Value::Boolean)),
+        list,
+    ) {
         (Ok(value), _) => value,
-        (Err(_), Some(items)) => {
-            Value::Array(items.split(',').map(|item| flag_value(item.trim())).collect())
-        }
+        (Err(_), Some(items)) => Value::Array(
+            items
+                .split(',')
+                .map(|item| flag_value(item.trim()))
+                .collect(),
+        ),
         (Err(_), None) => Value::String(text.to_owned()),
     }
 }
@@ -98,7 +109,12 @@ pub fn load(source: &Source, overrides: &Overrides) -> Result<Spec, BadInput> {
         )
     })?;
     let mut document = respell("", Value::Table(table)).map_err(|key| {
-        blame(source, &Overrides::default(), &key, format!("`{key}` is given twice"))
+        blame(
+            source,
+            &Overrides::default(),
+            &key,
+            format!("`{key}` is given twice"),
+        )
     })?;
     for (flag, key, value) in &overrides.settings {
         let value = respell(key, value.clone())
@@ -110,10 +126,16 @@ pub fn load(source: &Source, overrides: &Overrides) -> Result<Spec, BadInput> {
     let mut spec: Spec = serde_path_to_error::deserialize(document).map_err(|error| {
         let key = error.path().to_string();
         let key = key.trim_start_matches('.');
-        blame(source, overrides, key, explain(key, error.inner().message()))
+        blame(
+            source,
+            overrides,
+            key,
+            explain(key, error.inner().message()),
+        )
     })?;
     spec.protocol.faults.extend(&overrides.faults);
-    spec.validate().map_err(|invalid| locate_invalid(source, overrides, invalid))?;
+    spec.validate()
+        .map_err(|invalid| locate_invalid(source, overrides, invalid))?;
     Ok(spec)
 }
 
@@ -124,9 +146,16 @@ pub fn locate_invalid(
     Invalid { key, cause }: Invalid,
 ) -> BadInput {
     let mut lines = cause.lines().map(String::from);
-    let first =
-        blame(source, overrides, &key, format!("{key}: {}", lines.next().unwrap_or_default()));
-    BadInput { details: lines.collect(), ..first }
+    let first = blame(
+        source,
+        overrides,
+        &key,
+        format!("{key}: {}", lines.next().unwrap_or_default()),
+    );
+    BadInput {
+        details: lines.collect(),
+        ..first
+    }
 }
 
 /// The one spelling of a key or a fixed name.
@@ -137,20 +166,34 @@ pub fn spelling(word: &str) -> String {
 /// Gives every key and fixed name under `key` its one spelling. Fails with a key that then repeats.
 fn respell(key: &str, value: Value) -> Result<Value, String> {
     Ok(match value {
-        own if FOREIGN.iter().any(|table| format!("{key}.").starts_with(&format!("{table}."))) => {
+        own if FOREIGN
+            .iter()
+            .any(|table| format!("{key}.").starts_with(&format!("{table}."))) =>
+        {
             own
         }
         Value::String(word) if !VERBATIM.iter().any(|verbatim| key.starts_with(verbatim)) => {
             Value::String(spelling(&word))
         }
         Value::Array(items) => Value::Array(
-            items.into_iter().map(|item| respell(key, item)).collect::<Result<_, _>>()?,
+            items
+                .into_iter()
+                .map(|item| respell(key, item))
+                .collect::<Result<_, _>>()?,
         ),
         Value::Table(table) => {
             let mut respelled = Table::new();
             for (name, value) in table {
-                let name = if NAMED_BY_USER.contains(&key) { name } else { spelling(&name) };
-                let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+                let name = if NAMED_BY_USER.contains(&key) {
+                    name
+                } else {
+                    spelling(&name)
+                };
+                let key = if key.is_empty() {
+                    name.clone()
+                } else {
+                    format!("{key}.{name}")
+                };
                 if respelled.insert(name, respell(&key, value)?).is_some() {
                     return Err(key);
                 }
@@ -163,7 +206,12 @@ fn respell(key: &str, value: Value) -> Result<Value, String> {
 
 fn slot<'a>(document: &'a mut Value, key: &str) -> Option<&'a mut Value> {
     key.split('.').try_fold(document, |value, name| {
-        Some(value.as_table_mut()?.entry(name).or_insert_with(|| Table::new().into()))
+        Some(
+            value
+                .as_table_mut()?
+                .entry(name)
+                .or_insert_with(|| Table::new().into()),
+        )
     })
 }
 
@@ -179,7 +227,11 @@ fn blame(source: &Source, overrides: &Overrides, key: &str, cause: String) -> Ba
     let in_file = depth == parts(key).count();
     let is_at_fault =
         |set: &str| sets_it(set) && (!in_file || parts(set).count() <= parts(key).count());
-    match overrides.settings.iter().rfind(|(_, set, _)| is_at_fault(set)) {
+    match overrides
+        .settings
+        .iter()
+        .rfind(|(_, set, _)| is_at_fault(set))
+    {
         Some((flag, ..)) => BadInput::new(format!("{} with {flag}", source.name), cause),
         None => at_offset(source, offset.filter(|_| in_file), cause),
     }
@@ -193,8 +245,9 @@ fn locate(text: &str, key: &str) -> (usize, Option<usize>) {
     for part in parts(key) {
         let child = match value {
             DeValue::Table(table) => {
-                let named =
-                    table.iter().filter(|(name, _)| spelling(name.get_ref()) == spelling(part));
+                let named = table
+                    .iter()
+                    .filter(|(name, _)| spelling(name.get_ref()) == spelling(part));
                 named
                     .map(|(name, child)| (name.span().start, child))
                     .max_by_key(|(offset, _)| *offset)
@@ -214,8 +267,22 @@ fn locate(text: &str, key: &str) -> (usize, Option<usize>) {
 }
 
 fn at_offset(source: &Source, offset: Option<usize>, cause: String) -> BadInput {
-    let Some(offset) = offset else { return BadInput::new(&source.name, cause) };
-    let line = source.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-    let quote = source.text.lines().nth(line).map(|line| line.trim().chars().take(120).collect());
-    BadInput { quote, ..BadInput::new(format!("{}:{}", source.name, line + 1), cause) }
+    let Some(offset) = offset else {
+        return BadInput::new(&source.name, cause);
+    };
+    let line = source
+        .text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count();
+    let quote = source
+        .text
+        .lines()
+        .nth(line)
+        .map(|line| line.trim().chars().take(120).collect());
+    BadInput {
+        quote,
+        ..BadInput::new(format!("{}:{}", source.name, line + 1), cause)
+    }
 }

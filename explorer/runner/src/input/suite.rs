@@ -43,11 +43,17 @@ impl Source {
     }
 
     pub fn of(name: &str, spec: &Spec) -> Self {
-        Self { name: name.to_owned(), text: toml::to_string(spec).expect("a spec came from TOML") }
+        Self {
+            name: name.to_owned(),
+            text: toml::to_string(spec).expect("a spec came from TOML"),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self, BadInput> {
-        Ok(Self { name: path.display().to_string(), text: files::read_text(path, MAX_SPEC)? })
+        Ok(Self {
+            name: path.display().to_string(),
+            text: files::read_text(path, MAX_SPEC)?,
+        })
     }
 }
 
@@ -61,7 +67,10 @@ pub enum SuiteItem {
 impl SuiteItem {
     pub fn read(path: &Path, built_in: BuiltInSpecs) -> Result<Self, BadInput> {
         match is_trace(path) {
-            true => Ok(Self::Trace(path.display().to_string(), Box::new(Trace::read(path)?))),
+            true => Ok(Self::Trace(
+                path.display().to_string(),
+                Box::new(Trace::read(path)?),
+            )),
             false => Source::named(path, built_in).map(Self::Spec),
         }
     }
@@ -77,17 +86,25 @@ impl SuiteItem {
 impl BuiltInSpecs {
     /// The specs in one folder of specs/.
     pub fn in_folder(self, folder: &str) -> Vec<Source> {
-        let sources = self.0.get_dir(folder).into_iter().flat_map(Dir::files).map(|file| Source {
-            name: format!("specs/{}", file.path().display()),
-            text: String::from_utf8_lossy(file.contents()).into_owned(),
-        });
+        let sources = self
+            .0
+            .get_dir(folder)
+            .into_iter()
+            .flat_map(Dir::files)
+            .map(|file| Source {
+                name: format!("specs/{}", file.path().display()),
+                text: String::from_utf8_lossy(file.contents()).into_owned(),
+            });
         sources.sorted_by(|a, b| a.name.cmp(&b.name)).collect()
     }
 }
 
 /// A built-in spec or folder may be named without "specs/" and ".toml".
 fn bare_name(path: &Path) -> String {
-    let name = path.iter().map(|part| part.to_string_lossy().to_lowercase()).join("/");
+    let name = path
+        .iter()
+        .map(|part| part.to_string_lossy().to_lowercase())
+        .join("/");
     let name = name.strip_prefix("specs/").unwrap_or(&name);
     name.strip_suffix(".toml").unwrap_or(name).to_owned()
 }
@@ -108,9 +125,13 @@ fn built_in_named(path: &Path, built_in: BuiltInSpecs) -> Vec<Source> {
         return Vec::new();
     }
     let ending = format!("/{}.toml", bare_name(path));
-    let sources =
-        built_in.0.dirs().flat_map(|folder| built_in.in_folder(&folder.path().to_string_lossy()));
-    sources.filter(|source| source.name.ends_with(&ending)).collect()
+    let sources = built_in
+        .0
+        .dirs()
+        .flat_map(|folder| built_in.in_folder(&folder.path().to_string_lossy()));
+    sources
+        .filter(|source| source.name.ends_with(&ending))
+        .collect()
 }
 
 /// Each file named, and each spec and trace under each folder named, but no trace that is there
@@ -129,8 +150,11 @@ pub fn find(
     }
     let out = out.canonicalize().ok();
     let files = paths.iter().flat_map(|path| {
-        let folder =
-            if may_be_built_in(path) { built_in.in_folder(&bare_name(path)) } else { Vec::new() };
+        let folder = if may_be_built_in(path) {
+            built_in.in_folder(&bare_name(path))
+        } else {
+            Vec::new()
+        };
         if !folder.is_empty() {
             return folder
                 .into_iter()
@@ -143,21 +167,29 @@ pub fn find(
             let inner = file.ancestors().skip(1).take_while(|folder| folder != path);
             is_trace(file)
                 && out.is_some()
-                && inner.into_iter().any(|folder| folder.canonicalize().ok() == out)
+                && inner
+                    .into_iter()
+                    .any(|folder| folder.canonicalize().ok() == out)
         };
         let mut files = files_under(path, true, |_| false);
         files.retain(|file| !file.as_ref().is_ok_and(is_output));
         if files.is_empty() {
-            vec![Err(BadInput::new(path.display(), "the folder has no .toml spec in it"))]
+            vec![Err(BadInput::new(
+                path.display(),
+                "the folder has no .toml spec in it",
+            ))]
         } else {
             files
         }
     });
-    files.map(|path| SuiteItem::read(&path?, built_in)).collect()
+    files
+        .map(|path| SuiteItem::read(&path?, built_in))
+        .collect()
 }
 
 pub fn is_trace(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+    path.extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
 }
 
 /// The specs and traces under `folder`, in order. Hidden files, and inner folders that are `skipped`,
@@ -171,25 +203,37 @@ pub fn files_under(
         let is_skipped = entry.file_type().is_dir() && skipped(entry.path());
         entry.depth() == 0 || !(is_hidden(entry.path()) || is_skipped)
     };
-    let walk = WalkDir::new(folder).follow_links(follow_links).sort_by_file_name();
-    let files = walk.into_iter().filter_entry(is_visible).filter_map(|entry| match entry {
-        Ok(entry) if entry.file_type().is_file() && is_spec_or_trace(entry.path()) => {
-            Some(Ok(entry.into_path()))
-        }
-        Ok(_) => None,
-        // A link is followed before it can be filtered, and an editor's lock file is a dangling one.
-        Err(error) if error.depth() > 0 && error.path().is_some_and(is_of_no_interest) => None,
-        Err(error) => Some(Err(BadInput::new(folder.display(), error.to_string()))),
-    });
+    let walk = WalkDir::new(folder)
+        .follow_links(follow_links)
+        .sort_by_file_name();
+    let files = walk
+        .into_iter()
+        .filter_entry(is_visible)
+        .filter_map(|entry| match entry {
+            Ok(entry) if entry.file_type().is_file() && is_spec_or_trace(entry.path()) => {
+                Some(Ok(entry.into_path()))
+            }
+            Ok(_) => None,
+            // A link is followed before it can be filtered, and an editor's lock file is a dangling one.
+            Err(error) if error.depth() > 0 && error.path().is_some_and(is_of_no_interest) => None,
+            Err(error) => Some(Err(BadInput::new(folder.display(), error.to_string()))),
+        });
     files.collect()
 }
 
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .starts_with('.')
 }
 
 fn is_spec_or_trace(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     name.ends_with(".toml") || name.ends_with(trace::ENDING)
 }
 

@@ -39,7 +39,13 @@ pub struct Job {
 
 impl Job {
     pub fn new(name: String, model: Model, opening: Vec<SavedAction>) -> Self {
-        Self { name, model, opening, notes: Vec::new(), time_spent: Duration::ZERO }
+        Self {
+            name,
+            model,
+            opening,
+            notes: Vec::new(),
+            time_spent: Duration::ZERO,
+        }
     }
 
     pub fn spec(&self) -> &Spec {
@@ -94,7 +100,13 @@ impl Job {
     }
 
     fn goals(&self) -> impl Iterator<Item = Goal> {
-        let milestones = self.spec().expect.goals.iter().cloned().map(Goal::Milestones);
+        let milestones = self
+            .spec()
+            .expect
+            .goals
+            .iter()
+            .cloned()
+            .map(Goal::Milestones);
         milestones.chain(self.spec().goals.keys().cloned().map(Goal::Named))
     }
 
@@ -126,7 +138,11 @@ impl Job {
         watch: &mut Watch,
         notes: &mut Vec<String>,
     ) -> GoalResult {
-        let method = Method { saving: None, resume: None, ..method.clone() };
+        let method = Method {
+            saving: None,
+            resume: None,
+            ..method.clone()
+        };
         let seeker = self.model.edited(|cluster| cluster.seek(&goal));
         notes.extend(seeker.cluster().notes());
         match self.search(seeker, &method, watch) {
@@ -150,8 +166,10 @@ impl Job {
         } else if method.engine == Engine::Simulation {
             method.limits.timeout.get_or_insert(SIMULATION_TIME);
         }
-        method.limits.timeout =
-            method.limits.timeout.map(|whole| whole.saturating_sub(self.time_spent));
+        method.limits.timeout = method
+            .limits
+            .timeout
+            .map(|whole| whole.saturating_sub(self.time_spent));
         method
     }
 
@@ -163,11 +181,18 @@ impl Job {
                 Order::Dfs => engine::Order::Dfs,
             },
             threads: method.threads.map_or(defaults.threads, usize::from),
-            reductions: if method.reduce { defaults.reductions } else { [].into() },
+            reductions: if method.reduce {
+                defaults.reductions
+            } else {
+                [].into()
+            },
             fallback_terms: self.spec().bounds.fallback_terms.into(),
             census: false,
             seed: method.seed,
-            capacity: Capacity { memory: method.limits.memory, scratch: method.scratch.clone() },
+            capacity: Capacity {
+                memory: method.limits.memory,
+                scratch: method.scratch.clone(),
+            },
             saving: method.saving.clone(),
             resume: method.resume.clone(),
             walks: self.spec().bounds.walks,

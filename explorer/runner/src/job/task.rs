@@ -63,7 +63,10 @@ impl Task {
             Ok(played) => {
                 let (model, opening) = played.map_err(refuse)?;
                 let job = Job::new(source.name.clone(), model, opening);
-                Ok(Self::Search(Job { time_spent: start.elapsed(), ..job }))
+                Ok(Self::Search(Job {
+                    time_spent: start.elapsed(),
+                    ..job
+                }))
             }
             Err(given_up) => Ok(Self::Done(given_up)),
         }
@@ -83,7 +86,9 @@ impl Task {
             report.record_replay(&model, &saved);
             require_working(&own_name, &model).map(|()| Box::new(report))
         };
-        within_limits(protocol, name, &spec, method, replay).unwrap_or_else(Ok).map(Self::Done)
+        within_limits(protocol, name, &spec, method, replay)
+            .unwrap_or_else(Ok)
+            .map(Self::Done)
     }
 }
 
@@ -100,12 +105,14 @@ fn within_limits<R: Send + 'static>(
     let mut watch = Watch::new(&control, method.limits, &mut show_nothing);
     let own_protocol = protocol.clone();
     let own_spec = spec.clone();
-    watch.run(move |_| work(&own_protocol, own_spec)).map_err(|stop: Stop| {
-        let mut report = Report::blank(name, spec, &protocol.identity, method);
-        report.record_given_up(stop, Progress::default());
-        report.conclude(watch.usage());
-        Box::new(report)
-    })
+    watch
+        .run(move |_| work(&own_protocol, own_spec))
+        .map_err(|stop: Stop| {
+            let mut report = Report::blank(name, spec, &protocol.identity, method);
+            report.record_given_up(stop, Progress::default());
+            report.conclude(watch.usage());
+            Box::new(report)
+        })
 }
 
 fn require_reductions(name: &str, method: &Method) -> Result<(), BadInput> {
@@ -138,5 +145,7 @@ pub fn model_of_trace(protocol: &Protocol, name: &str, trace: &Trace) -> Result<
 
 /// Fails if the model's adapter has failed, since nothing that it has said can then be used.
 pub fn require_working(name: &str, model: &Model) -> Result<(), BadInput> {
-    model.failure().map_or(Ok(()), |failure| Err(BadInput::at_length(name, &failure)))
+    model
+        .failure()
+        .map_or(Ok(()), |failure| Err(BadInput::at_length(name, &failure)))
 }

@@ -44,11 +44,20 @@ impl<'a> Watch<'a> {
         limits: Limits,
         show: &'a mut dyn FnMut(&Sample),
     ) -> Self {
-        Self { control, limits, show, start: Instant::now(), usage: Usage::default() }
+        Self {
+            control,
+            limits,
+            show,
+            start: Instant::now(),
+            usage: Usage::default(),
+        }
     }
 
     pub fn usage(&self) -> Usage {
-        Usage { elapsed: self.start.elapsed(), ..self.usage }
+        Usage {
+            elapsed: self.start.elapsed(),
+            ..self.usage
+        }
     }
 
     pub fn control(&self) -> &Control {
@@ -81,7 +90,9 @@ impl<'a> Watch<'a> {
                 None => {}
             }
         }
-        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Ok(worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 
     /// Measures the search, shows it, and tells it to stop if it has reached a limit.
@@ -111,7 +122,13 @@ fn reason_to_stop(sample: &Sample, limits: Limits) -> Option<Stop> {
     if signals::were_received() {
         return Some(Stop::Signal);
     }
-    if sample.memory > (Capacity { memory: limits.memory, scratch: None }).limit() {
+    if sample.memory
+        > (Capacity {
+            memory: limits.memory,
+            scratch: None,
+        })
+        .limit()
+    {
         return Some(Stop::Memory);
     }
     let timeout = limits.timeout?;
@@ -127,7 +144,10 @@ fn reason_to_stop(sample: &Sample, limits: Limits) -> Option<Stop> {
 mod tests {
     use super::*;
 
-    const LIMITS: Limits = Limits { timeout: Some(Duration::from_millis(20)), memory: u64::MAX };
+    const LIMITS: Limits = Limits {
+        timeout: Some(Duration::from_millis(20)),
+        memory: u64::MAX,
+    };
 
     #[test]
     fn work_that_heeds_a_stop_gives_its_result() {
@@ -137,7 +157,10 @@ mod tests {
             }
             "stopped"
         };
-        assert_eq!(Watch::new(&Arc::default(), LIMITS, &mut |_| {}).run(heed), Ok("stopped"));
+        assert_eq!(
+            Watch::new(&Arc::default(), LIMITS, &mut |_| {}).run(heed),
+            Ok("stopped")
+        );
     }
 
     #[test]
@@ -149,9 +172,16 @@ mod tests {
 
     #[test]
     fn a_violation_gets_more_time_but_not_for_ever() {
-        let progress = Progress { violated: true, ..Progress::default() };
+        let progress = Progress {
+            violated: true,
+            ..Progress::default()
+        };
         let after = |seconds| {
-            let sample = Sample { progress, elapsed: Duration::from_secs(seconds), memory: 0 };
+            let sample = Sample {
+                progress,
+                elapsed: Duration::from_secs(seconds),
+                memory: 0,
+            };
             reason_to_stop(&sample, LIMITS)
         };
         assert_eq!([after(1), after(11)], [None, Some(Stop::Timeout)]);

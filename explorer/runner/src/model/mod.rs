@@ -26,7 +26,10 @@ pub struct Model {
 
 impl Model {
     pub fn new(identity: Identity, cluster: Cluster) -> Self {
-        Self { identity, cluster: Arc::new(cluster) }
+        Self {
+            identity,
+            cluster: Arc::new(cluster),
+        }
     }
 
     pub fn identity(&self) -> &Identity {
@@ -57,7 +60,10 @@ impl Model {
     pub fn opening(&self) -> Result<Vec<SavedAction>, Invalid> {
         let played = script::play(&self.cluster);
         match self.failure() {
-            Some(cause) => Err(Invalid { key: "adapter.command".to_owned(), cause }),
+            Some(cause) => Err(Invalid {
+                key: "adapter.command".to_owned(),
+                cause,
+            }),
             None => Ok(played?.actions().map(SavedAction::of).collect()),
         }
     }
@@ -66,7 +72,11 @@ impl Model {
     pub fn replay(&self, steps: &[SavedAction]) -> Trace {
         let fresh = self.cluster.without_memory();
         let cluster = fresh.as_ref().unwrap_or(&self.cluster);
-        Trace::of(&self.identity, cluster, &Run::replay(cluster, &self.actions(steps)))
+        Trace::of(
+            &self.identity,
+            cluster,
+            &Run::replay(cluster, &self.actions(steps)),
+        )
     }
 
     /// How many of the `steps` come before one with an input that this protocol does not have.
@@ -92,7 +102,10 @@ impl Model {
 
     /// The `steps`, up to the first that this protocol has no input for.
     fn actions(&self, steps: &[SavedAction]) -> Vec<ActionOf<Cluster>> {
-        steps.iter().map_while(|step| self.cluster.read_action(step.server, &step.input)).collect()
+        steps
+            .iter()
+            .map_while(|step| self.cluster.read_action(step.server, &step.input))
+            .collect()
     }
 
     fn run(&self, steps: &[SavedAction]) -> Run<Cluster> {

@@ -33,9 +33,19 @@ impl Protocol {
     ) -> Self {
         // By lines, so that a checkout with other line endings has the same digest.
         let lines: Vec<&str> = sources.into_iter().flat_map(str::lines).collect();
-        let digest = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(lines.join("\n").as_bytes()));
-        let identity = Identity { name: name.to_owned(), digest };
-        Self { identity, adapters: Adapters::Only(Vec::new()), build }
+        let digest = format!(
+            "{:016x}",
+            xxhash_rust::xxh3::xxh3_64(lines.join("\n").as_bytes())
+        );
+        let identity = Identity {
+            name: name.to_owned(),
+            digest,
+        };
+        Self {
+            identity,
+            adapters: Adapters::Only(Vec::new()),
+            build,
+        }
     }
 
     pub fn build(&self, spec: Spec) -> Result<Model, Invalid> {
@@ -52,7 +62,10 @@ impl Protocol {
                 })
             }
             _ => {
-                let identity = Identity { name: "adapter".to_owned(), ..self.identity.clone() };
+                let identity = Identity {
+                    name: "adapter".to_owned(),
+                    ..self.identity.clone()
+                };
                 let replica = Adapted::new(&spec, show_stderr)?;
                 Ok(Model::new(identity, Cluster::new(spec, replica)))
             }
@@ -63,6 +76,8 @@ impl Protocol {
 /// Shows a line of an adapter's stderr as text. It gets a prefix, since GitHub obeys `::` at the start of
 /// a line.
 fn show_stderr(line: &str) {
-    let plain = anstream::adapter::strip_str(line).to_string().replace('\t', "    ");
+    let plain = anstream::adapter::strip_str(line)
+        .to_string()
+        .replace('\t', "    ");
     anstream::eprintln!("adapter: {}", inert(&plain));
 }

@@ -77,7 +77,9 @@ impl Model {
             Verdict::Violated(found) => {
                 // If an adapter's key has misled the search, this run goes differently, which is a failure.
                 let actions = found.run.steps.iter().map(|(action, _)| action);
-                cluster.without_memory().map(|fresh| Run::replay(&fresh, actions));
+                cluster
+                    .without_memory()
+                    .map(|fresh| Run::replay(&fresh, actions));
                 None
             }
             Verdict::Incomplete(_) => None,
@@ -87,7 +89,9 @@ impl Model {
         let has_outgrown =
             matches!(outcome.verdict, Verdict::Holds) && cluster.has_outgrown_entries();
         let has_elected = outcome.counts.coverage & Milestone::LeaderElected.mark() != 0;
-        let assumption = assumption.into_iter().chain(has_outgrown.then(|| OUTGROWN.to_owned()));
+        let assumption = assumption
+            .into_iter()
+            .chain(has_outgrown.then(|| OUTGROWN.to_owned()));
         Searched {
             assumption: assumption
                 .reduce(|all, next| format!("{all} {next}"))
@@ -139,8 +143,12 @@ impl Model {
         let spec = self.spec();
         let may_have_jumped = spec.bounds.candidates.is_some()
             && outcome.reductions.contains(&Reduction::OneTermAtATime);
-        let mut doubtful: Vec<_> =
-            spec.expect.reaches.union(&spec.expect.avoids).copied().collect();
+        let mut doubtful: Vec<_> = spec
+            .expect
+            .reaches
+            .union(&spec.expect.avoids)
+            .copied()
+            .collect();
         doubtful.retain(|milestone| outcome.counts.coverage & milestone.mark() != 0);
         if !matches!(outcome.verdict, Verdict::Holds)
             || !may_have_jumped
@@ -150,9 +158,15 @@ impl Model {
             return;
         }
         let walks = Some(outcome.counts.states / STATES_PER_WALK + 1);
-        let options = &Options { saving: None, resume: None, walks, ..options.clone() };
-        let mut confirmed =
-            engine::simulate(self.cluster(), opening, options, control).counts.coverage;
+        let options = &Options {
+            saving: None,
+            resume: None,
+            walks,
+            ..options.clone()
+        };
+        let mut confirmed = engine::simulate(self.cluster(), opening, options, control)
+            .counts
+            .coverage;
         for milestone in doubtful {
             if confirmed & milestone.mark() != 0 {
                 continue;

@@ -38,10 +38,16 @@ pub fn index(results: &Results) -> String {
 }
 
 fn row(report: &Report) -> Markup {
-    let counterexample =
-        report.violation.iter().map(|found| ("Counterexample".to_owned(), &found.trace));
-    let runs =
-        counterexample.chain(report.goals.iter().map(|goal| (goal.goal.to_string(), &goal.trace)));
+    let counterexample = report
+        .violation
+        .iter()
+        .map(|found| ("Counterexample".to_owned(), &found.trace));
+    let runs = counterexample.chain(
+        report
+            .goals
+            .iter()
+            .map(|goal| (goal.goal.to_string(), &goal.trace)),
+    );
     let tone: &str = report.tone().into();
     html! {
         tr {
@@ -60,5 +66,8 @@ fn row(report: &Report) -> Markup {
 /// The address, from this folder, of the page of the trace at `path`.
 fn link(path: &str) -> String {
     let page = Path::new(path).with_extension("html");
-    format!("./{}", urlencoding::encode(&page.file_name().unwrap_or_default().to_string_lossy()))
+    format!(
+        "./{}",
+        urlencoding::encode(&page.file_name().unwrap_or_default().to_string_lossy())
+    )
 }

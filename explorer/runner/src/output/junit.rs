@@ -39,6 +39,7 @@ fn case(report: &Report) -> TestCase {
             .set_description(report.to_string().lines().map(inert).join("\n"));
     }
     let mut case = TestCase::new(inert(&report.spec), status);
-    case.set_classname("raftcheck").set_time(Duration::from_secs_f64(report.seconds));
+    case.set_classname("raftcheck")
+        .set_time(Duration::from_secs_f64(report.seconds));
     case
 }

@@ -15,7 +15,11 @@ pub fn is_summary(text: &str) -> bool {
 
 fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {
     let lines = lines.map(|line| format!("- {}\n", text(&line))).join("");
-    if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n### {title}\n\n{lines}")
+    }
 }
 
 pub fn summary(results: &Results) -> String {
@@ -50,5 +54,9 @@ fn story(report: &Report) -> Option<String> {
         .lines()
         .map(|line| format!("    {line}\n"))
         .join("");
-    Some(format!("\n### {}\n\nFor {}.\n\n{lines}", text(&report.spec), text(&report.bounds)))
+    Some(format!(
+        "\n### {}\n\nFor {}.\n\n{lines}",
+        text(&report.spec),
+        text(&report.bounds)
+    ))
 }

@@ -38,9 +38,21 @@ const REPORT_FILES: [ReportFile; 4] = [
             serde_json::from_str::<Value>(text).is_ok_and(|json| json.get("bad_input").is_some())
         },
     },
-    ReportFile { name: "junit.xml", render: junit::junit, is_report: junit::is_junit },
-    ReportFile { name: "summary.md", render: markdown::summary, is_report: markdown::is_summary },
-    ReportFile { name: "index.html", render: index::index, is_report: index::is_index },
+    ReportFile {
+        name: "junit.xml",
+        render: junit::junit,
+        is_report: junit::is_junit,
+    },
+    ReportFile {
+        name: "summary.md",
+        render: markdown::summary,
+        is_report: markdown::is_summary,
+    },
+    ReportFile {
+        name: "index.html",
+        render: index::index,
+        is_report: index::is_index,
+    },
 ];
 
 pub struct OutputFolder {
@@ -51,7 +63,10 @@ pub struct OutputFolder {
 impl OutputFolder {
     /// Fails if a report would replace a file that is not raftcheck's.
     pub fn open(path: &Path) -> Result<Self, BadInput> {
-        let folder = Self { path: path.to_owned(), traces: TraceFiles::new(path) };
+        let folder = Self {
+            path: path.to_owned(),
+            traces: TraceFiles::new(path),
+        };
         folder.require_only_reports()?;
         folder.traces.adopt_those_in(&path.join(RESULTS))?;
         Ok(folder)
@@ -63,20 +78,32 @@ impl OutputFolder {
 
     /// Whether an earlier check has left reports here.
     pub(crate) fn has_reports(&self) -> bool {
-        REPORT_FILES.iter().any(|file| self.path.join(file.name).is_file())
+        REPORT_FILES
+            .iter()
+            .any(|file| self.path.join(file.name).is_file())
     }
 
     /// Replaces any earlier reports with ones that say that this check has not finished. So if it
     /// fails early or is killed, they cannot pass for its own.
     pub fn withdraw_reports(&self) -> Result<(), BadInput> {
-        if self.has_reports() { self.write_reports(&Results::default()) } else { Ok(()) }
+        if self.has_reports() {
+            self.write_reports(&Results::default())
+        } else {
+            Ok(())
+        }
     }
 
     /// Fails if writing here would change the gate's own baseline, which would accept a run unasked.
     pub(crate) fn require_apart_from(&self, gate: &Gate) -> Result<(), BadInput> {
-        let names = THIS_RUN.into_iter().chain(REPORT_FILES.iter().map(|file| file.name));
+        let names = THIS_RUN
+            .into_iter()
+            .chain(REPORT_FILES.iter().map(|file| file.name));
         for written in names.map(|name| self.path.join(name)) {
-            if let Some(kept) = gate.files().iter().find(|kept| files::is_same(kept, &written)) {
+            if let Some(kept) = gate
+                .files()
+                .iter()
+                .find(|kept| files::is_same(kept, &written))
+            {
                 let cause = "each run writes that file under --out, so it cannot be the baseline: copy it to another name";
                 return Err(BadInput::new(kept.display(), cause));
             }
@@ -101,7 +128,10 @@ impl OutputFolder {
         for file in &REPORT_FILES {
             files::write(&self.path.join(file.name), &(file.render)(results))?;
         }
-        results.gate.iter().try_for_each(|gate| gate.verified.write(&self.path.join(THIS_RUN[0])))
+        results
+            .gate
+            .iter()
+            .try_for_each(|gate| gate.verified.write(&self.path.join(THIS_RUN[0])))
     }
 
     fn require_only_reports(&self) -> Result<(), BadInput> {

@@ -35,15 +35,24 @@ impl Results {
             return "No results".to_owned();
         }
         let ok = self.reports.iter().filter(|report| report.ok).count();
-        let gate = self.gate.as_ref().map(|gate| format!("{} ", gate.in_words()));
-        format!("{}{ok} of {} specs did what they expect.", gate.unwrap_or_default(), self.given())
+        let gate = self
+            .gate
+            .as_ref()
+            .map(|gate| format!("{} ", gate.in_words()));
+        format!(
+            "{}{ok} of {} specs did what they expect.",
+            gate.unwrap_or_default(),
+            self.given()
+        )
     }
 
     /// What is wrong and belongs to no one report.
     pub fn other_failures(&self) -> impl Iterator<Item = String> {
         let refused = self.refused.iter().map(BadInput::to_string);
         let of_gate = self.gate.iter().flat_map(|gate| gate.failures.clone());
-        refused.chain(of_gate).chain((!self.is_finished).then(|| UNFINISHED.to_owned()))
+        refused
+            .chain(of_gate)
+            .chain((!self.is_finished).then(|| UNFINISHED.to_owned()))
     }
 
     /// The content of results.json.
@@ -63,7 +72,12 @@ impl Results {
 /// One line on why a report is not ok.
 pub fn complaint(report: &Report) -> String {
     let mut sentences = vec![format!("{}.", report.in_a_word())];
-    sentences.extend(report.violation.iter().map(|violation| violation.detail.clone()));
+    sentences.extend(
+        report
+            .violation
+            .iter()
+            .map(|violation| violation.detail.clone()),
+    );
     sentences.extend(report.incomplete.iter().map(text::why_incomplete));
     sentences.extend(report.unmet.iter().cloned());
     sentences.join(" ")

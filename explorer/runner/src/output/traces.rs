@@ -37,7 +37,10 @@ pub(crate) struct TraceFiles {
 
 impl TraceFiles {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), in_use: HashSet::new() }
+        Self {
+            folder: folder.to_owned(),
+            in_use: HashSet::new(),
+        }
     }
 
     /// Starts a manifest for a folder that has none, from the traces that its `results` name.
@@ -54,13 +57,22 @@ impl TraceFiles {
         for report in listed.map(|listed| listed.results).unwrap_or_default() {
             let of_violation = report.violation.iter().map(|violation| &violation.trace);
             let of_goals = report.goals.iter().map(|goal| &goal.trace);
-            for name in of_violation.chain(of_goals).flatten().map(|path| file_name(path.as_ref()))
+            for name in of_violation
+                .chain(of_goals)
+                .flatten()
+                .map(|path| file_name(path.as_ref()))
             {
                 let path = self.folder.join(&name);
                 let is_its_own =
                     Trace::read(&path).is_ok_and(|trace| trace.spec == report.resolved_spec);
                 if let Some(digest) = digest_of(&path).filter(|_| is_its_own) {
-                    adopted.insert(name, Origin { spec: gate::key(&report.spec), digest });
+                    adopted.insert(
+                        name,
+                        Origin {
+                            spec: gate::key(&report.spec),
+                            digest,
+                        },
+                    );
                 }
             }
         }
@@ -82,7 +94,9 @@ impl TraceFiles {
     pub fn spec_behind(&self, path: &Path) -> Option<String> {
         let name = self.name_here(path)?;
         let manifest = fs::read(self.folder.join(MANIFEST)).ok()?;
-        let origin = serde_json::from_slice::<Manifest>(&manifest).ok()?.remove(&name)?;
+        let origin = serde_json::from_slice::<Manifest>(&manifest)
+            .ok()?
+            .remove(&name)?;
         (Some(origin.digest) == digest_of(path)).then_some(origin.spec)
     }
 
@@ -98,7 +112,11 @@ impl TraceFiles {
         let mut written = Vec::new();
         let result = self.edit_manifest(|this, manifest| {
             for (trace, noted_path) in report.traces_mut() {
-                let stem = if trace.goal.is_some() { format!("{stem}-goal") } else { stem.clone() };
+                let stem = if trace.goal.is_some() {
+                    format!("{stem}-goal")
+                } else {
+                    stem.clone()
+                };
                 let name = files::numbered(&stem)
                     .map(|stem| stem + trace::ENDING)
                     .find(|name| !written.contains(name) && this.is_free_for(&spec, name, manifest))
@@ -108,7 +126,10 @@ impl TraceFiles {
                 files::write(&path, &text)?;
                 manifest.insert(
                     name.clone(),
-                    Origin { spec: spec.clone(), digest: files::digest(text) },
+                    Origin {
+                        spec: spec.clone(),
+                        digest: files::digest(text),
+                    },
                 );
                 written.push(name);
                 files::write(&page_of(&path), &export::html(protocol, trace))?;
@@ -131,7 +152,12 @@ impl TraceFiles {
     ) -> Result<(), BadInput> {
         let is_earlier =
             |name: &&String| !written.contains(name) && self.is_free_for(spec, name, manifest);
-        for name in manifest.keys().filter(is_earlier).cloned().collect::<Vec<_>>() {
+        for name in manifest
+            .keys()
+            .filter(is_earlier)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             let path = self.folder.join(&name);
             for path in [page_of(&path), path].iter().filter(|path| path.is_file()) {
                 fs::remove_file(path).map_err(|error| {
@@ -200,8 +226,12 @@ impl TraceFiles {
 
 /// a.toml gives a.trace.json, and replaying that gives a-replayed.trace.json.
 fn stem_for(spec: &str) -> String {
-    let stem = Path::new(spec).file_stem().unwrap_or_default().to_string_lossy();
-    stem.strip_suffix(".trace").map_or_else(|| stem.to_string(), |stem| format!("{stem}-replayed"))
+    let stem = Path::new(spec)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
+    stem.strip_suffix(".trace")
+        .map_or_else(|| stem.to_string(), |stem| format!("{stem}-replayed"))
 }
 
 fn page_of(trace: &Path) -> PathBuf {
@@ -209,9 +239,14 @@ fn page_of(trace: &Path) -> PathBuf {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn digest_of(path: &Path) -> Option<String> {
-    path.is_file().then(|| fs::read(path).ok().map(files::digest)).flatten()
+    path.is_file()
+        .then(|| fs::read(path).ok().map(files::digest))
+        .flatten()
 }

@@ -10,18 +10,35 @@ impl Report {
         let expect = &self.resolved_spec.expect;
         let expected = expect.violates.map(|property| property.to_string());
         let broken = self.violation.as_ref().map(|found| found.property.clone());
-        if let Some(expected) =
-            expected.as_ref().filter(|_| !self.was_stopped() && broken != expected)
+        if let Some(expected) = expected
+            .as_ref()
+            .filter(|_| !self.was_stopped() && broken != expected)
         {
-            self.unmet.push(format!("The spec expects {expected} to be violated, and it was not."));
+            self.unmet.push(format!(
+                "The spec expects {expected} to be violated, and it was not."
+            ));
         }
-        let missed: Vec<_> = expect.reaches.difference(&self.coverage.milestones).collect();
+        let missed: Vec<_> = expect
+            .reaches
+            .difference(&self.coverage.milestones)
+            .collect();
         if !missed.is_empty() && self.violation.is_none() && !self.was_stopped() {
-            let words = format!("The spec requires {}, which no run reached.", and_list(missed));
+            let words = format!(
+                "The spec requires {}, which no run reached.",
+                and_list(missed)
+            );
             // How far walks get in a given time depends on the machine.
-            if self.is_timed_simulation() { &mut self.notes } else { &mut self.unmet }.push(words);
+            if self.is_timed_simulation() {
+                &mut self.notes
+            } else {
+                &mut self.unmet
+            }
+            .push(words);
         }
-        let forbidden: Vec<_> = expect.avoids.intersection(&self.coverage.milestones).collect();
+        let forbidden: Vec<_> = expect
+            .avoids
+            .intersection(&self.coverage.milestones)
+            .collect();
         if !forbidden.is_empty() {
             self.unmet.push(format!(
                 "The spec forbids {}, which a run reached. Make it a goal to see that run.",
@@ -29,7 +46,8 @@ impl Report {
             ));
         }
         for goal in self.goals.iter().filter(|goal| goal.reached == Some(false)) {
-            self.unmet.push(format!("No run reaches the goal: {}.", goal.goal));
+            self.unmet
+                .push(format!("No run reaches the goal: {}.", goal.goal));
         }
         self.ok = !self.is_unfinished() && broken == expected && self.unmet.is_empty();
     }
@@ -40,8 +58,10 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        let met_violation =
-            self.incomplete.as_ref().is_some_and(|incomplete| incomplete.met_violation);
+        let met_violation = self
+            .incomplete
+            .as_ref()
+            .is_some_and(|incomplete| incomplete.met_violation);
         if self.ok {
             Exit::Ok
         } else if self.is_unfinished() && self.unmet.is_empty() && !met_violation {

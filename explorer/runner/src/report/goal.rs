@@ -30,28 +30,58 @@ pub struct GoalResult {
 impl GoalResult {
     /// The search for a goal judges no property, so its run is reviewed on `model`, which does.
     pub(crate) fn of_search(goal: Goal, searched: Searched, model: &Model, engine: Engine) -> Self {
-        let open =
-            Self { goal, reached: None, trace: None, breaks: None, incomplete: None, run: None };
+        let open = Self {
+            goal,
+            reached: None,
+            trace: None,
+            breaks: None,
+            incomplete: None,
+            run: None,
+        };
         let incomplete = match searched.ending {
-            SearchEnd::Exhausted => return Self { reached: Some(false), ..open },
+            SearchEnd::Exhausted => {
+                return Self {
+                    reached: Some(false),
+                    ..open
+                };
+            }
             SearchEnd::Found(run) => match run.violation {
                 Some(panic) => Incomplete::undecided(panic.detail),
                 None => {
                     let breaks = Review::of(model, &run.moves()).worst().cloned();
-                    let run = Trace { goal: Some(open.goal.clone()), ..*run };
-                    return Self { reached: Some(true), breaks, run: Some(run), ..open };
+                    let run = Trace {
+                        goal: Some(open.goal.clone()),
+                        ..*run
+                    };
+                    return Self {
+                        reached: Some(true),
+                        breaks,
+                        run: Some(run),
+                        ..open
+                    };
                 }
             },
             SearchEnd::Undecided(why) => Incomplete::undecided(why),
-            SearchEnd::Incomplete(ended) => {
-                Incomplete { failure: searched.failure, ..Incomplete::of_search(ended, engine) }
-            }
+            SearchEnd::Incomplete(ended) => Incomplete {
+                failure: searched.failure,
+                ..Incomplete::of_search(ended, engine)
+            },
         };
-        Self { incomplete: Some(incomplete), ..open }
+        Self {
+            incomplete: Some(incomplete),
+            ..open
+        }
     }
 
     pub(crate) fn given_up(goal: Goal, stop: Stop) -> Self {
         let incomplete = Some(Incomplete::given_up(stop));
-        Self { goal, reached: None, trace: None, breaks: None, incomplete, run: None }
+        Self {
+            goal,
+            reached: None,
+            trace: None,
+            breaks: None,
+            incomplete,
+            run: None,
+        }
     }
 }

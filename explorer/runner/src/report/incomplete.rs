@@ -70,15 +70,27 @@ impl Incomplete {
             None if engine == Engine::Simulation => Reason::Simulation,
             None => Reason::FallbackTerms,
         };
-        Self { reason, holds_to_term: ended.holds_to_term, ..Self::default() }
+        Self {
+            reason,
+            holds_to_term: ended.holds_to_term,
+            ..Self::default()
+        }
     }
 
     pub(super) fn undecided(why: String) -> Self {
-        Self { reason: Reason::Undecided, failure: Some(why), ..Self::default() }
+        Self {
+            reason: Reason::Undecided,
+            failure: Some(why),
+            ..Self::default()
+        }
     }
 
     pub(super) fn given_up(stop: Stop) -> Self {
-        Self { reason: stop.into(), given_up: true, ..Self::default() }
+        Self {
+            reason: stop.into(),
+            given_up: true,
+            ..Self::default()
+        }
     }
 
     /// Whether something stopped the search, so that it could get further if it went on.

@@ -159,7 +159,9 @@ impl Report {
     }
 
     pub(crate) fn ended_by(&self, reason: Reason) -> bool {
-        self.incomplete.as_ref().is_some_and(|incomplete| incomplete.reason == reason)
+        self.incomplete
+            .as_ref()
+            .is_some_and(|incomplete| incomplete.reason == reason)
     }
 
     pub fn ran_out_of_disk(&self) -> bool {
@@ -180,9 +182,14 @@ impl Report {
 
     /// Each run that the report has to show, with the field that takes the path of its file.
     pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = (&Trace, &mut Option<String>)> {
-        let found = self.trace.iter().zip(self.violation.iter_mut().map(|found| &mut found.trace));
+        let found = self
+            .trace
+            .iter()
+            .zip(self.violation.iter_mut().map(|found| &mut found.trace));
         found.chain(
-            self.goals.iter_mut().filter_map(|goal| Some((goal.run.as_ref()?, &mut goal.trace))),
+            self.goals
+                .iter_mut()
+                .filter_map(|goal| Some((goal.run.as_ref()?, &mut goal.trace))),
         )
     }
 }

@@ -33,7 +33,10 @@ impl Report {
             collision_chance: 0.0,
             violation: None,
             incomplete: None,
-            simulation: is_simulation.then_some(Simulation { seed: method.seed, walks: 0 }),
+            simulation: is_simulation.then_some(Simulation {
+                seed: method.seed,
+                walks: 0,
+            }),
             replay: None,
             unchecked_breach: None,
             bounds: spec.in_words(),
@@ -85,8 +88,10 @@ impl Report {
     pub(crate) fn record_given_up(&mut self, stop: Stop, progress: Progress) {
         self.states = progress.states;
         self.depth = progress.depth;
-        self.incomplete =
-            Some(Incomplete { met_violation: progress.violated, ..Incomplete::given_up(stop) });
+        self.incomplete = Some(Incomplete {
+            met_violation: progress.violated,
+            ..Incomplete::given_up(stop)
+        });
     }
 
     /// Whether the search has gone well enough for the spec's goals to be worth seeking.
@@ -106,7 +111,11 @@ impl Report {
         let undecided = self.goals.iter().find_map(|goal| goal.incomplete.clone());
         if let Some(why) = undecided.filter(|_| self.verdict == Verdict::Holds) {
             self.verdict = Verdict::Incomplete;
-            self.incomplete = Some(Incomplete { in_goals: true, holds_to_term: None, ..why });
+            self.incomplete = Some(Incomplete {
+                in_goals: true,
+                holds_to_term: None,
+                ..why
+            });
         }
         if let Some(incomplete) = &mut self.incomplete {
             incomplete.after_seconds = usage.stopped_after.unwrap_or(usage.elapsed).as_secs_f64();
@@ -120,16 +129,27 @@ impl Report {
         let replayed = model.replay(&actions);
         let steps_taken = replayed.steps.len();
         self.depth = steps_taken as u64;
-        self.replay = Some(Replay { digest: files::digest(files::json(&actions)), steps_taken });
-        self.notes.extend(saved.parts_from(&replayed).map(|(_, how)| how));
-        let expected = saved.spec.expect.violates.filter(|_| saved.violation.is_some());
+        self.replay = Some(Replay {
+            digest: files::digest(files::json(&actions)),
+            steps_taken,
+        });
+        self.notes
+            .extend(saved.parts_from(&replayed).map(|(_, how)| how));
+        let expected = saved
+            .spec
+            .expect
+            .violates
+            .filter(|_| saved.violation.is_some());
         let expected = expected.map(|property| property.to_string());
         if let Some(violation) = &replayed.violation {
             self.ok = Some(&violation.property) == expected.as_ref();
             return self.record_violation(replayed);
         }
 
-        self.incomplete = Some(Incomplete { reason: Reason::Replay, ..Incomplete::default() });
+        self.incomplete = Some(Incomplete {
+            reason: Reason::Replay,
+            ..Incomplete::default()
+        });
         self.unchecked_breach = Review::of(model, &actions).worst().cloned();
         if steps_taken < actions.len() && steps_taken == model.knows(&actions) {
             self.unmet.push(format!(
@@ -137,7 +157,8 @@ impl Report {
                 steps_taken + 1
             ));
         } else if steps_taken == 0 {
-            self.unmet.push("The trace has no step that can be taken, so it tests nothing.".into());
+            self.unmet
+                .push("The trace has no step that can be taken, so it tests nothing.".into());
         }
         self.unmet.extend(expected.map(|expected| {
             format!("The trace's spec expects {expected} to be violated, and it was not.")

@@ -47,17 +47,34 @@ pub fn choices(system: &Cluster, run: &Run<Cluster>) -> Vec<(Choice, ActionOf<Cl
         } else {
             None
         };
-        Some((Choice { says, step: SavedAction::of(&action), breaks }, action))
+        Some((
+            Choice {
+                says,
+                step: SavedAction::of(&action),
+                breaks,
+            },
+            action,
+        ))
     };
-    let actions = if run.violation(system).is_some() { Vec::new() } else { world.actions(system) };
-    actions.into_iter().sorted_by_key(|action| action.actor).filter_map(choice).collect()
+    let actions = if run.violation(system).is_some() {
+        Vec::new()
+    } else {
+        world.actions(system)
+    };
+    actions
+        .into_iter()
+        .sorted_by_key(|action| action.actor)
+        .filter_map(choice)
+        .collect()
 }
 
 /// The lines that take `actions`. A step that changes nothing needs none.
 pub fn write(system: &Cluster, actions: &[ActionOf<Cluster>]) -> Vec<String> {
     let mut run = Run::new(system);
     let line = |action: &ActionOf<Cluster>| {
-        let chosen = choices(system, &run).into_iter().find(|(_, offered)| offered == action);
+        let chosen = choices(system, &run)
+            .into_iter()
+            .find(|(_, offered)| offered == action);
         run.take(system, action);
         chosen.map(|(choice, _)| choice.says)
     };
@@ -68,29 +85,38 @@ pub fn write(system: &Cluster, actions: &[ActionOf<Cluster>]) -> Vec<String> {
 pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
     let mut run = Run::new(system);
     for (place, line) in system.spec.script.iter().enumerate() {
-        let invalid = |cause: String| Invalid { key: format!("script[{place}]"), cause };
+        let invalid = |cause: String| Invalid {
+            key: format!("script[{place}]"),
+            cause,
+        };
         if run.violation(system).is_some() {
             break;
         }
         play_line(system, &mut run, line.trim()).map_err(invalid)?;
         if run.is_over_budget() {
-            return Err(invalid("this goes past one of the spec's [bounds]".to_owned()));
+            return Err(invalid(
+                "this goes past one of the spec's [bounds]".to_owned(),
+            ));
         }
     }
     let timers = run.world().actions(system).into_iter();
-    let cuts =
-        timers.filter(|action| system.cause(&action.input).what == What::Partition).collect_vec();
+    let cuts = timers
+        .filter(|action| system.cause(&action.input).what == What::Partition)
+        .collect_vec();
     Ok(run.followed_by(system, &cuts))
 }
 
 fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(), String> {
-    if let Some((_, source)) =
-        line.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("assert"))
+    if let Some((_, source)) = line
+        .split_once(' ')
+        .filter(|(word, _)| word.eq_ignore_ascii_case("assert"))
     {
         return check(system, run, source);
     }
     let offered = choices(system, run);
-    if let Some((_, action)) = offered.iter().find(|(choice, _)| words(&choice.says) == words(line))
+    if let Some((_, action)) = offered
+        .iter()
+        .find(|(choice, _)| words(&choice.says) == words(line))
     {
         run.take(system, action);
         return Ok(());
@@ -105,25 +131,38 @@ fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(),
     };
     Err(format!(
         "{line:?} {problem}. What can happen next:{}",
-        offered.iter().map(|(choice, _)| format!("\n  {}", choice.says)).join("")
+        offered
+            .iter()
+            .map(|(choice, _)| format!("\n  {}", choice.says))
+            .join("")
     ))
 }
 
 fn check(system: &Cluster, run: &Run<Cluster>, source: &str) -> Result<(), String> {
-    let views = run.world().actors.iter().map(|state| system.view(state)).collect_vec();
+    let views = run
+        .world()
+        .actors
+        .iter()
+        .map(|state| system.view(state))
+        .collect_vec();
     if Expression::compile("assert", source, &system.spec.cluster.servers.0)?.on_views(&views)? {
         return Ok(());
     }
-    let servers = system
-        .judge
-        .roster
-        .all()
-        .iter()
-        .map(|id| format!("\n  {}", system.judge.roster.describe(id, &views[id.index()])));
-    Err(format!("the assertion is false. The servers are:{}", servers.format("")))
+    let servers = system.judge.roster.all().iter().map(|id| {
+        format!(
+            "\n  {}",
+            system.judge.roster.describe(id, &views[id.index()])
+        )
+    });
+    Err(format!(
+        "the assertion is false. The servers are:{}",
+        servers.format("")
+    ))
 }
 
 /// A line without its letter case, commas and full stops.
 fn words(line: &str) -> Vec<String> {
-    line.split_whitespace().map(|word| word.trim_end_matches([',', '.']).to_lowercase()).collect()
+    line.split_whitespace()
+        .map(|word| word.trim_end_matches([',', '.']).to_lowercase())
+        .collect()
 }

@@ -21,15 +21,28 @@ pub struct Shorthand {
 }
 
 enum Instruction {
-    Wins { term: u16, voters: ServerSet },
-    Replicates { followers: ServerSet, last: Option<Index> },
+    Wins {
+        term: u16,
+        voters: ServerSet,
+    },
+    Replicates {
+        followers: ServerSet,
+        last: Option<Index>,
+    },
     Compacts(Index),
-    Does { what: What, times: u8 },
+    Does {
+        what: What,
+        times: u8,
+    },
 }
 
 pub fn parse(words: &[String], roster: &raftcheck_properties::Roster) -> Option<Shorthand> {
-    let server =
-        |word: &str| roster.all().iter().find(|&id| roster.name(id).to_lowercase() == word);
+    let server = |word: &str| {
+        roster
+            .all()
+            .iter()
+            .find(|&id| roster.name(id).to_lowercase() == word)
+    };
     let servers = |words: &[&str]| {
         words
             .iter()
@@ -41,55 +54,76 @@ pub fn parse(words: &[String], roster: &raftcheck_properties::Roster) -> Option<
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let (name, predicate) = words.split_first()?;
     let instruction = match predicate {
-        ["wins", "an", "election"] => Instruction::Wins { term: 0, voters: ServerSet::EMPTY },
-        ["wins", "an", "election", "with", voters @ ..] => {
-            Instruction::Wins { term: 0, voters: servers(voters)? }
-        }
-        ["wins", "term", term, "with", voters @ ..] => {
-            Instruction::Wins { term: term.parse().ok()?, voters: servers(voters)? }
-        }
-        ["replicates", "to", followers @ .., "up", "to", "index", last] => {
-            Instruction::Replicates {
-                followers: servers(followers)?,
-                last: Some(Index(last.parse().ok()?)),
-            }
-        }
-        ["replicates", "to", followers @ ..] => {
-            Instruction::Replicates { followers: servers(followers)?, last: None }
-        }
+        ["wins", "an", "election"] => Instruction::Wins {
+            term: 0,
+            voters: ServerSet::EMPTY,
+        },
+        ["wins", "an", "election", "with", voters @ ..] => Instruction::Wins {
+            term: 0,
+            voters: servers(voters)?,
+        },
+        ["wins", "term", term, "with", voters @ ..] => Instruction::Wins {
+            term: term.parse().ok()?,
+            voters: servers(voters)?,
+        },
+        [
+            "replicates",
+            "to",
+            followers @ ..,
+            "up",
+            "to",
+            "index",
+            last,
+        ] => Instruction::Replicates {
+            followers: servers(followers)?,
+            last: Some(Index(last.parse().ok()?)),
+        },
+        ["replicates", "to", followers @ ..] => Instruction::Replicates {
+            followers: servers(followers)?,
+            last: None,
+        },
         ["compacts", "up", "to", "index", last] => Instruction::Compacts(Index(last.parse().ok()?)),
         ["appends", "an", "entry"] => once(What::Propose),
-        ["appends", times, "entry" | "entries"] => {
-            Instruction::Does { what: What::Propose, times: times.parse().ok()? }
-        }
+        ["appends", times, "entry" | "entries"] => Instruction::Does {
+            what: What::Propose,
+            times: times.parse().ok()?,
+        },
         ["changes", "the", "configuration"] => once(What::ChangeMembership),
         ["times", "out"] => once(What::ElectionTimeout),
         ["steps", "down"] => once(What::StepDown),
         ["crashes"] => once(What::Restart),
         _ => return None,
     };
-    Some(Shorthand { server: server(name)?, instruction })
+    Some(Shorthand {
+        server: server(name)?,
+        instruction,
+    })
 }
 
 impl Shorthand {
     /// Takes the steps, and tells whether it could. If not, `run` is left as it was.
     pub fn play(&self, system: &Cluster, run: &mut Run<Cluster>) -> bool {
-        let mut player = Player { system, run: run.clone(), server: self.server };
+        let mut player = Player {
+            system,
+            run: run.clone(),
+            server: self.server,
+        };
         let server = self.server;
         let is_done = match self.instruction {
             Instruction::Wins { term, voters } => player.win(term, voters),
-            Instruction::Replicates { followers, last } => {
-                followers.iter().all(|follower| player.replicate(follower, last))
-            }
+            Instruction::Replicates { followers, last } => followers
+                .iter()
+                .all(|follower| player.replicate(follower, last)),
             Instruction::Compacts(last) => player.step(|step| {
                 step.server == server
                     && step.cause.what == What::Compact
                     && step.after.log.compacted() == last
             }),
             // A crash that loses nothing changes nothing, and so is no step.
-            Instruction::Does { what: What::Restart, .. } => {
-                player.does(What::Restart) || system.spec.failures.crashes
-            }
+            Instruction::Does {
+                what: What::Restart,
+                ..
+            } => player.does(What::Restart) || system.spec.failures.crashes,
             Instruction::Does { what, times } => (0..times).all(|_| player.does(what)),
         };
         let is_done = is_done || player.run.is_over();
@@ -152,11 +186,28 @@ impl Player<'_> {
                     && step.cause.what == What::Flush
             }
         };
-        (0..MAX_STEPS).take_while(|_| !done(self) && self.step(is_wanted)).count();
-        let mut actions: Vec<_> = self.run.actions().skip(before.steps.len()).cloned().collect();
-        for place in (0..actions.len()).rev().filter(|_| done(self)).collect::<Vec<_>>() {
-            let without = actions.iter().take(place).chain(actions.iter().skip(place + 1));
-            let shorter = Self { run: before.clone().followed_by(self.system, without), ..*self };
+        (0..MAX_STEPS)
+            .take_while(|_| !done(self) && self.step(is_wanted))
+            .count();
+        let mut actions: Vec<_> = self
+            .run
+            .actions()
+            .skip(before.steps.len())
+            .cloned()
+            .collect();
+        for place in (0..actions.len())
+            .rev()
+            .filter(|_| done(self))
+            .collect::<Vec<_>>()
+        {
+            let without = actions
+                .iter()
+                .take(place)
+                .chain(actions.iter().skip(place + 1));
+            let shorter = Self {
+                run: before.clone().followed_by(self.system, without),
+                ..*self
+            };
             if done(&shorter) && shorter.run.steps.len() == before.steps.len() + actions.len() - 1 {
                 actions.remove(place);
                 *self = shorter;
@@ -210,11 +261,17 @@ impl Player<'_> {
             What::Append { last: end, .. } | What::InstallSnapshot { last: end } => {
                 end <= last || !carries_entries(what)
             }
-            _ => matches!(what, What::AppendAccepted { .. } | What::AppendRejected { .. }),
+            _ => matches!(
+                what,
+                What::AppendAccepted { .. } | What::AppendRejected { .. }
+            ),
         };
         // A leader that commits its own removal steps down, and forgets what it knew.
         let is_known = |leader: View| {
-            leader.matched.iter().any(|&(id, matched)| id == follower && matched >= last)
+            leader
+                .matched
+                .iter()
+                .any(|&(id, matched)| id == follower && matched >= last)
                 || !leader.leads() && leader.commit >= last
         };
         // An adapter does not show what a leader knows.

@@ -80,11 +80,20 @@ impl Suite<'_> {
     /// these same specs left there are output, and not regression tests.
     fn find(&self, options: &CheckOptions) -> Vec<Result<SuiteItem, BadInput>> {
         let mut items = input::find(&options.paths, self.folder.path(), options.built_in);
-        let names: HashSet<String> =
-            items.iter().flatten().map(|item| gate::key(item.name())).collect();
+        let names: HashSet<String> = items
+            .iter()
+            .flatten()
+            .map(|item| gate::key(item.name()))
+            .collect();
         let is_output = |path: &Path| {
-            self.folder.traces.spec_behind(path).is_some_and(|spec| names.contains(&spec))
-                && !options.paths.iter().any(|named| files::is_same(named, path))
+            self.folder
+                .traces
+                .spec_behind(path)
+                .is_some_and(|spec| names.contains(&spec))
+                && !options
+                    .paths
+                    .iter()
+                    .any(|named| files::is_same(named, path))
         };
         items.retain(
             |item| !matches!(item, Ok(SuiteItem::Trace(path, _)) if is_output(path.as_ref())),
@@ -116,8 +125,9 @@ impl Suite<'_> {
                 Err(error) if is_in_baseline && error.cause.starts_with("script[") => {
                     self.observer.error(&error);
                     let place = error.place;
-                    self.failures
-                        .push(format!("{place}: the baseline's protocol could take this step."));
+                    self.failures.push(format!(
+                        "{place}: the baseline's protocol could take this step."
+                    ));
                     self.exit = self.exit.max(Exit::Failed);
                 }
                 Err(error) => self.refuse(error),
@@ -134,11 +144,18 @@ impl Suite<'_> {
 
     /// Keeps the tasks of this shard, in the order in which to check them.
     fn schedule(&mut self, tasks: &mut Vec<Task>, options: &CheckOptions) {
-        let size = |task: &Task| self.gate.as_ref().map_or(0, |gate| gate.size_of(task.name()));
+        let size = |task: &Task| {
+            self.gate
+                .as_ref()
+                .map_or(0, |gate| gate.size_of(task.name()))
+        };
         if let Some(shard) = options.shard {
             let suite = tasks.iter().map(|task| task.name().to_owned()).collect();
-            self.results.shard =
-                Some(ShardManifest { shard, suite, failures: self.failures.clone() });
+            self.results.shard = Some(ShardManifest {
+                shard,
+                suite,
+                failures: self.failures.clone(),
+            });
             let sizes: Vec<u64> = tasks.iter().map(size).collect();
             let mut is_own = shard.takes(&sizes).into_iter();
             tasks.retain(|_| is_own.next() == Some(true));

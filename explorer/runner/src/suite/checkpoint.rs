@@ -49,7 +49,12 @@ impl Checkpoint {
                 saved.name, saved.digest, label.version, own.name, own.digest
             )
         });
-        Ok(Self { path: path.to_owned(), name: label.name, spec: label.spec, obsolete })
+        Ok(Self {
+            path: path.to_owned(),
+            name: label.name,
+            spec: label.spec,
+            obsolete,
+        })
     }
 }
 
@@ -85,12 +90,18 @@ impl Claim {
         let is_in_out =
             |path: &&Path| files::is_same(path, &out.join(path.file_name().unwrap_or_default()));
         let resumed = resumed.filter(is_in_out);
-        let stem = Path::new(&job.name).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = Path::new(&job.name)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
         let fresh = files::numbered(&stem).map(|name| out.join(name + ".checkpoint"));
         for path in resumed.map(Path::to_owned).into_iter().chain(fresh) {
             let lock = NameLock::take(&path).map_err(|error| files::cannot_write(&path, &error))?;
             if let Some(lock) = lock.filter(|_| resumed == Some(&path) || files::is_vacant(&path)) {
-                return Ok(Self { saving: Saving { path, label, every }, _lock: lock });
+                return Ok(Self {
+                    saving: Saving { path, label, every },
+                    _lock: lock,
+                });
             }
         }
         unreachable!("the numbered names never run out")
@@ -116,7 +127,11 @@ impl NameLock {
         let name = checkpoint.file_name().unwrap_or_default().to_string_lossy();
         let path = checkpoint.with_file_name(format!(".{name}.lock"));
         let is_new = File::create_new(&path).is_ok();
-        let file = OpenOptions::new().append(true).read(true).create(true).open(&path)?;
+        let file = OpenOptions::new()
+            .append(true)
+            .read(true)
+            .create(true)
+            .open(&path)?;
         let is_locked = match file.try_lock() {
             Ok(()) => true,
             Err(TryLockError::WouldBlock) => false,
@@ -141,6 +156,10 @@ pub fn resume_command(job: &Job, path: &Path, out: &Path) -> String {
     let program = std::env::args_os().next().unwrap_or_default();
     let [program, path, out] = [Path::new(&program), path, out]
         .map(|path| shell_escape::escape(path.to_string_lossy()).into_owned());
-    let allow = if job.spec().adapter.is_some() { " --allow-adapter" } else { "" };
+    let allow = if job.spec().adapter.is_some() {
+        " --allow-adapter"
+    } else {
+        ""
+    };
     format!("{program} check --resume={path} --out={out}{allow}")
 }

@@ -48,9 +48,18 @@ impl<'a> Suite<'a> {
         gate: Option<Gate>,
         observer: &'a mut dyn Observer,
     ) -> Result<Self, BadInput> {
-        gate.iter().try_for_each(|gate| folder.require_apart_from(gate))?;
+        gate.iter()
+            .try_for_each(|gate| folder.require_apart_from(gate))?;
         let results = Results::default();
-        Ok(Self { protocol, folder, gate, observer, results, failures: Vec::new(), exit: Exit::Ok })
+        Ok(Self {
+            protocol,
+            folder,
+            gate,
+            observer,
+            results,
+            failures: Vec::new(),
+            exit: Exit::Ok,
+        })
     }
 
     /// Call this before the first search. It fails if the reports cannot be written.
@@ -85,8 +94,12 @@ impl<'a> Suite<'a> {
             let is_elsewhere =
                 |name: &&String| results.reports.iter().all(|report| report.spec != **name);
             let elsewhere: Vec<String> = whole_suite.filter(is_elsewhere).cloned().collect();
-            let verdict =
-                gate.close(&results.reports, results.refused.len(), &elsewhere, self.failures)?;
+            let verdict = gate.close(
+                &results.reports,
+                results.refused.len(),
+                &elsewhere,
+                self.failures,
+            )?;
             if !verdict.passed {
                 self.exit = self.exit.max(Exit::Failed);
             }
@@ -105,5 +118,9 @@ impl<'a> Suite<'a> {
 
 /// A disk that a search has already found to be full is no fault of the input.
 fn exit_after_failed_write(report: &Report) -> Exit {
-    if report.ran_out_of_disk() { Exit::Incomplete } else { Exit::BadInput }
+    if report.ran_out_of_disk() {
+        Exit::Incomplete
+    } else {
+        Exit::BadInput
+    }
 }

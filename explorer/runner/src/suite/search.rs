@@ -37,7 +37,10 @@ impl Suite<'_> {
                 if !report.ended_by(Reason::Checkpoint) {
                     return Ok(report);
                 }
-                report.incomplete.and_then(|incomplete| incomplete.failure).unwrap_or_default()
+                report
+                    .incomplete
+                    .and_then(|incomplete| incomplete.failure)
+                    .unwrap_or_default()
             }
         };
         let note = format!(
@@ -58,17 +61,32 @@ impl Suite<'_> {
         resumed: Option<&Path>,
     ) -> Result<Report, BadInput> {
         let out = self.folder.path();
-        let claim = save_every.map(|every| Claim::new(job, out, every, resumed)).transpose()?;
+        let claim = save_every
+            .map(|every| Claim::new(job, out, every, resumed))
+            .transpose()?;
         let saving = claim.as_ref().map(|claim| claim.saving.clone());
         let saved_to = saving.as_ref().map(|saving| saving.path.clone());
-        let command = saved_to.as_deref().map(|path| resume_command(job, path, out));
-        let method = Method { saving, resume: resumed.map(Path::to_owned), ..method.clone() };
+        let command = saved_to
+            .as_deref()
+            .map(|path| resume_command(job, path, out));
+        let method = Method {
+            saving,
+            resume: resumed.map(Path::to_owned),
+            ..method.clone()
+        };
 
         let mut show = self.observer.search_begins(&job.name, command);
         let mut report = job.check(method, &Arc::default(), &mut *show)?;
-        let was_goal_interrupted =
-            report.goals.iter().flat_map(|goal| &goal.incomplete).any(|why| why.was_interrupted());
-        match report.incomplete.as_mut().filter(|why| why.was_interrupted()) {
+        let was_goal_interrupted = report
+            .goals
+            .iter()
+            .flat_map(|goal| &goal.incomplete)
+            .any(|why| why.was_interrupted());
+        match report
+            .incomplete
+            .as_mut()
+            .filter(|why| why.was_interrupted())
+        {
             Some(stopped) => {
                 let last = saved_to.as_deref().filter(|path| path.exists()).or(resumed);
                 stopped.resume = last.map(|path| resume_command(job, path, out));

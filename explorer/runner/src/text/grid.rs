@@ -10,7 +10,10 @@ use crate::trace::Trace;
 
 pub fn grid(trace: &Trace, roster: &Roster) -> String {
     let views = &trace.views_after(trace.steps.len())[..roster.servers];
-    let blame: &[Blame] = trace.violation.as_ref().map_or(&[], |violation| &violation.blame);
+    let blame: &[Blame] = trace
+        .violation
+        .as_ref()
+        .map_or(&[], |violation| &violation.blame);
     let blamed_indexes = blame.iter().filter_map(|blame| blame.index).map(Index);
     let last = views
         .iter()
@@ -19,8 +22,9 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
         .max()
         .unwrap_or_default();
     let indexes = || (1..=last.0).map(Index);
-    let shows_config =
-        views.iter().any(|view| view.config.voters != roster.all() || view.config.is_joint());
+    let shows_config = views
+        .iter()
+        .any(|view| view.config.voters != roster.all() || view.config.is_joint());
 
     let header = ["", "role", "term", "vote"]
         .map(String::from)
@@ -34,13 +38,20 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
     ];
     for (server, view) in ServerId::all(views.len()).zip(views) {
         let is_blamed = |index: Option<Index>| {
-            blame.contains(&Blame { server, index: index.map(|index| index.0) })
+            blame.contains(&Blame {
+                server,
+                index: index.map(|index| index.0),
+            })
         };
         let vote = view.voted_for.map_or("-", |chosen| roster.name(chosen));
         let mut row = vec![(roster.name(server).to_owned(), is_blamed(None))];
         row.extend(
-            [view.role.to_string(), view.term.to_string(), vote.to_owned()]
-                .map(|text| (text, false)),
+            [
+                view.role.to_string(),
+                view.term.to_string(),
+                vote.to_owned(),
+            ]
+            .map(|text| (text, false)),
         );
         row.extend(indexes().map(|index| (cell(roster, view, index), is_blamed(Some(index)))));
         row.extend(shows_config.then(|| (roster.config(&view.config), false)));
@@ -48,16 +59,32 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
     }
     let legend = [
         (last > Index::ZERO, "[n] an entry of term n"),
-        (views.iter().any(|view| view.commit > Index::ZERO), "* committed, as that server sees it"),
-        (views.iter().any(|view| view.log.snapshot.is_some()), "(s) in a snapshot"),
         (
-            views.iter().any(|view| view.log.missing_from(view.durable_log()).next().is_some()),
+            views.iter().any(|view| view.commit > Index::ZERO),
+            "* committed, as that server sees it",
+        ),
+        (
+            views.iter().any(|view| view.log.snapshot.is_some()),
+            "(s) in a snapshot",
+        ),
+        (
+            views
+                .iter()
+                .any(|view| view.log.missing_from(view.durable_log()).next().is_some()),
             "~ not on disk",
         ),
-        (blame.iter().any(|blame| blame.server.index() < roster.servers), "! what broke"),
+        (
+            blame
+                .iter()
+                .any(|blame| blame.server.index() < roster.servers),
+            "! what broke",
+        ),
     ];
-    let legend =
-        legend.iter().filter(|(is_used, _)| *is_used).map(|(_, meaning)| meaning).join("    ");
+    let legend = legend
+        .iter()
+        .filter(|(is_used, _)| *is_used)
+        .map(|(_, meaning)| meaning)
+        .join("    ");
     format!("{}  {DIM}{legend}{DIM:#}\n", aligned(&rows))
 }
 
@@ -74,8 +101,10 @@ fn cell(roster: &Roster, view: &View, index: Index) -> String {
         None if index <= view.log.compacted() => "(s)".to_owned(),
         None => " . ".to_owned(),
     };
-    let is_unflushed =
-        view.log.missing_from(view.durable_log()).any(|(unflushed, _)| unflushed == index);
+    let is_unflushed = view
+        .log
+        .missing_from(view.durable_log())
+        .any(|(unflushed, _)| unflushed == index);
     format!(
         "{entry}{}{}",
         if index <= view.commit { "*" } else { "" },
@@ -85,10 +114,19 @@ fn cell(roster: &Roster, view: &View, index: Index) -> String {
 
 /// Rows of cells in even columns. A cell that is blamed gets a mark as well as a colour.
 fn aligned(rows: &[Vec<(String, bool)>]) -> String {
-    let text =
-        |(text, blamed): &(String, bool)| if *blamed { format!("{text}!") } else { text.clone() };
-    let width =
-        |column: usize| rows.iter().map(|row| text(&row[column]).width()).max().unwrap_or(0);
+    let text = |(text, blamed): &(String, bool)| {
+        if *blamed {
+            format!("{text}!")
+        } else {
+            text.clone()
+        }
+    };
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| text(&row[column]).width())
+            .max()
+            .unwrap_or(0)
+    };
     let line = |row: &Vec<(String, bool)>| {
         let cells = row.iter().enumerate().map(|(column, cell)| {
             let padding = " ".repeat(width(column) - text(cell).width());

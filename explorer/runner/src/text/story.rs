@@ -21,20 +21,33 @@ pub fn story(trace: &Trace) -> String {
     });
     let steps = (1..).zip(&trace.steps).map(line).chain(again);
     let wrong = trace.violation.iter().map(|wrong| {
-        format!("\n  {BAD}{}{BAD:#}: {}\n", inert(&wrong.property), inert(&wrong.detail))
+        format!(
+            "\n  {BAD}{}{BAD:#}: {}\n",
+            inert(&wrong.property),
+            inert(&wrong.detail)
+        )
     });
     let roster = trace.roster();
     steps
-        .chain(["\n".to_owned(), grid(trace, &roster), timeline(trace, &roster)])
+        .chain([
+            "\n".to_owned(),
+            grid(trace, &roster),
+            timeline(trace, &roster),
+        ])
         .chain(wrong)
         .collect()
 }
 
 /// The story of `replayed`, how it compares with what was `saved`, and what its `review` found.
 pub fn replay(saved: &Trace, replayed: &Trace, review: &Review) -> String {
-    let mut lines = vec![format!("For {}.\n", inert(&saved.spec.in_words())), story(replayed)];
+    let mut lines = vec![
+        format!("For {}.\n", inert(&saved.spec.in_words())),
+        story(replayed),
+    ];
     if saved.protocol != replayed.protocol {
-        lines.push(format!("{WARN}The protocol has changed since the trace was made.{WARN:#}"));
+        lines.push(format!(
+            "{WARN}The protocol has changed since the trace was made.{WARN:#}"
+        ));
     }
     lines.extend(saved.parts_from(replayed).map(|(_, how)| inert(&how)));
     lines.push(match review.worst() {

@@ -9,7 +9,12 @@ use crate::trace::Trace;
 /// Empty if no client did anything.
 pub fn timeline(trace: &Trace, roster: &Roster) -> String {
     let steps = trace.steps.len();
-    let row = |Operation { client, command, called, answer }| {
+    let row = |Operation {
+                   client,
+                   command,
+                   called,
+                   answer,
+               }| {
         let (bar, words) = match answer {
             Some((end, outcome)) => (
                 format!("[{}]", "-".repeat(end - called - 1)),
@@ -20,11 +25,20 @@ pub fn timeline(trace: &Trace, roster: &Roster) -> String {
                 format!("from step {called}: no answer"),
             ),
         };
-        (format!("{} {command}", roster.name(client)), " ".repeat(called - 1) + &bar, words)
+        (
+            format!("{} {command}", roster.name(client)),
+            " ".repeat(called - 1) + &bar,
+            words,
+        )
     };
     let rows = operations(trace, roster).into_iter().map(row).collect_vec();
     let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0);
-    let lines =
-        rows.iter().map(|(name, bar, words)| format!("  {name:width$}  {bar:steps$}  {words}\n"));
-    rows.first().map(|_| "\n".to_owned()).into_iter().chain(lines).collect()
+    let lines = rows
+        .iter()
+        .map(|(name, bar, words)| format!("  {name:width$}  {bar:steps$}  {words}\n"));
+    rows.first()
+        .map(|_| "\n".to_owned())
+        .into_iter()
+        .chain(lines)
+        .collect()
 }

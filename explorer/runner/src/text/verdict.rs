@@ -23,13 +23,27 @@ impl fmt::Display for Report {
 
 /// The verdict and its bounds. A failure, or a spec that is checked `alone`, gets the details too.
 pub fn verdict(report: &Report, alone: bool) -> String {
-    let mut lines = vec![headline(report), format!("  For {}.", inert(&report.bounds))];
+    let mut lines = vec![
+        headline(report),
+        format!("  For {}.", inert(&report.bounds)),
+    ];
     lines.extend(
-        report.incomplete.iter().map(|incomplete| format!("  {}", why_incomplete(incomplete))),
+        report
+            .incomplete
+            .iter()
+            .map(|incomplete| format!("  {}", why_incomplete(incomplete))),
     );
-    let resume = report.incomplete.iter().flat_map(|incomplete| &incomplete.resume);
+    let resume = report
+        .incomplete
+        .iter()
+        .flat_map(|incomplete| &incomplete.resume);
     lines.extend(resume.map(|command| format!("  Resume with: {}", inert(command))));
-    lines.extend(report.unmet.iter().map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))));
+    lines.extend(
+        report
+            .unmet
+            .iter()
+            .map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))),
+    );
     lines.extend(report.notes.iter().map(|note| format!("  {}", inert(note))));
     lines.extend(report.unchecked_breach.iter().map(breach_line));
     for abandoned in &report.abandoned {
@@ -42,10 +56,23 @@ pub fn verdict(report: &Report, alone: bool) -> String {
     lines.push(size(report));
     lines.extend(report.zones.iter().map(zone_line));
     if alone || !report.ok {
-        lines.extend(details(report).into_iter().map(|line| format!("  {DIM}{line}{DIM:#}")));
-        lines.extend(report.trace.iter().map(|trace| format!("\n{}", story(trace))));
+        lines.extend(
+            details(report)
+                .into_iter()
+                .map(|line| format!("  {DIM}{line}{DIM:#}")),
+        );
+        lines.extend(
+            report
+                .trace
+                .iter()
+                .map(|trace| format!("\n{}", story(trace))),
+        );
     }
-    if let Some(path) = report.violation.as_ref().and_then(|found| found.trace.as_ref()) {
+    if let Some(path) = report
+        .violation
+        .as_ref()
+        .and_then(|found| found.trace.as_ref())
+    {
         lines.push(format!("  Trace: {}", inert(path)));
     }
     lines.extend(report.goals.iter().flat_map(|goal| goal_lines(goal, alone)));
@@ -54,7 +81,12 @@ pub fn verdict(report: &Report, alone: bool) -> String {
 }
 
 fn size(report: &Report) -> String {
-    let Report { depth, seconds, collision_chance, .. } = report;
+    let Report {
+        depth,
+        seconds,
+        collision_chance,
+        ..
+    } = report;
     let states = count(report.states);
     let steps = count(report.transitions);
     match report.simulation {
@@ -75,7 +107,12 @@ fn goal_lines(goal: &GoalResult, with_story: bool) -> Vec<String> {
             "  {WARN}The search for a goal did not finish{WARN:#}: {}.",
             inert(&goal.goal.to_string())
         );
-        return goal.reached.is_none().then_some(stopped).into_iter().collect();
+        return goal
+            .reached
+            .is_none()
+            .then_some(stopped)
+            .into_iter()
+            .collect();
     };
     let mut lines = vec![format!(
         "  Goal reached in {} steps: {}.",
@@ -84,7 +121,11 @@ fn goal_lines(goal: &GoalResult, with_story: bool) -> Vec<String> {
     )];
     lines.extend(goal.breaks.iter().map(breach_line));
     lines.extend(with_story.then(|| format!("\n{}", story(run))));
-    lines.extend(goal.trace.iter().map(|path| format!("  Trace: {}", inert(path))));
+    lines.extend(
+        goal.trace
+            .iter()
+            .map(|path| format!("  Trace: {}", inert(path))),
+    );
     lines
 }
 
@@ -92,8 +133,17 @@ fn breach_line(breach: &Breach) -> String {
     format!("  {BAD}{}{BAD:#}", inert(&breach.in_words()))
 }
 
-fn zone_line(Stage { stage, survives, needs }: &Stage) -> String {
-    let losses = [(survives, "a quorum is left without"), (needs, "none is left without")];
+fn zone_line(
+    Stage {
+        stage,
+        survives,
+        needs,
+    }: &Stage,
+) -> String {
+    let losses = [
+        (survives, "a quorum is left without"),
+        (needs, "none is left without"),
+    ];
     let losses = losses
         .iter()
         .filter(|(zones, _)| !zones.is_empty())
@@ -138,8 +188,11 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         Some(term) => format!("It holds up to term {term}. Nothing is known of higher terms."),
         None => "It found no violation, but has not explored every state.".to_owned(),
     };
-    let failure =
-        incomplete.failure.iter().map(|failure| format!(" ({})", inert(failure))).join("");
+    let failure = incomplete
+        .failure
+        .iter()
+        .map(|failure| format!(" ({})", inert(failure)))
+        .join("");
     let given_up = match incomplete.given_up {
         true => {
             " The search did not come back, and was given up: a handler, an adapter or an expression is very slow, or never returns."
@@ -150,15 +203,27 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
 }
 
 fn details(report: &Report) -> Vec<String> {
-    let or_none = |list: String| if list.is_empty() { "none".to_owned() } else { list };
-    let reductions = report.reductions.iter().map(|&reduction| reduction_name(reduction));
+    let or_none = |list: String| {
+        if list.is_empty() {
+            "none".to_owned()
+        } else {
+            list
+        }
+    };
+    let reductions = report
+        .reductions
+        .iter()
+        .map(|&reduction| reduction_name(reduction));
     let mut lines = vec![
         format!("Properties: {}.", report.properties.iter().join(", ")),
         format!("Reductions: {}.", or_none(and_list(reductions))),
     ];
     if report.verdict != Verdict::Violated {
         lines.extend([
-            format!("Steps fired: {}.", or_none(report.coverage.steps.iter().join(", "))),
+            format!(
+                "Steps fired: {}.",
+                or_none(report.coverage.steps.iter().join(", "))
+            ),
             format!(
                 "Milestones reached: {}.",
                 or_none(report.coverage.milestones.iter().join(", "))
@@ -180,7 +245,10 @@ pub fn reduction_name(reduction: Reduction) -> &'static str {
 /// One line on all the `given` specs, of which those with bad input have no report.
 pub fn summary(reports: &[Report], given: usize) -> String {
     let ok = reports.iter().filter(|report| report.ok).count();
-    let incomplete = reports.iter().filter(|report| report.is_unfinished()).count();
+    let incomplete = reports
+        .iter()
+        .filter(|report| report.is_unfinished())
+        .count();
     let others = [
         (reports.len() - ok - incomplete, "failed"),
         (incomplete, "incomplete"),
@@ -202,10 +270,17 @@ pub fn summary(reports: &[Report], given: usize) -> String {
 
 /// What the gate has to say besides each spec's own verdict.
 pub fn gate(gate: &GateVerdict) -> String {
-    let changes =
-        gate.changes.iter().map(|change| format!("{DIM}changed{DIM:#}  {}", inert(change)));
-    let failures =
-        gate.failures.iter().map(|failure| format!("{BAD}gate{BAD:#}  {}", inert(failure)));
+    let changes = gate
+        .changes
+        .iter()
+        .map(|change| format!("{DIM}changed{DIM:#}  {}", inert(change)));
+    let failures = gate
+        .failures
+        .iter()
+        .map(|failure| format!("{BAD}gate{BAD:#}  {}", inert(failure)));
     let style = if gate.passed { GOOD } else { BAD };
-    changes.chain(failures).chain([format!("{style}{}{style:#}", gate.in_words())]).join("\n")
+    changes
+        .chain(failures)
+        .chain([format!("{style}{}{style:#}", gate.in_words())])
+        .join("\n")
 }

@@ -29,8 +29,11 @@ pub fn shell(boot: &Value, format: u32) -> String {
         let name = format!("raftcheck/{}", file.path().display());
         (
             name,
-            format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(file.contents()))
-                .into(),
+            format!(
+                "data:text/javascript;base64,{}",
+                BASE64_STANDARD.encode(file.contents())
+            )
+            .into(),
         )
     });
     // With no `<`, no text inside can end the element.

@@ -48,7 +48,10 @@ impl Graph<'_> {
     /// The state that a step leads to, unless it panics.
     fn after(&self, step: Step) -> Option<u32> {
         let outcome = *self.memory.steps.outcomes.get(&step)?;
-        self.memory.steps.states.id(&self.memory.outcomes[outcome].as_ref().ok()?.next)
+        self.memory
+            .steps
+            .states
+            .id(&self.memory.outcomes[outcome].as_ref().ok()?.next)
     }
 
     /// The `first` step, up to `repeats` more with its input, and then some at random.
@@ -62,7 +65,9 @@ impl Graph<'_> {
             if random_steps == 0 && walk.len() <= repeats && is_known {
                 walk.push((state, first.1));
             } else {
-                let Some(&input) = rng.choice(&self.inputs[state as usize]) else { break };
+                let Some(&input) = rng.choice(&self.inputs[state as usize]) else {
+                    break;
+                };
                 walk.push((state, input));
                 random_steps += 1;
             }
@@ -76,7 +81,9 @@ impl Graph<'_> {
         let mut step = first;
         for _ in 0..REPEATS {
             let Some(state) = self.after(step) else { break };
-            let probes = self.inputs[state as usize].iter().map(|&input| (state, input));
+            let probes = self.inputs[state as usize]
+                .iter()
+                .map(|&input| (state, input));
             walk.push(step);
             walk.extend(
                 probes.filter(|&probe| probe.1 != first.1 && self.after(probe) == Some(state)),
@@ -100,19 +107,37 @@ impl Graph<'_> {
             .dedup()
             .collect();
         let vote = shown.vote.map(|chosen| chosen == observed.id);
-        let coarse =
-            stable_hash((shown.role, vote, discriminant(&*steps.inputs[input]), kinds_sent));
-        let indexes = (shown.log.len(), shown.commit, shown.applied, shown.compacted);
+        let coarse = stable_hash((
+            shown.role,
+            vote,
+            discriminant(&*steps.inputs[input]),
+            kinds_sent,
+        ));
+        let indexes = (
+            shown.log.len(),
+            shown.commit,
+            shown.applied,
+            shown.compacted,
+        );
         let stays = self.after(step) == Some(state);
-        (coarse, stable_hash((coarse, shown.term, indexes, &observed.steps, stays)))
+        (
+            coarse,
+            stable_hash((coarse, shown.term, indexes, &observed.steps, stays)),
+        )
     }
 
     /// Every walk of the test.
     fn walks(&self) -> impl Iterator<Item = Vec<Step>> {
         let states = &self.memory.steps.states;
         let earliness = |&step @ (state, _): &Step| (states[state].history.len(), step);
-        let mut known =
-            self.memory.steps.outcomes.keys().copied().sorted_by_key(earliness).collect_vec();
+        let mut known = self
+            .memory
+            .steps
+            .outcomes
+            .keys()
+            .copied()
+            .sorted_by_key(earliness)
+            .collect_vec();
         let mut kinds = BTreeMap::new();
         let mut situations = BTreeMap::new();
         for &step in &known {
@@ -121,7 +146,9 @@ impl Graph<'_> {
             situations.entry(fine).or_insert(step);
         }
         Rng::with_seed(0).shuffle(&mut known);
-        let random = (known.len() / STEPS_PER_WALK).max(MIN_WALKS).min(known.len() * 20);
+        let random = (known.len() / STEPS_PER_WALK)
+            .max(MIN_WALKS)
+            .min(known.len() * 20);
 
         let by_kind = kinds.into_iter().flat_map(|(seed, step)| {
             let mut rng = Rng::with_seed(seed);
@@ -132,11 +159,16 @@ impl Graph<'_> {
         let by_situation = situations.into_iter().flat_map(|(seed, step)| {
             let mut rng = Rng::with_seed(seed);
             let counts = [REPEATS].into_iter().chain([0; WALKS_PER_SITUATION]);
-            counts.map(|repeats| self.walk(step, repeats, &mut rng)).collect_vec()
+            counts
+                .map(|repeats| self.walk(step, repeats, &mut rng))
+                .collect_vec()
         });
         let at_random = known.into_iter().cycle().zip(0..random as u64);
         let at_random = at_random.map(|(step, seed)| self.walk(step, 0, &mut Rng::with_seed(seed)));
-        by_kind.chain(by_situation).chain(at_random).filter(|walk| !walk.is_empty())
+        by_kind
+            .chain(by_situation)
+            .chain(at_random)
+            .filter(|walk| !walk.is_empty())
     }
 }
 
@@ -164,10 +196,15 @@ impl Host {
             self.restore(session, &steps.states[walk[0].0])?;
             let mut left = walk;
             while !left.is_empty() {
-                let requests = left.iter().map(|&(_, input)| Request::Input(&steps.inputs[input]));
+                let requests = left
+                    .iter()
+                    .map(|&(_, input)| Request::Input(&steps.inputs[input]));
                 let sent = session.process.send(requests);
                 for step @ &(state, input) in left.split_off(..sent).into_iter().flatten() {
-                    let here = session.in_hand.clone().expect("only a walk's last step panics");
+                    let here = session
+                        .in_hand
+                        .clone()
+                        .expect("only a walk's last step panics");
                     let outcome = self.hear(session, &steps.inputs[input])?;
                     if outcome.ok() != outcomes[steps.outcomes[step]].clone().ok() {
                         return Err(self.disagreement(

@@ -28,13 +28,18 @@ pub struct Memory {
 impl Memory {
     pub fn recall(&self, server: &ServerState, input: &Input) -> Option<&StepResult> {
         let step = (self.steps.states.id(server)?, self.steps.inputs.id(input)?);
-        self.steps.outcomes.get(&step).map(|&outcome| &self.outcomes[outcome])
+        self.steps
+            .outcomes
+            .get(&step)
+            .map(|&outcome| &self.outcomes[outcome])
     }
 
     /// A copy of the `input` that histories can share.
     pub fn shared(&mut self, input: &Input) -> Arc<Input> {
         let inputs = &mut self.steps.inputs;
-        let id = inputs.id(input).unwrap_or_else(|| inputs.intern(Arc::new(input.clone())).0);
+        let id = inputs
+            .id(input)
+            .unwrap_or_else(|| inputs.intern(Arc::new(input.clone())).0);
         inputs[id].clone()
     }
 
@@ -45,14 +50,20 @@ impl Memory {
         input: Arc<Input>,
         mut outcome: StepResult,
     ) -> &StepResult {
-        let StepTable { states, inputs, outcomes } = &mut self.steps;
+        let StepTable {
+            states,
+            inputs,
+            outcomes,
+        } = &mut self.steps;
         if let Ok(Response { next, .. }) = &mut outcome {
             // Many steps lead to one state, which is kept with one history.
             let (id, _) = states.intern(next.clone());
             *next = states[id].clone();
         }
         let step = (states.intern(server.clone()).0, inputs.intern(input).0);
-        let first = *outcomes.entry(step).or_insert_with(|| self.outcomes.intern(outcome).0);
+        let first = *outcomes
+            .entry(step)
+            .or_insert_with(|| self.outcomes.intern(outcome).0);
         &self.outcomes[first]
     }
 }

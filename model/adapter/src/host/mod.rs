@@ -91,8 +91,9 @@ impl Host {
         drop(memory);
         let outcome = self.with_session(Some(server), |session| {
             loop {
-                if let Some(outcome) =
-                    self.give_ahead(session, server, from_ref(&input), true)?.pop()
+                if let Some(outcome) = self
+                    .give_ahead(session, server, from_ref(&input), true)?
+                    .pop()
                 {
                     return Ok(outcome);
                 }
@@ -119,7 +120,10 @@ impl Host {
             session.process.send([Request::Input(input)]);
             let outcome = self.hear(session, &Arc::new(input.clone()))?;
             let memory = self.memory.lock();
-            match memory.recall(server, input).zip(memory.steps.states.id(server)) {
+            match memory
+                .recall(server, input)
+                .zip(memory.steps.states.id(server))
+            {
                 Some((known, kept)) if known.as_ref().ok() != outcome.as_ref().ok() => {
                     Err(self.disagreement(&memory.steps.states[kept], server, input))
                 }
@@ -132,9 +136,14 @@ impl Host {
     /// the next. `will_change` is a guess, of whether they leave it in another state.
     pub fn prefetch(&self, server: &ServerState, inputs: &[Input], will_change: bool) {
         let mut memory = self.memory.lock();
-        let unknown =
-            inputs.iter().filter(|input| memory.recall(server, input).is_none()).collect_vec();
-        let unknown = unknown.into_iter().map(|input| memory.shared(input)).collect_vec();
+        let unknown = inputs
+            .iter()
+            .filter(|input| memory.recall(server, input).is_none())
+            .collect_vec();
+        let unknown = unknown
+            .into_iter()
+            .map(|input| memory.shared(input))
+            .collect_vec();
         drop(memory);
         let mut left = &unknown[..];
         while left.len() > 1 {
@@ -144,7 +153,12 @@ impl Host {
                 return;
             };
             let memory = &mut *self.memory.lock();
-            for (input, outcome) in left.split_off(..heard.len()).into_iter().flatten().zip(heard) {
+            for (input, outcome) in left
+                .split_off(..heard.len())
+                .into_iter()
+                .flatten()
+                .zip(heard)
+            {
                 memory.note(server, input.clone(), outcome);
             }
         }
@@ -162,13 +176,22 @@ impl Host {
         let is_in_hand = |session: &Session| session.in_hand.as_ref() == Some(server);
         let was_in_hand = is_in_hand(session);
         let exchanges = inputs.iter().enumerate().flat_map(|(place, input)| {
-            let is_away = if place == 0 { !was_in_hand } else { will_change };
-            is_away.then_some(Exchange::Restore).into_iter().chain([Exchange::Give(input)])
+            let is_away = if place == 0 {
+                !was_in_hand
+            } else {
+                will_change
+            };
+            is_away
+                .then_some(Exchange::Restore)
+                .into_iter()
+                .chain([Exchange::Give(input)])
         });
-        let sent = session.process.send(exchanges.clone().map(|exchange| match exchange {
-            Exchange::Restore => self.start(server.observed.id, &server.history),
-            Exchange::Give(input) => Request::Input(input),
-        }));
+        let sent = session
+            .process
+            .send(exchanges.clone().map(|exchange| match exchange {
+                Exchange::Restore => self.start(server.observed.id, &server.history),
+                Exchange::Give(input) => Request::Input(input),
+            }));
         let mut exchanges = exchanges.take(sent);
         let mut heard = Vec::new();
         while let Some(exchange) = exchanges.next() {
@@ -199,7 +222,9 @@ impl Host {
     ) -> Result<R, String> {
         self.unless_failed(|| {
             let mut sessions = self.sessions.lock();
-            let best = sessions.iter().position_max_by_key(|free| free.in_hand.as_ref() == wanted);
+            let best = sessions
+                .iter()
+                .position_max_by_key(|free| free.in_hand.as_ref() == wanted);
             let free = best.map(|place| sessions.swap_remove(place));
             drop(sessions);
             let mut session = free.map_or_else(|| self.new_session(), Ok)?;
@@ -216,11 +241,16 @@ impl Host {
     }
 
     fn new_session(&self) -> Result<Session, String> {
-        Ok(Session { process: Process::start(&self.adapter, &self.stderr)?, in_hand: None })
+        Ok(Session {
+            process: Process::start(&self.adapter, &self.stderr)?,
+            in_hand: None,
+        })
     }
 
     fn restore(&self, session: &mut Session, server: &ServerState) -> Result<(), String> {
-        session.process.send([self.start(server.observed.id, &server.history)]);
+        session
+            .process
+            .send([self.start(server.observed.id, &server.history)]);
         self.restored(session, server)
     }
 
@@ -231,7 +261,10 @@ impl Host {
         server: &ServerState,
     ) -> Result<(), String> {
         let Observation { id, .. } = server.observed;
-        if !server.observed.is_that_of(&*self.started(process, id, &server.history)?) {
+        if !server
+            .observed
+            .is_that_of(&*self.started(process, id, &server.history)?)
+        {
             let or = if server.is_renamed {
                 ", or `renames` is wrong because it treats servers differently"
             } else {
@@ -248,7 +281,12 @@ impl Host {
     }
 
     fn start<'r>(&'r self, id: u8, history: &'r [Arc<Input>]) -> Request<'r> {
-        Request::Start { id, config: &self.config, options: &self.adapter.options, history }
+        Request::Start {
+            id,
+            config: &self.config,
+            options: &self.adapter.options,
+            history,
+        }
     }
 
     fn started(
@@ -261,7 +299,10 @@ impl Host {
             .receive(process)
             .and_then(|reply| reply.map_err(|panic| format!("panicked ({panic})")));
         reply.map_err(|what| {
-            format!("the adapter {what}\n  request: {}", json(&self.start(id, history)))
+            format!(
+                "the adapter {what}\n  request: {}",
+                json(&self.start(id, history))
+            )
         })
     }
 

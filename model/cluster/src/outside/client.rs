@@ -37,22 +37,34 @@ impl Client {
         let keys = || (0..bounds.keys).map(Key);
         // Every key starts at 1, and no two puts write the same value.
         let value = 2 + (client.index() - around.plan.servers) as u8 * bounds.writes + self.writes;
-        let writes =
-            around.spec.clients.commands.iter().filter(|_| self.writes < bounds.writes).flat_map(
-                |write| match write {
-                    Write::Put => keys().map(|key| Command::Put(key, value)).collect(),
-                    Write::Add => keys().map(Command::Add).collect(),
-                    Write::Order => vec![Command::Order],
-                },
-            );
-        let id = RequestId { client, number: self.writes + self.reads + 1 };
+        let writes = around
+            .spec
+            .clients
+            .commands
+            .iter()
+            .filter(|_| self.writes < bounds.writes)
+            .flat_map(|write| match write {
+                Write::Put => keys().map(|key| Command::Put(key, value)).collect(),
+                Write::Add => keys().map(Command::Add).collect(),
+                Write::Order => vec![Command::Order],
+            });
+        let id = RequestId {
+            client,
+            number: self.writes + self.reads + 1,
+        };
         let misuses = writes.clone().filter_map(|command| {
             self.reusable
                 .filter(|last| last.command != command)
                 .map(|last| Request { command, ..last })
         });
-        let reads = keys().filter(|_| self.reads < bounds.reads).map(Command::Get);
-        writes.chain(reads).map(|command| Request { id, command }).chain(misuses).collect()
+        let reads = keys()
+            .filter(|_| self.reads < bounds.reads)
+            .map(Command::Get);
+        writes
+            .chain(reads)
+            .map(|command| Request { id, command })
+            .chain(misuses)
+            .collect()
     }
 
     pub(super) fn on_timer(
@@ -77,7 +89,9 @@ impl Client {
             ClientTimer::Retry => {}
             ClientTimer::GiveUp(_) => self.waiting = None,
         }
-        self.waiting.into_iter().for_each(|request| around.tell_servers(request, sent));
+        self.waiting
+            .into_iter()
+            .for_each(|request| around.tell_servers(request, sent));
     }
 
     pub(super) fn on_answer(&mut self, request: Request) {

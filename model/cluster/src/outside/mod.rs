@@ -47,11 +47,15 @@ impl Outsider {
     }
 
     pub(crate) fn timers<T>(&self, around: Surroundings<'_>, id: ServerId) -> Vec<Tick<T>> {
-        let Spec { bounds, failures, .. } = around.spec;
+        let Spec {
+            bounds, failures, ..
+        } = around.spec;
         match self {
-            Self::Client(client) => {
-                client.timers(around, id).into_iter().map(Tick::Client).collect()
-            }
+            Self::Client(client) => client
+                .timers(around, id)
+                .into_iter()
+                .map(Tick::Client)
+                .collect(),
             Self::Worker(worker) if failures.crashes && worker.crashes < bounds.worker_crashes => {
                 vec![Tick::WorkerCrash]
             }
@@ -67,9 +71,13 @@ impl Outsider {
     ) -> Vec<(ServerId, Packet<M>)> {
         let mut sent = Sent::new();
         match (self, input) {
-            (Self::Client(client), Input::Deliver { message: Packet::Answer(request, _), .. }) => {
-                client.on_answer(request)
-            }
+            (
+                Self::Client(client),
+                Input::Deliver {
+                    message: Packet::Answer(request, _),
+                    ..
+                },
+            ) => client.on_answer(request),
             (Self::Client(client), Input::Timer(Tick::Client(timer))) => {
                 client.on_timer(around, timer, &mut sent)
             }
@@ -77,9 +85,13 @@ impl Outsider {
                 worker.on_packet(around, message.map(|_| ()), &mut sent)
             }
             (Self::Worker(worker), Input::Timer(Tick::WorkerCrash)) => worker.restart(),
-            (Self::Service(service), Input::Deliver { from, message: Packet::Effect(message) }) => {
-                service.on_message(around, from, message, &mut sent)
-            }
+            (
+                Self::Service(service),
+                Input::Deliver {
+                    from,
+                    message: Packet::Effect(message),
+                },
+            ) => service.on_message(around, from, message, &mut sent),
             _ => {}
         }
         let retyped = |(to, packet): (_, Packet<()>)| Some((to, packet.and_then(|()| None)?));

@@ -45,7 +45,11 @@ impl Service {
         }
         sent.push((
             worker,
-            Packet::Effect(EffectMessage::Reply { effect, generation, done: is_call || is_done }),
+            Packet::Effect(EffectMessage::Reply {
+                effect,
+                generation,
+                done: is_call || is_done,
+            }),
         ));
     }
 }

@@ -32,7 +32,11 @@ enum Task {
 
 impl Worker {
     pub(super) fn restart(&mut self) {
-        *self = Self { crashes: self.crashes + 1, requests: self.requests, ..Self::default() };
+        *self = Self {
+            crashes: self.crashes + 1,
+            requests: self.requests,
+            ..Self::default()
+        };
     }
 
     pub(super) fn on_packet(
@@ -55,13 +59,22 @@ impl Worker {
                     _ => self.task = Task::Idle,
                 }
             }
-            (task, Packet::Effect(EffectMessage::Reply { effect, generation, done }))
-                if task == (Task::Calling { effect, generation }) =>
-            {
+            (
+                task,
+                Packet::Effect(EffectMessage::Reply {
+                    effect,
+                    generation,
+                    done,
+                }),
+            ) if task == (Task::Calling { effect, generation }) => {
                 if done {
                     self.settle(
                         around,
-                        Command::Settle { intent: effect, generation, certain: true },
+                        Command::Settle {
+                            intent: effect,
+                            generation,
+                            certain: true,
+                        },
                         sent,
                     );
                 } else {
@@ -94,7 +107,11 @@ impl Worker {
             (_, false, _) => {
                 return self.settle(
                     around,
-                    Command::Settle { intent: effect, generation, certain: false },
+                    Command::Settle {
+                        intent: effect,
+                        generation,
+                        certain: false,
+                    },
                     sent,
                 );
             }
@@ -111,7 +128,10 @@ impl Worker {
     fn submit(&mut self, around: Surroundings<'_>, command: Command, sent: &mut Sent) -> Request {
         self.requests += 1;
         let request = Request {
-            id: RequestId { client: around.plan.worker(), number: self.requests },
+            id: RequestId {
+                client: around.plan.worker(),
+                number: self.requests,
+            },
             command,
         };
         around.tell_servers(request, sent);

@@ -25,7 +25,10 @@ rename_fields!(Config: voters, incoming, learners, generations);
 
 impl Config {
     pub fn of(voters: ServerSet) -> Self {
-        Self { voters, ..Self::default() }
+        Self {
+            voters,
+            ..Self::default()
+        }
     }
 
     pub fn is_joint(&self) -> bool {

@@ -99,7 +99,9 @@ impl Rename for Payload {
 
 /// The entries of a log with their indexes.
 pub fn indexed(log: &[Entry]) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
-    log.iter().enumerate().map(|(place, entry)| (Index::of(place + 1), entry))
+    log.iter()
+        .enumerate()
+        .map(|(place, entry)| (Index::of(place + 1), entry))
 }
 
 pub fn holds(log: &[Entry], index: Index, entry: &Entry) -> bool {

@@ -29,7 +29,9 @@ rename_fields!(Ledger: snapshot, entries);
 impl Ledger {
     /// The last index that the snapshot covers.
     pub fn compacted(&self) -> Index {
-        self.snapshot.as_ref().map_or(Index::ZERO, |snapshot| snapshot.index)
+        self.snapshot
+            .as_ref()
+            .map_or(Index::ZERO, |snapshot| snapshot.index)
     }
 
     pub fn last_index(&self) -> Index {
@@ -39,17 +41,25 @@ impl Ledger {
     /// The term of the last entry, even if that is compacted. Term 0 if there is none.
     pub fn last_term(&self) -> Term {
         let compacted = self.snapshot.as_ref().map(|snapshot| snapshot.term);
-        self.entries.last().map(|entry| entry.term).or(compacted).unwrap_or(Term::ZERO)
+        self.entries
+            .last()
+            .map(|entry| entry.term)
+            .or(compacted)
+            .unwrap_or(Term::ZERO)
     }
 
     /// `None` if it is compacted or past the end.
     pub fn get(&self, index: Index) -> Option<&Entry> {
-        self.entries.get(index.count().checked_sub(self.compacted().count() + 1)?)
+        self.entries
+            .get(index.count().checked_sub(self.compacted().count() + 1)?)
     }
 
     pub fn indexed(&self) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
         let first = self.compacted() + 1;
-        self.entries.iter().enumerate().map(move |(place, entry)| (first + place, entry))
+        self.entries
+            .iter()
+            .enumerate()
+            .map(move |(place, entry)| (first + place, entry))
     }
 
     /// The entries that it has above `after`, up to `last`.
@@ -58,7 +68,8 @@ impl Ledger {
         after: Index,
         last: Index,
     ) -> impl DoubleEndedIterator<Item = (Index, &Entry)> {
-        self.indexed().filter(move |&(index, _)| after < index && index <= last)
+        self.indexed()
+            .filter(move |&(index, _)| after < index && index <= last)
     }
 
     /// This log's entries that `other` neither has nor may have compacted.
@@ -66,19 +77,24 @@ impl Ledger {
         &'a self,
         other: &'a Self,
     ) -> impl DoubleEndedIterator<Item = (Index, &'a Entry)> {
-        self.indexed().filter(|&(index, entry)| match &other.snapshot {
-            Some(snapshot) if index <= snapshot.index => {
-                entry.term > snapshot.term || index == snapshot.index && entry.term != snapshot.term
-            }
-            _ => other.get(index) != Some(entry),
-        })
+        self.indexed()
+            .filter(|&(index, entry)| match &other.snapshot {
+                Some(snapshot) if index <= snapshot.index => {
+                    entry.term > snapshot.term
+                        || index == snapshot.index && entry.term != snapshot.term
+                }
+                _ => other.get(index) != Some(entry),
+            })
     }
 
     /// The snapshot, and the entries up to `last`.
     pub fn up_to(&self, last: Index) -> Self {
         Self {
             snapshot: self.snapshot.clone(),
-            entries: self.between(Index::ZERO, last).map(|(_, entry)| *entry).collect(),
+            entries: self
+                .between(Index::ZERO, last)
+                .map(|(_, entry)| *entry)
+                .collect(),
         }
     }
 }

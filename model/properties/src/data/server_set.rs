@@ -19,7 +19,9 @@ impl ServerSet {
     }
 
     pub fn contains(self, server: ServerId) -> bool {
-        self.0.checked_shr(server.0.into()).is_some_and(|bits| bits & 1 == 1)
+        self.0
+            .checked_shr(server.0.into())
+            .is_some_and(|bits| bits & 1 == 1)
     }
 
     pub fn len(self) -> usize {
@@ -62,7 +64,10 @@ impl Sub for ServerSet {
 
 impl FromIterator<ServerId> for ServerSet {
     fn from_iter<I: IntoIterator<Item = ServerId>>(servers: I) -> Self {
-        servers.into_iter().map(Self::of).fold(Self::EMPTY, Self::bitor)
+        servers
+            .into_iter()
+            .map(Self::of)
+            .fold(Self::EMPTY, Self::bitor)
     }
 }
 
@@ -76,7 +81,10 @@ impl TryFrom<Vec<ServerId>> for ServerSet {
     type Error = String;
 
     fn try_from(servers: Vec<ServerId>) -> Result<Self, String> {
-        match servers.iter().find(|server| server.index() >= super::MAX_SERVERS) {
+        match servers
+            .iter()
+            .find(|server| server.index() >= super::MAX_SERVERS)
+        {
             Some(server) => Err(format!("there is no server number {}", server.0)),
             None => Ok(servers.into_iter().collect()),
         }

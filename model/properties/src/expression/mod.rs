@@ -38,20 +38,30 @@ impl Expression {
     /// Fails with what is wrong with `source`, for a cluster of these `servers`.
     pub fn compile(name: &str, source: &str, servers: &[String]) -> Result<Self, String> {
         if source.len() > MAX_LENGTH {
-            return Err(format!("an expression may have at most {MAX_LENGTH} characters"));
+            return Err(format!(
+                "an expression may have at most {MAX_LENGTH} characters"
+            ));
         }
         let program = Program::compile(&names::with_variables(source, servers)).map_err(
             |errors| match errors.errors.first() {
                 Some(error) => {
-                    format!("this is not valid CEL, at column {}: {}", error.pos.1, error.msg)
+                    format!(
+                        "this is not valid CEL, at column {}: {}",
+                        error.pos.1, error.msg
+                    )
                 }
                 None => "this is not valid CEL".to_owned(),
             },
         )?;
-        let types::Reads { named, counts_terms, fields } =
-            types::check(program.expression(), servers)?;
-        let variables =
-            servers.iter().enumerate().map(|(place, name)| names::variable(place, name));
+        let types::Reads {
+            named,
+            counts_terms,
+            fields,
+        } = types::check(program.expression(), servers)?;
+        let variables = servers
+            .iter()
+            .enumerate()
+            .map(|(place, name)| names::variable(place, name));
         Ok(Self {
             name: name.to_owned(),
             source: source.to_owned(),
@@ -66,13 +76,18 @@ impl Expression {
 
     /// A field that it reads and that closing a term forgets.
     pub fn reads_forgotten(&self) -> Option<impl std::fmt::Display> {
-        self.fields.iter().find(|field| matches!(field, Field::Role | Field::Term | Field::Vote))
+        self.fields
+            .iter()
+            .find(|field| matches!(field, Field::Role | Field::Term | Field::Vote))
     }
 
     /// The expression's value for these actors, servers first.
     pub fn on_views<'a>(&self, views: impl IntoIterator<Item = &'a View>) -> Result<bool, String> {
-        let seen: Vec<Seen> =
-            views.into_iter().take(self.servers.len()).map(|view| self.see(view)).collect();
+        let seen: Vec<Seen> = views
+            .into_iter()
+            .take(self.servers.len())
+            .map(|view| self.see(view))
+            .collect();
         self.evaluate(seen.iter())
     }
 

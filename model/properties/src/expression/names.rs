@@ -34,11 +34,17 @@ const RESERVED: [&str; 21] = [
 
 /// The variable that stands for the server at `place`, whose name is `name`.
 pub fn variable(place: usize, name: &str) -> String {
-    let is_identifier = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    let is_identifier = name
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !name.starts_with(|letter: char| letter.is_ascii_digit())
         && !RESERVED.contains(&name)
         && name != SERVERS;
-    if is_identifier { name.to_owned() } else { format!("_server_{place:0>9}") }
+    if is_identifier {
+        name.to_owned()
+    } else {
+        format!("_server_{place:0>9}")
+    }
 }
 
 /// The `source` with each of the `servers` written as its [`variable`], except inside strings.
@@ -49,8 +55,10 @@ pub fn with_variables(source: &str, servers: &[String]) -> String {
     while let Some(letter) = rest.chars().next() {
         let starts_word =
             quote.is_none() && !written.ends_with(|last| is_in_word(last) || last == '.');
-        let named =
-            servers.iter().enumerate().filter(|(_, name)| starts_word && begins_with(rest, name));
+        let named = servers
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| starts_word && begins_with(rest, name));
         if let Some((place, name)) = named.max_by_key(|(_, name)| name.len()) {
             written += &variable(place, name);
             rest = &rest[name.len()..];
@@ -73,9 +81,12 @@ fn is_in_word(letter: char) -> bool {
 
 /// A name that is also a number, a keyword or `servers` stands for its server only before a field.
 fn begins_with(text: &str, name: &str) -> bool {
-    let Some(after) = text.strip_prefix(name) else { return false };
-    let field =
-        after.strip_prefix('.').and_then(|rest| rest.split(|letter| !is_in_word(letter)).next());
+    let Some(after) = text.strip_prefix(name) else {
+        return false;
+    };
+    let field = after
+        .strip_prefix('.')
+        .and_then(|rest| rest.split(|letter| !is_in_word(letter)).next());
     let has_field = field.is_some_and(|field| field.parse::<Field>().is_ok());
     let has_other_meaning =
         name.parse::<i64>().is_ok() || RESERVED.contains(&name) || name == SERVERS;

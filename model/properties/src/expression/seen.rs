@@ -76,7 +76,10 @@ impl Seen {
                 Field::Term => Datum::Term(view.term),
                 Field::Vote => Datum::Server(view.voted_for),
                 Field::Log => Datum::Log(
-                    view.log.indexed().map(|(index, entry)| (index, entry.term)).collect(),
+                    view.log
+                        .indexed()
+                        .map(|(index, entry)| (index, entry.term))
+                        .collect(),
                 ),
                 Field::LastIndex => Datum::Index(view.log.last_index()),
                 Field::Compacted => Datum::Index(view.log.compacted()),
@@ -87,7 +90,12 @@ impl Seen {
                 Field::Joint => Datum::Flag(view.config.is_joint()),
             })
         };
-        Self(fields.iter().filter_map(|&field| Some((field, datum(field)?))).collect())
+        Self(
+            fields
+                .iter()
+                .filter_map(|&field| Some((field, datum(field)?)))
+                .collect(),
+        )
     }
 
     /// The server `id` as CEL sees it. It always has its name, so two servers are never equal.
@@ -108,7 +116,13 @@ impl Seen {
                 .collect::<Vec<_>>()
                 .into(),
         };
-        let fields = self.0.iter().map(|(field, datum)| (field.to_string(), value(datum)));
-        fields.chain([(Field::Name.to_string(), name(id))]).collect::<HashMap<_, _>>().into()
+        let fields = self
+            .0
+            .iter()
+            .map(|(field, datum)| (field.to_string(), value(datum)));
+        fields
+            .chain([(Field::Name.to_string(), name(id))])
+            .collect::<HashMap<_, _>>()
+            .into()
     }
 }

@@ -65,7 +65,11 @@ pub struct Reads {
 }
 
 pub fn check(expression: &IdedExpr, servers: &[String]) -> Result<Reads, String> {
-    let mut checker = Checker { servers, scope: Vec::new(), reads: Reads::default() };
+    let mut checker = Checker {
+        servers,
+        scope: Vec::new(),
+        reads: Reads::default(),
+    };
     checker.expect(expression, &Type::Bool)?;
     Ok(checker.reads)
 }
@@ -125,10 +129,9 @@ impl<'a> Checker<'a> {
             }
             Expr::Call(call) => self.call(call),
             Expr::Comprehension(comprehension) => self.comprehension(comprehension),
-            _ => {
-                Err("only whole numbers, strings, true, false and lists can be written here"
-                    .to_owned())
-            }
+            _ => Err(
+                "only whole numbers, strings, true, false and lists can be written here".to_owned(),
+            ),
         }
     }
 
@@ -138,7 +141,11 @@ impl<'a> Checker<'a> {
 
     fn string(&mut self, text: &str) -> Result<Type, String> {
         let roles = &Role::VARIANTS[..Role::Outsider as usize];
-        let server = self.servers.iter().position(|server| server == text).map(ServerId::at);
+        let server = self
+            .servers
+            .iter()
+            .position(|server| server == text)
+            .map(ServerId::at);
         match (server, roles.contains(&text)) {
             (Some(server), true) => Ok(Type::NameOrRole(server)),
             (Some(server), false) => {
@@ -156,8 +163,11 @@ impl<'a> Checker<'a> {
     }
 
     fn variable(&mut self, name: &str) -> Result<Type, String> {
-        let bound =
-            self.scope.iter().rfind(|(bound, _)| *bound == name).map(|(_, bound)| bound.clone());
+        let bound = self
+            .scope
+            .iter()
+            .rfind(|(bound, _)| *bound == name)
+            .map(|(_, bound)| bound.clone());
         let mut servers = self.servers.iter().enumerate();
         let server = servers.position(|(place, server)| names::variable(place, server) == name);
         match (bound, server) {
@@ -179,7 +189,9 @@ impl<'a> Checker<'a> {
             (Type::Entry, "index") => return Ok(Type::Int),
             (Type::Entry, "term") => return Ok(Type::Term),
             (Type::Entry, _) => {
-                return Err(format!("an entry has no field `{name}`. Its fields are: index, term"));
+                return Err(format!(
+                    "an entry has no field `{name}`. Its fields are: index, term"
+                ));
             }
             (Type::Server, _) => name.parse().map_err(|_| {
                 format!(
@@ -202,12 +214,16 @@ impl<'a> Checker<'a> {
     }
 
     fn call(&mut self, call: &'a CallExpr) -> Result<Type, String> {
-        let arguments: Vec<&IdedExpr> =
-            call.target.as_deref().into_iter().chain(&call.args).collect();
+        let arguments: Vec<&IdedExpr> = call
+            .target
+            .as_deref()
+            .into_iter()
+            .chain(&call.args)
+            .collect();
         match (call.func_name.as_str(), &arguments[..]) {
-            (LOGICAL_AND | LOGICAL_OR | LOGICAL_NOT | NOT_STRICTLY_FALSE, _) => {
-                arguments.iter().try_fold(Type::Bool, |flag, argument| self.expect(argument, &flag))
-            }
+            (LOGICAL_AND | LOGICAL_OR | LOGICAL_NOT | NOT_STRICTLY_FALSE, _) => arguments
+                .iter()
+                .try_fold(Type::Bool, |flag, argument| self.expect(argument, &flag)),
             (CONDITIONAL, &[condition, then, otherwise]) => {
                 self.expect(condition, &Type::Bool)?;
                 self.both(then, otherwise)
@@ -215,9 +231,9 @@ impl<'a> Checker<'a> {
             (EQUALS | NOT_EQUALS, &[a, b]) => self.both(a, b).map(|_| Type::Bool),
             (LESS | LESS_EQUALS | GREATER | GREATER_EQUALS, &[a, b]) => match self.both(a, b)? {
                 Type::Int | Type::Term => Ok(Type::Bool),
-                other => {
-                    Err(format!("type error: only numbers and terms have an order, not {other}"))
-                }
+                other => Err(format!(
+                    "type error: only numbers and terms have an order, not {other}"
+                )),
             },
             (ADD, &[a, b]) => match self.both(a, b)? {
                 list @ Type::List(_) => Ok(list),
@@ -271,7 +287,10 @@ impl<'a> Checker<'a> {
                 "at most {MAX_LOOPS} of all, exists, filter and map may be nested"
             ));
         }
-        self.scope.extend([(accu_var.as_str(), initial.clone()), (iter_var.as_str(), element)]);
+        self.scope.extend([
+            (accu_var.as_str(), initial.clone()),
+            (iter_var.as_str(), element),
+        ]);
         self.expect(loop_cond, &Type::Bool)?;
         self.scope[outer].1 = self.expect(loop_step, &initial)?;
         let result = self.type_of(result);

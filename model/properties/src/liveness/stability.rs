@@ -11,15 +11,28 @@ use crate::event::TenureEvent;
 use crate::{Change, Event, EventKind, Monitor, Property, Roster, What};
 
 pub fn events(change: &Change) -> Vec<TenureEvent> {
-    let Change { cause, before, after, .. } = change;
+    let Change {
+        cause,
+        before,
+        after,
+        ..
+    } = change;
     let lapses = change.restarts()
-        || matches!(cause.what, What::ElectionTimeout | What::ForgetLeader | What::Transfer { .. })
+        || matches!(
+            cause.what,
+            What::ElectionTimeout | What::ForgetLeader | What::Transfer { .. }
+        )
         || change.acts_as_leader() && !after.leads();
-    let hears = matches!(cause.what, What::Append { .. } | What::InstallSnapshot { .. })
-        && cause.term == Some(after.term);
+    let hears = matches!(
+        cause.what,
+        What::Append { .. } | What::InstallSnapshot { .. }
+    ) && cause.term == Some(after.term);
     let presides = change.is_elected() || after.leads() && before.config != after.config;
     let events = [
-        cause.from.filter(|_| after.term > before.term).map(TenureEvent::DrawnIntoTerm),
+        cause
+            .from
+            .filter(|_| after.term > before.term)
+            .map(TenureEvent::DrawnIntoTerm),
         cause
             .term
             .filter(|_| {
@@ -35,7 +48,11 @@ pub fn events(change: &Change) -> Vec<TenureEvent> {
 }
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, kind: EventKind::Tenure(TenureEvent::DrawnIntoTerm(by)) } = *event
+    let Event {
+        server,
+        term,
+        kind: EventKind::Tenure(TenureEvent::DrawnIntoTerm(by)),
+    } = *event
     else {
         return Ok(());
     };
@@ -46,7 +63,11 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
         return Ok(());
     }
     let [leader, drawn, by_name] = [reign.leader, server, by].map(|id| roster.name(id));
-    let loss = if server == reign.leader { "deposes it" } else { "will depose it" };
+    let loss = if server == reign.leader {
+        "deposes it"
+    } else {
+        "will depose it"
+    };
     let detail = format!(
         "{leader} was settled as leader of term {}, with {} behind it, yet {by_name} draws {drawn} into term {term}, which {loss}.",
         reign.term,

@@ -19,12 +19,22 @@ rename_fields!(Ballots: votes);
 
 impl Ballots {
     pub fn closed(&self) -> Self {
-        Self { has_split: self.has_split, ..Self::default() }
+        Self {
+            has_split: self.has_split,
+            ..Self::default()
+        }
     }
 
     /// Adds a vote. If that splits its term, gives each candidate with its voters.
     pub fn cast(&mut self, roster: &Roster, event: &Event) -> Option<Vec<(ServerId, ServerSet)>> {
-        let Event { server, term, kind: EventKind::Voted(chosen) } = *event else { return None };
+        let Event {
+            server,
+            term,
+            kind: EventKind::Voted(chosen),
+        } = *event
+        else {
+            return None;
+        };
         if self.votes.insert((term, server), chosen).is_some() {
             return None;
         }
@@ -33,9 +43,13 @@ impl Ballots {
             .map(|(&(_, voter), &chosen)| (chosen, voter))
             .into_grouping_map()
             .collect::<ServerSet>();
-        let undecided = camps.values().fold(roster.initial.voters, |left, &camp| left - camp);
+        let undecided = camps
+            .values()
+            .fold(roster.initial.voters, |left, &camp| left - camp);
         let is_split = undecided.is_empty()
-            && !camps.values().any(|&camp| roster.can_elect(&roster.initial, camp));
+            && !camps
+                .values()
+                .any(|&camp| roster.can_elect(&roster.initial, camp));
         self.has_split |= is_split;
         is_split.then(|| camps.into_iter().sorted().collect())
     }

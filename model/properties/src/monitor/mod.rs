@@ -78,14 +78,21 @@ impl Monitor {
             committed: self.committed.closed(),
             leaders: BTreeMap::new(),
             candidates: BTreeMap::new(),
-            ballots: self.ballots.as_ref().map(|ballots| Box::new(ballots.closed())),
+            ballots: self
+                .ballots
+                .as_ref()
+                .map(|ballots| Box::new(ballots.closed())),
             ..self.clone()
         }
     }
 
     /// All that the properties of a state are given.
     pub fn history(&self) -> Self {
-        Self { committed: self.committed.closed(), overrun: self.overrun, ..Self::default() }
+        Self {
+            committed: self.committed.closed(),
+            overrun: self.overrun,
+            ..Self::default()
+        }
     }
 
     pub fn is_within_bounds(&self) -> bool {

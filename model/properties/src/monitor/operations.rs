@@ -27,7 +27,10 @@ struct Linearization {
 
 impl Default for History {
     fn default() -> Self {
-        Self { open: BTreeSet::new(), linearizations: [Linearization::default()].into() }
+        Self {
+            open: BTreeSet::new(),
+            linearizations: [Linearization::default()].into(),
+        }
     }
 }
 
@@ -70,12 +73,18 @@ impl History {
     /// Whether some order of the operations so far gives this answer.
     pub fn allows(&self, request: Request, outcome: Outcome) -> bool {
         !self.is_closed_by(request, outcome)
-            || self.linearizations.iter().any(|order| fits(order, request, outcome))
+            || self
+                .linearizations
+                .iter()
+                .any(|order| fits(order, request, outcome))
     }
 
     /// The answers that some order of the operations so far gives to an open call.
     pub fn answers_due(&self, request: Request) -> BTreeSet<Outcome> {
-        self.linearizations.iter().filter_map(|order| order.due.get(&request).copied()).collect()
+        self.linearizations
+            .iter()
+            .filter_map(|order| order.due.get(&request).copied())
+            .collect()
     }
 
     /// "Expired" says nothing of whether the command ran, so it is no answer.
@@ -87,7 +96,11 @@ impl History {
         self.open.insert(request);
         let mut pending = self.linearizations.iter().cloned().collect_vec();
         while let Some(order) = pending.pop() {
-            for &waiting in self.open.iter().filter(|waiting| !order.due.contains_key(waiting)) {
+            for &waiting in self
+                .open
+                .iter()
+                .filter(|waiting| !order.due.contains_key(waiting))
+            {
                 let next = order.after(waiting);
                 if self.linearizations.insert(next.clone()) {
                     pending.push(next);
@@ -102,12 +115,20 @@ impl History {
             order.due.remove(&request);
             order
         };
-        self.linearizations =
-            std::mem::take(&mut self.linearizations).into_iter().filter(keep).map(forget).collect();
+        self.linearizations = std::mem::take(&mut self.linearizations)
+            .into_iter()
+            .filter(keep)
+            .map(forget)
+            .collect();
     }
 }
 
 /// A conflict promises that the command did not run.
 fn fits(order: &Linearization, request: Request, outcome: Outcome) -> bool {
-    order.due.get(&request).copied().unwrap_or(Outcome::Conflict) == outcome
+    order
+        .due
+        .get(&request)
+        .copied()
+        .unwrap_or(Outcome::Conflict)
+        == outcome
 }

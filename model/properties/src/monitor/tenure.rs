@@ -37,7 +37,15 @@ impl Reign {
 }
 
 impl Tenure {
-    pub fn record(&mut self, roster: &Roster, &Event { server, term, ref kind }: &Event) {
+    pub fn record(
+        &mut self,
+        roster: &Roster,
+        &Event {
+            server,
+            term,
+            ref kind,
+        }: &Event,
+    ) {
         // A client's id may not fit in a set of servers.
         let itself: ServerSet = roster.all().iter().filter(|&id| id == server).collect();
         match (kind, &mut self.reign) {
@@ -49,8 +57,13 @@ impl Tenure {
                 reign.config = *config
             }
             (&EventKind::Tenure(TenureEvent::Leads(config)), _) if term >= self.contested => {
-                self.reign =
-                    Some(Reign { leader: server, term, config, loyal: itself, is_settled: false });
+                self.reign = Some(Reign {
+                    leader: server,
+                    term,
+                    config,
+                    loyal: itself,
+                    is_settled: false,
+                });
             }
             (EventKind::Tenure(TenureEvent::Heard(leader)), Some(reign))
                 if (*leader, term) == (reign.leader, reign.term) =>

@@ -27,7 +27,9 @@ impl<S: Observed> Graph<S> {
                 given.push((local, message))
             });
             reasons.extend(
-                given.into_iter().filter_map(|(local, message)| self.refusal(local, message)),
+                given
+                    .into_iter()
+                    .filter_map(|(local, message)| self.refusal(local, message)),
             );
         }
         let roster = &self.system.judge().roster;
@@ -43,8 +45,9 @@ impl<S: Observed> Graph<S> {
                 None => "None of them stands and wins.".to_owned(),
             });
         }
-        let under =
-            task.incumbent.map(|leader| format!(" under their leader {}", roster.name(leader)));
+        let under = task
+            .incumbent
+            .map(|leader| format!(" under their leader {}", roster.name(leader)));
         let detail = format!(
             "If {} survive{} from here, a new entry cannot be committed everywhere{}, however calm the network. {}",
             roster.list(task.survivors.iter()),
@@ -65,20 +68,31 @@ impl<S: Observed> Graph<S> {
     /// None of the `sides` of the partition can commit. Without a partition, all servers are one side.
     pub fn no_quorum(&self, all: &Locals, sides: &[ServerSet]) -> Violation {
         let roster = &self.system.judge().roster;
-        let wiped = self.servers(all).filter(|(_, server)| server.wipes > 0).map(|(id, _)| id);
+        let wiped = self
+            .servers(all)
+            .filter(|(_, server)| server.wipes > 0)
+            .map(|(id, _)| id);
         let wiped: ServerSet = wiped.collect();
         let mut detail = match sides {
             [] => "No quorum is left, since every server is lost.".to_owned(),
             _ => format!(
                 "No quorum is left: a new entry cannot be committed by {}, however calm the network.",
-                sides.iter().map(|side| roster.list(side.iter())).join(", nor by ")
+                sides
+                    .iter()
+                    .map(|side| roster.list(side.iter()))
+                    .join(", nor by ")
             ),
         };
         if !wiped.is_empty() {
             detail += &format!(" The disk of {} was lost.", roster.list(wiped.iter()));
         }
-        Property::Progress
-            .broken(detail, sides.iter().flat_map(|side| side.iter()).map(|id| (id, None)))
+        Property::Progress.broken(
+            detail,
+            sides
+                .iter()
+                .flat_map(|side| side.iter())
+                .map(|id| (id, None)),
+        )
     }
 
     /// If the message is a request, its exchange, with a sentence unless the request was granted.
@@ -111,11 +125,17 @@ impl<S: Observed> Graph<S> {
                     sent: &sent,
                 });
                 let refuses = |sent| {
-                    matches!(sent, What::VoteReply { granted: false } | What::AppendRejected { .. })
+                    matches!(
+                        sent,
+                        What::VoteReply { granted: false } | What::AppendRejected { .. }
+                    )
                 };
                 change.sends(refuses).then(|| roster.tell(&change))
             }
         };
-        Some(((*actor, cause.from, StepKind::from(cause.what) as u8), words))
+        Some((
+            (*actor, cause.from, StepKind::from(cause.what) as u8),
+            words,
+        ))
     }
 }

@@ -39,7 +39,10 @@ pub struct LocalsKey(pub Locals);
 
 impl Hash for LocalsKey {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.iter().filter(|&&local| local != ABSENT).for_each(|&local| hasher.write_u32(local));
+        self.0
+            .iter()
+            .filter(|&&local| local != ABSENT)
+            .for_each(|&local| hasher.write_u32(local));
     }
 }
 
@@ -110,10 +113,14 @@ impl<S: Observed> Graph<S> {
         let mut all = [ABSENT; MAX_SERVERS];
         for (id, state) in ServerId::all(MAX_SERVERS).zip(states) {
             let key = (id, Arc::as_ptr(state).addr());
-            all[id.index()] = self.given.get(&key).map(|(local, _)| *local).unwrap_or_else(|| {
-                let local = self.local(id, state.clone());
-                self.given.entry(key).or_insert((local, state.clone())).0
-            });
+            all[id.index()] = self
+                .given
+                .get(&key)
+                .map(|(local, _)| *local)
+                .unwrap_or_else(|| {
+                    let local = self.local(id, state.clone());
+                    self.given.entry(key).or_insert((local, state.clone())).0
+                });
         }
         all
     }
@@ -170,7 +177,9 @@ impl<S: Observed> Graph<S> {
                 let action = self.intern(Action { actor: id, input });
                 self.timers.push((action, what));
             }
-            self.timer_lists[local as usize].insert(first..self.timers.len() as u32).clone()
+            self.timer_lists[local as usize]
+                .insert(first..self.timers.len() as u32)
+                .clone()
         })
     }
 
@@ -190,14 +199,19 @@ impl<S: Observed> Graph<S> {
         {
             let servers = self.system.judge().roster.servers;
             for (actor, message) in sent.into_iter().filter(|(to, _)| to.index() < servers) {
-                deliveries
-                    .push(self.intern(Action { actor, input: Input::Deliver { from, message } }));
+                deliveries.push(self.intern(Action {
+                    actor,
+                    input: Input::Deliver { from, message },
+                }));
             }
             if state != *self.state(local) {
                 next = self.local(from, Arc::new(state));
             }
         }
-        let step = KnownStep { next, sent: self.sent.intern(deliveries).0 };
+        let step = KnownStep {
+            next,
+            sent: self.sent.intern(deliveries).0,
+        };
         *self.steps.outcomes.entry((local, action)).or_insert(step)
     }
 }

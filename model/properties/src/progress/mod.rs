@@ -44,14 +44,21 @@ pub fn invariant<S: Observed>(
         return Ok(());
     }
     let states = || facts.iter().filter_map(|(_, state)| state.as_ref());
-    let spare = system.recoveries().take::<Graph<S>>().filter(|graph| !graph.is_full());
+    let spare = system
+        .recoveries()
+        .take::<Graph<S>>()
+        .filter(|graph| !graph.is_full());
     let mut graph = spare.unwrap_or_else(|| Box::new(Graph::new(system, Vec::new())));
     let locals = graph.locals(states());
 
     // The graph that is kept takes each snapshot at its word. For a false one, that will not do.
     let roster = &judge.roster;
     let may_be_false = roster.snapshots && roster.changes > 0;
-    let committed = if may_be_false { history.committed.log() } else { Vec::new() };
+    let committed = if may_be_false {
+        history.committed.log()
+    } else {
+        Vec::new()
+    };
     let verdict = if graph
         .servers(&locals)
         .any(|(_, server)| server.has_false_snapshot(roster, &committed))

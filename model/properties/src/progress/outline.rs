@@ -39,17 +39,23 @@ impl Outline {
                 entries.map_or(snapshot.config, |entries| roster.config_after(entries)),
             )
         });
-        let in_entries =
-            view.log.indexed().filter_map(|(index, entry)| Some((index, entry.config()?)));
+        let in_entries = view
+            .log
+            .indexed()
+            .filter_map(|(index, entry)| Some((index, entry.config()?)));
         let configs: Vec<_> = compacted.into_iter().chain(in_entries).collect();
         let newest_up_to = |last: Index| {
-            let newest =
-                configs.iter().rfind(|(index, config)| *index <= last && config.changes != 0);
+            let newest = configs
+                .iter()
+                .rfind(|(index, config)| *index <= last && config.changes != 0);
             newest.copied().unwrap_or((Index::ZERO, roster.initial))
         };
         let last_index = view.log.last_index();
-        let in_force_up_to =
-            if roster.on_apply { view.applied.max(view.log.compacted()) } else { last_index };
+        let in_force_up_to = if roster.on_apply {
+            view.applied.max(view.log.compacted())
+        } else {
+            last_index
+        };
         Self {
             term: view.term,
             leads: view.leads(),

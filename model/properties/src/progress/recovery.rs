@@ -43,7 +43,11 @@ impl RecoveryState {
     }
 
     pub fn at(locals: Locals, fresh: Fresh) -> Self {
-        Self { locals, fresh, network: SmallVec::new() }
+        Self {
+            locals,
+            fresh,
+            network: SmallVec::new(),
+        }
     }
 
     fn point(&self, task: &Task) -> QuietPoint {
@@ -57,7 +61,10 @@ impl<S: Observed> Graph<S> {
     pub fn recover_calmly(&mut self, task: &Task, locals: Locals) -> Option<Id> {
         let recovers =
             |first| self.run_calmly(task, &mut RecoveryState::new(locals), first, |_, _| {});
-        [None].into_iter().chain(task.survivors.iter().map(Some)).find_map(recovers)
+        [None]
+            .into_iter()
+            .chain(task.survivors.iter().map(Some))
+            .find_map(recovers)
     }
 
     /// Delivers every message at once, and fires a timer only when none is left. The server with the
@@ -83,16 +90,20 @@ impl<S: Observed> Graph<S> {
             // The point where a run starts is seldom met again, so it is neither looked up nor kept.
             let known = (!fired.is_empty()).then(|| self.known.points.get(&point).copied());
             if let Some(end) = known.flatten().or_else(|| self.end(task, state)) {
-                self.known.points.extend(points.into_iter().map(|point| (point, end)));
+                self.known
+                    .points
+                    .extend(points.into_iter().map(|point| (point, end)));
                 return Some(end);
             }
             points.extend((!fired.is_empty()).then_some(point));
             let timers =
-                self.allowed_timers(task, state).into_iter().filter(|&(urgency, (timer, _))| {
-                    !fired.contains(&(timer, state.locals))
-                        && (urgency != ELECTION
-                            || candidate.is_none_or(|only| only == self.actor(timer)))
-                });
+                self.allowed_timers(task, state)
+                    .into_iter()
+                    .filter(|&(urgency, (timer, _))| {
+                        !fired.contains(&(timer, state.locals))
+                            && (urgency != ELECTION
+                                || candidate.is_none_or(|only| only == self.actor(timer)))
+                    });
             let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
                 let server = self.outline(state.locals[self.actor(timer).index()]);
                 (urgency, Reverse((server.log_end, server.term)))
@@ -123,8 +134,11 @@ impl<S: Observed> Graph<S> {
                 return Ok(end);
             }
             let changes = self.saturate(task, &mut state);
-            let network: FixedBitSet =
-                state.network.iter().map(|&message| message as usize).collect();
+            let network: FixedBitSet = state
+                .network
+                .iter()
+                .map(|&message| message as usize)
+                .collect();
             let rivals = met.entry((state.locals, state.fresh)).or_default();
             if rivals.iter().any(|rival| network.is_subset(rival)) {
                 continue;
@@ -161,7 +175,9 @@ impl<S: Observed> Graph<S> {
                     .map(|&message| (message, None))
                     .inspect(|_| delivered += 1)
             };
-            let Some(step) = timers.next().or_else(delivery) else { return changes };
+            let Some(step) = timers.next().or_else(delivery) else {
+                return changes;
+            };
             let local = state.locals[self.actor(step.0).index()];
             match self.step(local, step.0).next == local {
                 true => self.take(task, state, step),

@@ -28,8 +28,9 @@ impl<S: Observed> Graph<S> {
         &'g self,
         locals: &'g Locals,
     ) -> impl Iterator<Item = (ServerId, &'g Outline)> + Clone {
-        let present =
-            ServerId::all(locals.len()).zip(locals).filter(|(_, local)| **local != ABSENT);
+        let present = ServerId::all(locals.len())
+            .zip(locals)
+            .filter(|(_, local)| **local != ABSENT);
         present.map(|(id, &local)| (id, self.outline(local)))
     }
 
@@ -50,7 +51,10 @@ impl<S: Observed> Graph<S> {
         fresh.is_some_and(|(index, term)| {
             self.servers(locals).any(|(_, server)| {
                 server.commit >= index
-                    && server.log.get(index).is_some_and(|entry| entry.term == term)
+                    && server
+                        .log
+                        .get(index)
+                        .is_some_and(|entry| entry.term == term)
             })
         })
     }
@@ -73,7 +77,10 @@ impl<S: Observed> Graph<S> {
         };
         let (changed, config) = furthest.latest_config;
         let is_done = |server: &Outline| {
-            server.log.get(index).is_some_and(|entry| entry.term == term)
+            server
+                .log
+                .get(index)
+                .is_some_and(|entry| entry.term == term)
                 && server.commit >= index.max(changed)
                 && server.believed_config == config
                 && !config.is_joint()
@@ -102,16 +109,23 @@ impl Task {
         let top = servers.clone().map(|(_, server)| server.term).max()?;
         let newest = servers.clone().map(|(_, server)| server.log_end).max()?;
         let is_on_top = |server: &Outline| server.leads && server.term == top;
-        let likely_leaders =
-            servers.clone().filter(|(_, server)| is_on_top(server) || server.log_end == newest);
+        let likely_leaders = servers
+            .clone()
+            .filter(|(_, server)| is_on_top(server) || server.log_end == newest);
         let in_force = likely_leaders.map(|(_, server)| server.config_in_force);
         let best_can_stand = servers.clone().any(|(id, server)| {
             let (_, config) = server.config_in_force;
             server.log_end == newest
                 && (config.all_voters() & graph.known_to(&config, locals)).contains(id)
         });
-        let oldest = in_force.clone().map(|(index, _)| index).min().filter(|_| best_can_stand);
-        let in_logs = servers.clone().flat_map(|(_, server)| server.configs.iter().copied());
+        let oldest = in_force
+            .clone()
+            .map(|(index, _)| index)
+            .min()
+            .filter(|_| best_can_stand);
+        let in_logs = servers
+            .clone()
+            .flat_map(|(_, server)| server.configs.iter().copied());
         let mut configs = in_logs
             .filter(|&(index, _)| Some(index) >= oldest)
             .chain(in_force)
@@ -120,9 +134,16 @@ impl Task {
         let stays = |id: ServerId, server: &Outline| {
             let (_, latest) = server.latest_config;
             !server.handing_over
-                && if latest.is_joint() { latest.incoming } else { latest.voters }.contains(id)
+                && if latest.is_joint() {
+                    latest.incoming
+                } else {
+                    latest.voters
+                }
+                .contains(id)
         };
-        let can_talk = survivors.iter().all(|id| (survivors - roster.reach(id)).is_empty());
+        let can_talk = survivors
+            .iter()
+            .all(|id| (survivors - roster.reach(id)).is_empty());
         (is_quorum && can_talk).then(|| Self {
             survivors,
             incumbent: servers
@@ -139,20 +160,30 @@ impl Task {
     pub fn last_resort<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
         let servers = graph.servers(locals);
         let mut configs = servers.clone().flat_map(|(_, server)| {
-            server.configs.iter().map(|&(_, config)| config).chain([server.config_in_force.1])
+            server
+                .configs
+                .iter()
+                .map(|&(_, config)| config)
+                .chain([server.config_in_force.1])
         });
         let top = servers.clone().map(|(_, server)| server.term).max()?;
-        configs.any(|config| graph.is_quorum(&config, locals)).then(|| Self {
-            survivors: servers.map(|(id, _)| id).collect(),
-            incumbent: None,
-            is_for_all: false,
-            last_term: terms_after(top),
-        })
+        configs
+            .any(|config| graph.is_quorum(&config, locals))
+            .then(|| Self {
+                survivors: servers.map(|(id, _)| id).collect(),
+                incumbent: None,
+                is_for_all: false,
+                last_term: terms_after(top),
+            })
     }
 
     /// Whether both allow the same steps, to those who survive in both.
     pub fn has_same_rules(&self, other: &Self) -> bool {
-        *self == Self { survivors: self.survivors, ..*other }
+        *self
+            == Self {
+                survivors: self.survivors,
+                ..*other
+            }
     }
 
     /// How soon a calm cluster would fire this timer, from 0, or `None` if it may not fire at all.

@@ -59,9 +59,18 @@ impl<S: Observed> Graph<S> {
         let mut ends = [None; 1 << MAX_SERVERS];
         for place in 0..self.subsets.len() {
             let subset = self.subsets[place];
-            let key = (numbers[subset & (subset - 1)], all[subset.trailing_zeros() as usize]);
+            let key = (
+                numbers[subset & (subset - 1)],
+                all[subset.trailing_zeros() as usize],
+            );
             let locals = || -> Locals {
-                std::array::from_fn(|id| if subset >> id & 1 == 1 { all[id] } else { ABSENT })
+                std::array::from_fn(|id| {
+                    if subset >> id & 1 == 1 {
+                        all[id]
+                    } else {
+                        ABSENT
+                    }
+                })
             };
             let smaller = (0..MAX_SERVERS).filter_map(|id| ends[subset & !(1 << id)]);
             let known = self.known.verdicts.get(&key).copied();
@@ -77,7 +86,11 @@ impl<S: Observed> Graph<S> {
             numbers[subset] = number;
             ends[subset] = verdict.map_err(|stuck| self.account(locals(), stuck))?;
         }
-        if ends.iter().any(Option::is_some) { Ok(()) } else { self.check_last_resort(all) }
+        if ends.iter().any(Option::is_some) {
+            Ok(())
+        } else {
+            self.check_last_resort(all)
+        }
     }
 
     /// No set of servers is sure to be a quorum, so nothing has been asked of any. Some side of the
@@ -87,15 +100,23 @@ impl<S: Observed> Graph<S> {
         if roster.partition.is_some() && self.servers(&all).any(|(_, server)| !server.is_cut) {
             return Ok(());
         }
-        let left = roster.all().iter().filter(|&id| roster.reach(id).contains(id));
+        let left = roster
+            .all()
+            .iter()
+            .filter(|&id| roster.reach(id).contains(id));
         let sides = left.map(|id| roster.side_of(id)).unique().collect_vec();
         let mut doubt = None;
         for side in &sides {
-            let locals =
-                std::array::from_fn(
-                    |id| if side.contains(ServerId::at(id)) { all[id] } else { ABSENT },
-                );
-            let Some(task) = Task::last_resort(self, &locals) else { continue };
+            let locals = std::array::from_fn(|id| {
+                if side.contains(ServerId::at(id)) {
+                    all[id]
+                } else {
+                    ABSENT
+                }
+            });
+            let Some(task) = Task::last_resort(self, &locals) else {
+                continue;
+            };
             let calm = self.recover_calmly(&task, locals);
             match calm.map_or_else(|| self.try_every_run(&task, locals), Ok) {
                 Ok(_) => return Ok(()),
@@ -108,8 +129,13 @@ impl<S: Observed> Graph<S> {
 
     /// The verdict on one set of servers, with whether every run had to be tried. The `smaller` ends are of the same servers but one.
     fn judge(&mut self, locals: Locals, smaller: impl Iterator<Item = Id>) -> (Verdict, bool) {
-        let Some(task) = Task::of(self, &locals) else { return (Ok(None), false) };
-        match self.catch_up(&task, locals, smaller).or_else(|| self.recover_calmly(&task, locals)) {
+        let Some(task) = Task::of(self, &locals) else {
+            return (Ok(None), false);
+        };
+        match self
+            .catch_up(&task, locals, smaller)
+            .or_else(|| self.recover_calmly(&task, locals))
+        {
             None => (self.try_every_run(&task, locals).map(Some), true),
             end => (Ok(end), false),
         }
@@ -125,8 +151,13 @@ impl<S: Observed> Graph<S> {
         let mut smaller = smaller.map(|end| self.known.ends[end]);
         let (_, LocalsKey(ahead), fresh) =
             smaller.find(|(theirs, ..)| task.has_same_rules(theirs))?;
-        let locals =
-            std::array::from_fn(|id| if ahead[id] == ABSENT { locals[id] } else { ahead[id] });
+        let locals = std::array::from_fn(|id| {
+            if ahead[id] == ABSENT {
+                locals[id]
+            } else {
+                ahead[id]
+            }
+        });
         let point = (*task, LocalsKey(locals), fresh);
         self.known.points.get(&point).copied().or_else(|| {
             let end =

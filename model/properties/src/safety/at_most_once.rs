@@ -10,7 +10,11 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
     let name = roster.name(event.server);
     let (detail, index) = match &event.kind {
         EventKind::Applied { index, machine } => {
-            let counted = machine.runs.iter().find(|(_, runs)| **runs > 1).map(|(id, _)| *id);
+            let counted = machine
+                .runs
+                .iter()
+                .find(|(_, runs)| **runs > 1)
+                .map(|(id, _)| *id);
             let Some(id) = counted.or_else(|| repeat_with_effect(roster, monitor, *index)) else {
                 return Ok(());
             };
@@ -22,9 +26,13 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
                 Some(*index),
             )
         }
-        EventKind::TookEffect(effect) if monitor.effects.contains(effect) => {
-            (format!("The effect of {} has happened twice.", roster.request_id(*effect)), None)
-        }
+        EventKind::TookEffect(effect) if monitor.effects.contains(effect) => (
+            format!(
+                "The effect of {} has happened twice.",
+                roster.request_id(*effect)
+            ),
+            None,
+        ),
         _ => return Ok(()),
     };
     Err(Property::AtMostOnce.broken(detail, [(event.server, index)]))
@@ -34,12 +42,17 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
 fn repeat_with_effect(roster: &Roster, monitor: &Monitor, index: Index) -> Option<RequestId> {
     let mut machine = Machine::default();
     let mut seen = BTreeSet::new();
-    monitor.committed.log().iter().take(index.count()).find_map(|entry| {
-        let before = machine.clone();
-        (roster.apply)(&mut machine, &entry.payload);
-        entry
-            .request()
-            .map(|request| request.id)
-            .filter(|&id| !seen.insert(id) && machine != before)
-    })
+    monitor
+        .committed
+        .log()
+        .iter()
+        .take(index.count())
+        .find_map(|entry| {
+            let before = machine.clone();
+            (roster.apply)(&mut machine, &entry.payload);
+            entry
+                .request()
+                .map(|request| request.id)
+                .filter(|&id| !seen.insert(id) && machine != before)
+        })
 }

@@ -18,7 +18,12 @@ pub fn check(
             let flushed = flushed.as_ref().map(|flushed| commits.see_through(flushed));
             // A member that lost its disk votes no more, so no quorum can do without the entry through it.
             let is_gone = *wipes > commit.config.generations.of(*server);
-            !is_gone && !holds(flushed.as_ref().unwrap_or(&logs[server.index()]), index, &entry)
+            !is_gone
+                && !holds(
+                    flushed.as_ref().unwrap_or(&logs[server.index()]),
+                    index,
+                    &entry,
+                )
         };
         let without: ServerSet = commit.config.all_voters().iter().filter(lacks).collect();
         if roster.can_elect(&commit.config, without) {

@@ -6,8 +6,13 @@ use raftcheck_system::Violation;
 use crate::{Command, Event, EventKind, Monitor, Outcome, Property, Request, Roster};
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let EventKind::Returned(Request { command: Command::Get(key), .. }, Outcome::Value(value)) =
-        event.kind
+    let EventKind::Returned(
+        Request {
+            command: Command::Get(key),
+            ..
+        },
+        Outcome::Value(value),
+    ) = event.kind
     else {
         return Ok(());
     };

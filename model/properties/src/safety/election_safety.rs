@@ -6,12 +6,23 @@ use crate::monitor::Leader;
 use crate::{Event, EventKind, Monitor, Property, Roster};
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let Event { server, term, kind: EventKind::Leads { wipes, .. } } = *event else {
+    let Event {
+        server,
+        term,
+        kind: EventKind::Leads { wipes, .. },
+    } = *event
+    else {
         return Ok(());
     };
-    let elected = Leader { term, server, wipes };
-    let Some(rival) =
-        monitor.leaders.keys().find(|&&leader| leader.term == term && leader != elected)
+    let elected = Leader {
+        term,
+        server,
+        wipes,
+    };
+    let Some(rival) = monitor
+        .leaders
+        .keys()
+        .find(|&&leader| leader.term == term && leader != elected)
     else {
         return Ok(());
     };
@@ -21,7 +32,10 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
             roster.name(server)
         )
     } else {
-        format!("{} were both elected leader of term {term}.", roster.list([rival.server, server]))
+        format!(
+            "{} were both elected leader of term {term}.",
+            roster.list([rival.server, server])
+        )
     };
     Err(Property::ElectionSafety.broken(detail, [(rival.server, None), (server, None)]))
 }

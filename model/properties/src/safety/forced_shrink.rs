@@ -10,8 +10,14 @@ pub fn one_cluster_decides(
     monitor: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
-    let (EventKind::Committed { log, by_old_leader: true, .. }, true) =
-        (&event.kind, monitor.forced)
+    let (
+        EventKind::Committed {
+            log,
+            by_old_leader: true,
+            ..
+        },
+        true,
+    ) = (&event.kind, monitor.forced)
     else {
         return Ok(());
     };
@@ -31,7 +37,9 @@ pub fn one_cluster_decides(
 
 /// No server takes entries from the other cluster.
 pub fn histories_stay_apart(roster: &Roster, event: &Event) -> Result<(), Violation> {
-    let EventKind::Mixed(sender) = event.kind else { return Ok(()) };
+    let EventKind::Mixed(sender) = event.kind else {
+        return Ok(());
+    };
     let detail = format!(
         "{} changed its log for {}, on the other side of the forced shrink.",
         roster.name(event.server),

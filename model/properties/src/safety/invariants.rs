@@ -10,6 +10,8 @@ pub fn check(invariant: &Expression, value: Result<bool, String>) -> Result<(), 
         Ok(false) => "is false".to_owned(),
         Err(error) => format!("cannot be evaluated ({error})"),
     };
-    Err(Property::Invariants
-        .broken(format!("`{}` {fate}: {}", invariant.name, invariant.source), []))
+    Err(Property::Invariants.broken(
+        format!("`{}` {fate}: {}", invariant.name, invariant.source),
+        [],
+    ))
 }

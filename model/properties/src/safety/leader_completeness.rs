@@ -25,8 +25,10 @@ pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Vi
         }
         EventKind::Committed { log, .. } => {
             let committed = monitor.committed.see_through(log);
-            for (leader, log) in
-                monitor.leaders.iter().filter(|(leader, _)| leader.term > event.term)
+            for (leader, log) in monitor
+                .leaders
+                .iter()
+                .filter(|(leader, _)| leader.term > event.term)
             {
                 if let Some((index, entry)) =
                     indexed(&committed).find(|&(index, entry)| !holds(log, index, entry))

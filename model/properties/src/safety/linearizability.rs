@@ -10,7 +10,9 @@ pub fn check(
     Monitor { history, .. }: &Monitor,
     event: &Event,
 ) -> Result<(), Violation> {
-    let EventKind::Returned(request, outcome) = event.kind else { return Ok(()) };
+    let EventKind::Returned(request, outcome) = event.kind else {
+        return Ok(());
+    };
     if history.allows(request, outcome) {
         return Ok(());
     }
@@ -20,7 +22,9 @@ pub fn check(
         roster.name(event.server),
         roster.command(request.command),
         roster.outcome(outcome),
-        due.into_iter().map(|outcome| roster.outcome(outcome)).join(" or ")
+        due.into_iter()
+            .map(|outcome| roster.outcome(outcome))
+            .join(" or ")
     );
     Err(Property::Linearizability.broken(detail, [(event.server, None)]))
 }

@@ -7,16 +7,29 @@ use crate::event::PartitionEvent;
 use crate::{Change, Event, EventKind, Monitor, Property, Roster, What};
 
 pub fn events(roster: &Roster, change: &Change) -> Vec<PartitionEvent> {
-    let Change { server, before, after, sent, .. } = change;
+    let Change {
+        server,
+        before,
+        after,
+        sent,
+        ..
+    } = change;
     if after.cut && !before.cut {
         return vec![PartitionEvent::Cut(
-            after.log.indexed().map(|(index, entry)| (index, entry.term)).collect(),
+            after
+                .log
+                .indexed()
+                .map(|(index, entry)| (index, entry.term))
+                .collect(),
         )];
     }
     if !after.cut || roster.can_commit(&change.committing_config(roster), roster.side_of(*server)) {
         return Vec::new();
     }
-    let commit = change.newly_committed().last().filter(|_| change.acts_as_leader());
+    let commit = change
+        .newly_committed()
+        .last()
+        .filter(|_| change.acts_as_leader());
     let answers = sent.iter().filter_map(|(_, message)| match message.what {
         What::Answer { request, .. } if request.command.is_read() => {
             Some(PartitionEvent::Answered(request))

@@ -6,7 +6,9 @@ use raftcheck_system::Violation;
 use crate::{Entry, Event, EventKind, Monitor, Property, Roster, Snapshot};
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let EventKind::Snapshotted(snapshot) = &event.kind else { return Ok(()) };
+    let EventKind::Snapshotted(snapshot) = &event.kind else {
+        return Ok(());
+    };
     let wrong = match monitor.committed.log().get(..snapshot.index.count()) {
         Some(entries) => difference(roster, snapshot, entries),
         None => Some("covers entries that are not committed".to_owned()),

@@ -7,9 +7,12 @@ use crate::{Entry, Event, EventKind, Index, Machine, Monitor, Property, Roster, 
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
     let wrong = match &event.kind {
-        EventKind::Committed { commit, log, .. } => {
-            wrong_commit(roster, monitor, *commit, &monitor.committed.see_through(log))
-        }
+        EventKind::Committed { commit, log, .. } => wrong_commit(
+            roster,
+            monitor,
+            *commit,
+            &monitor.committed.see_through(log),
+        ),
         EventKind::Applied { index, machine } => wrong_values(roster, monitor, *index, machine),
         _ => None,
     };
@@ -42,7 +45,10 @@ fn wrong_commit(
         ));
     }
     (commit > end).then(|| {
-        (commit, format!("takes index {commit} to be committed, but its log ends at index {end}"))
+        (
+            commit,
+            format!("takes index {commit} to be committed, but its log ends at index {end}"),
+        )
     })
 }
 
@@ -52,13 +58,20 @@ fn wrong_values(
     index: Index,
     machine: &Machine,
 ) -> Option<(Index, String)> {
-    let what =
-        match monitor.committed.log().get(..index.count()).map(|entries| roster.replay(entries)) {
-            None => format!("has applied index {index}, which is not committed"),
-            Some(due) if due == *machine => return None,
-            Some(due) => {
-                format!("has applied up to index {index} and {}", roster.difference(machine, &due))
-            }
-        };
+    let what = match monitor
+        .committed
+        .log()
+        .get(..index.count())
+        .map(|entries| roster.replay(entries))
+    {
+        None => format!("has applied index {index}, which is not committed"),
+        Some(due) if due == *machine => return None,
+        Some(due) => {
+            format!(
+                "has applied up to index {index} and {}",
+                roster.difference(machine, &due)
+            )
+        }
+    };
     Some((index, what))
 }

@@ -5,16 +5,22 @@ use raftcheck_system::Violation;
 use crate::{Command, Event, EventKind, Monitor, Property, Request, Roster};
 
 pub fn check(roster: &Roster, monitor: &Monitor, event: &Event) -> Result<(), Violation> {
-    let EventKind::Committed { log, .. } = &event.kind else { return Ok(()) };
+    let EventKind::Committed { log, .. } = &event.kind else {
+        return Ok(());
+    };
     let was_sent = |request: &Request| match request.command {
         // A worker's commands stand for the order that they carry out.
         Command::Claim(id) | Command::Settle { intent: id, .. } => {
-            monitor.invoked.contains(&Request { id, command: Command::Order })
+            monitor.invoked.contains(&Request {
+                id,
+                command: Command::Order,
+            })
         }
         _ => monitor.invoked.contains(request),
     };
-    let Some((index, entry)) =
-        log.indexed().find(|(_, entry)| entry.request().is_some_and(|request| !was_sent(&request)))
+    let Some((index, entry)) = log
+        .indexed()
+        .find(|(_, entry)| entry.request().is_some_and(|request| !was_sent(&request)))
     else {
         return Ok(());
     };

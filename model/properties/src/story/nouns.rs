@@ -18,7 +18,10 @@ impl Roster {
     /// "ABC", or "{east, west}" if the names are longer.
     pub fn set(&self, servers: ServerSet) -> String {
         let mut names = servers.iter().map(|id| self.name(id));
-        if self.names[..self.servers].iter().all(|name| name.chars().count() == 1) {
+        if self.names[..self.servers]
+            .iter()
+            .all(|name| name.chars().count() == 1)
+        {
             names.join("")
         } else {
             format!("{{{}}}", names.join(", "))
@@ -29,7 +32,11 @@ impl Roster {
     pub fn config(&self, config: &Config) -> String {
         let voters = match config.is_joint() {
             true => {
-                format!("joint voters {}+{}", self.set(config.voters), self.set(config.incoming))
+                format!(
+                    "joint voters {}+{}",
+                    self.set(config.voters),
+                    self.set(config.incoming)
+                )
             }
             false => format!("voters {}", self.set(config.voters)),
         };
@@ -43,7 +50,10 @@ impl Roster {
 
     /// "term 2", with what the entry carries if that matters.
     pub fn entry(&self, entry: &Entry) -> String {
-        [format!("term {}", entry.term)].into_iter().chain(self.content(entry)).join(", ")
+        [format!("term {}", entry.term)]
+            .into_iter()
+            .chain(self.content(entry))
+            .join(", ")
     }
 
     pub fn content(&self, entry: &Entry) -> Option<String> {
@@ -65,7 +75,10 @@ impl Roster {
         let indexes = span(entries.first()?.0 - 1, entries.last()?.0);
         Some(format!(
             "{indexes} ({})",
-            entries.iter().map(|(_, entry)| self.entry(entry)).join("; ")
+            entries
+                .iter()
+                .map(|(_, entry)| self.entry(entry))
+                .join("; ")
         ))
     }
 
@@ -76,9 +89,12 @@ impl Roster {
             Command::Add(key) => format!("add 1 to {key}"),
             Command::Order => "order".to_owned(),
             Command::Claim(_) => "claim".to_owned(),
-            Command::Settle { certain, .. } => {
-                if certain { "mark done" } else { "mark uncertain" }.to_owned()
+            Command::Settle { certain, .. } => if certain {
+                "mark done"
+            } else {
+                "mark uncertain"
             }
+            .to_owned(),
         }
     }
 
@@ -99,7 +115,11 @@ impl Roster {
 
     /// "Client's get x".
     pub(super) fn request(&self, request: Request) -> String {
-        format!("{}'s {}", self.name(request.id.client), self.command(request.command))
+        format!(
+            "{}'s {}",
+            self.name(request.id.client),
+            self.command(request.command)
+        )
     }
 
     /// How a state machine differs from the one that is `due`.
@@ -127,9 +147,14 @@ impl Roster {
             .map(|chosen| format!(", voted for {}", self.name(chosen)))
             .unwrap_or_default();
         let snapshot = view.log.snapshot.iter().map(|snapshot| {
-            format!("snapshot to index {} of term {}", snapshot.index, snapshot.term)
+            format!(
+                "snapshot to index {} of term {}",
+                snapshot.index, snapshot.term
+            )
         });
-        let log = snapshot.chain(view.log.entries.iter().map(|entry| self.entry(entry))).join("; ");
+        let log = snapshot
+            .chain(view.log.entries.iter().map(|entry| self.entry(entry)))
+            .join("; ");
         format!(
             "{} ({} in term {}{vote}, log [{log}], commit index {})",
             self.name(id),
@@ -153,7 +178,11 @@ impl Roster {
             What::InstallSnapshot { last } => format!("snapshot up to index {last}"),
             What::Request { request } => self.command(request.command),
             What::Answer { request, outcome } => {
-                format!("answer {} to {}", self.outcome(outcome), self.command(request.command))
+                format!(
+                    "answer {} to {}",
+                    self.outcome(outcome),
+                    self.command(request.command)
+                )
             }
             What::ConfirmRequest { .. } => "leadership check".to_owned(),
             What::ConfirmReply { .. } => "confirmation".to_owned(),
@@ -168,9 +197,13 @@ impl Roster {
 
     /// "B's vote for term 1".
     pub fn describe_cause(&self, cause: &Cause) -> String {
-        let from =
-            cause.from.map_or_else(|| "its".to_owned(), |from| format!("{}'s", self.name(from)));
-        let term = cause.term.map(|term| format!(" for term {term}")).unwrap_or_default();
+        let from = cause
+            .from
+            .map_or_else(|| "its".to_owned(), |from| format!("{}'s", self.name(from)));
+        let term = cause
+            .term
+            .map(|term| format!(" for term {term}"))
+            .unwrap_or_default();
         format!("{from} {}{term}", self.label(cause))
     }
 }

@@ -24,7 +24,10 @@ impl Roster {
             ),
             What::Restart => "crashes and restarts".to_owned(),
             What::Intent { effect } => {
-                format!("hears from {from} of the effect that {} orders", self.request_id(effect))
+                format!(
+                    "hears from {from} of the effect that {} orders",
+                    self.request_id(effect)
+                )
             }
             What::Call { generation, .. } if change.took_effect => {
                 format!("carries out the effect for owner {generation}")
@@ -34,22 +37,29 @@ impl Roster {
             }
             What::Lookup { .. } => "looks the effect up".to_owned(),
             What::ServiceReply { done, .. } => {
-                format!("hears that the effect has {}happened", if done { "" } else { "not " })
+                format!(
+                    "hears that the effect has {}happened",
+                    if done { "" } else { "not " }
+                )
             }
             _ => format!("receives {}", self.describe_cause(&change.cause)),
         };
-        let next = change.sent.first().and_then(|(_, message)| match message.what {
-            What::Request { request } => {
-                Some(format!("sends the cluster \"{}\"", self.command(request.command)))
-            }
-            What::Call { generation, .. } => {
-                Some(format!("calls the service as owner {generation}"))
-            }
-            What::Lookup { .. } => {
-                Some("asks the service whether an earlier owner got through".to_owned())
-            }
-            _ => None,
-        });
+        let next = change
+            .sent
+            .first()
+            .and_then(|(_, message)| match message.what {
+                What::Request { request } => Some(format!(
+                    "sends the cluster \"{}\"",
+                    self.command(request.command)
+                )),
+                What::Call { generation, .. } => {
+                    Some(format!("calls the service as owner {generation}"))
+                }
+                What::Lookup { .. } => {
+                    Some("asks the service whether an earlier owner got through".to_owned())
+                }
+                _ => None,
+            });
         [deed].into_iter().chain(next).collect()
     }
 }

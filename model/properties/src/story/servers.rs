@@ -7,8 +7,10 @@ impl Roster {
     pub(super) fn server_deeds(&self, change: &Change) -> Vec<String> {
         let Change { before, after, .. } = change;
         let is_deposed = before.leads() && after.term > before.term;
-        let mut deeds: Vec<String> =
-            is_deposed.then(|| "steps down".to_owned()).into_iter().collect();
+        let mut deeds: Vec<String> = is_deposed
+            .then(|| "steps down".to_owned())
+            .into_iter()
+            .collect();
         deeds.extend(if change.cause.from.is_some() {
             self.on_message(change)
         } else {
@@ -28,25 +30,41 @@ impl Roster {
                 "times out and asks for pre-votes".to_owned()
             }
             What::ElectionTimeout => {
-                return vec!["times out".to_owned(), format!("stands for term {}", after.term)];
+                return vec![
+                    "times out".to_owned(),
+                    format!("stands for term {}", after.term),
+                ];
             }
             What::ForgetLeader => "has heard from no leader for a while".to_owned(),
             What::StepDown => "steps down".to_owned(),
             What::Transfer { to } => format!("tells {} to take over", self.name(to)),
             What::Heartbeat => "sends its appends again".to_owned(),
             What::Propose | What::ChangeMembership => {
-                format!("appends {}", self.entries(change.stored()).unwrap_or_default())
+                format!(
+                    "appends {}",
+                    self.entries(change.stored()).unwrap_or_default()
+                )
             }
-            What::Apply => format!("applies {}", self.range(change, before.applied, after.applied)),
+            What::Apply => format!(
+                "applies {}",
+                self.range(change, before.applied, after.applied)
+            ),
             What::Compact => format!("compacts its log up to index {}", after.log.compacted()),
-            What::Flush => match after.durable_log().missing_from(before.durable_log()).last() {
+            What::Flush => match after
+                .durable_log()
+                .missing_from(before.durable_log())
+                .last()
+            {
                 Some((index, _)) => format!("flushes index {index} to disk"),
                 None => "completes a write to disk".to_owned(),
             },
             What::Restart => return self.restart(change),
             What::Wipe => "loses its disk and starts afresh".to_owned(),
             What::ForceShrink => {
-                format!("is restarted by an operator with {}", self.config(&after.config))
+                format!(
+                    "is restarted by an operator with {}",
+                    self.config(&after.config)
+                )
             }
             What::AskLease => "asks for a lease".to_owned(),
             What::Partition => match self.reach(change.server) {
@@ -62,7 +80,12 @@ impl Roster {
     }
 
     fn on_message(&self, change: &Change) -> Vec<String> {
-        let Change { cause, before, after, .. } = change;
+        let Change {
+            cause,
+            before,
+            after,
+            ..
+        } = change;
         let message = self.describe_cause(cause);
         let from = cause.from.map_or("", |from| self.name(from));
         let is_stale = cause.term.is_some_and(|term| term < before.term);
@@ -103,15 +126,25 @@ impl Roster {
             What::LeaseRequest => format!("promises {from} not to vote while its lease lasts"),
             What::Request { request } => match self.entries(change.stored()) {
                 Some(entry) => {
-                    format!("appends {}'s request at {entry}", self.name(request.id.client))
+                    format!(
+                        "appends {}'s request at {entry}",
+                        self.name(request.id.client)
+                    )
                 }
                 None if before.reads.is_empty() => format!("receives {}", self.request(request)),
                 None => {
-                    format!("receives {} (request {})", self.request(request), request.id.number)
+                    format!(
+                        "receives {} (request {})",
+                        self.request(request),
+                        request.id.number
+                    )
                 }
             },
             What::ReadIndexRequest { read } => {
-                format!("is asked by {from} for a read index for {}", self.request_id(read))
+                format!(
+                    "is asked by {from} for a read index for {}",
+                    self.request_id(read)
+                )
             }
             _ if after.term > before.term => {
                 format!("learns of term {} from {message}", after.term)
@@ -130,17 +163,40 @@ impl Roster {
     }
 
     fn consequences(&self, change: &Change, deeds: &mut Vec<String>) {
-        let Change { cause, before, after, sent, .. } = change;
-        deeds.extend(change.is_elected().then(|| format!("becomes leader of term {}", after.term)));
+        let Change {
+            cause,
+            before,
+            after,
+            sent,
+            ..
+        } = change;
+        deeds.extend(
+            change
+                .is_elected()
+                .then(|| format!("becomes leader of term {}", after.term)),
+        );
         if after.commit > before.commit && !change.installs_snapshot() {
-            let verb = if change.acts_as_leader() { "commits" } else { "marks as committed" };
-            deeds.push(format!("{verb} {}", self.range(change, before.commit, after.commit)));
+            let verb = if change.acts_as_leader() {
+                "commits"
+            } else {
+                "marks as committed"
+            };
+            deeds.push(format!(
+                "{verb} {}",
+                self.range(change, before.commit, after.commit)
+            ));
         }
-        let stored_config = change.stored().any(|(_, entry)| entry.config() == Some(after.config));
+        let stored_config = change
+            .stored()
+            .any(|(_, entry)| entry.config() == Some(after.config));
         if before.config != after.config && !stored_config {
             deeds.push(format!("now goes by {}", self.config(&after.config)));
         }
-        for read in after.reads.iter().filter(|read| !before.reads.contains(read)) {
+        for read in after
+            .reads
+            .iter()
+            .filter(|read| !before.reads.contains(read))
+        {
             let name = if after.reads.len() > 1 {
                 self.request_id(read.request.id)
             } else {
@@ -174,7 +230,12 @@ impl Roster {
 
     /// What correct Raft never does. A reader who was not told would miss the very mistake.
     fn oddities(&self, change: &Change, deeds: &mut Vec<String>) {
-        let Change { before, after, sent, .. } = change;
+        let Change {
+            before,
+            after,
+            sent,
+            ..
+        } = change;
         if before.term == after.term && after.voted_for.is_none() {
             deeds.extend(
                 before
@@ -184,11 +245,18 @@ impl Roster {
         }
         if change.keeps_leading() {
             deeds.extend(
-                self.entries(change.dropped()).map(|entries| format!("drops its own {entries}")),
+                self.entries(change.dropped())
+                    .map(|entries| format!("drops its own {entries}")),
             );
         }
-        if change.dropped().any(|(_, entry)| entry.config() == Some(after.config))
-            && !after.log.entries.iter().any(|entry| entry.config() == Some(after.config))
+        if change
+            .dropped()
+            .any(|(_, entry)| entry.config() == Some(after.config))
+            && !after
+                .log
+                .entries
+                .iter()
+                .any(|entry| entry.config() == Some(after.config))
             && !change.installs_snapshot()
         {
             deeds.push(format!("still goes by {}", self.config(&after.config)));
@@ -207,7 +275,13 @@ impl Roster {
     }
 
     fn vote(&self, change: &Change, candidate: &str) -> String {
-        let Change { server, cause, before, after, .. } = change;
+        let Change {
+            server,
+            cause,
+            before,
+            after,
+            ..
+        } = change;
         let term = cause.term.unwrap_or(after.term);
         let votes_now = after.voted_for == cause.from
             && (before.term, before.voted_for) != (after.term, after.voted_for);
@@ -234,17 +308,23 @@ impl Roster {
                 "rejects {message}, since it lacks {leader}'s entry at index {prev}"
             )];
         }
-        let dropped =
-            self.entries(change.dropped()).map(|entries| format!("drops its own {entries}"));
+        let dropped = self
+            .entries(change.dropped())
+            .map(|entries| format!("drops its own {entries}"));
         match self.entries(change.stored()) {
-            Some(stored) => {
-                dropped.into_iter().chain([format!("stores {stored} from {leader}")]).collect()
-            }
+            Some(stored) => dropped
+                .into_iter()
+                .chain([format!("stores {stored} from {leader}")])
+                .collect(),
             // With a slow disk, its reply may still be waiting.
-            None if change.sent.is_empty() => {
-                [format!("receives {message}")].into_iter().chain(dropped).collect()
-            }
-            None => [format!("accepts {message}")].into_iter().chain(dropped).collect(),
+            None if change.sent.is_empty() => [format!("receives {message}")]
+                .into_iter()
+                .chain(dropped)
+                .collect(),
+            None => [format!("accepts {message}")]
+                .into_iter()
+                .chain(dropped)
+                .collect(),
         }
     }
 
@@ -260,12 +340,18 @@ impl Roster {
                 .voted_for
                 .filter(|_| after.voted_for.is_none())
                 .map(|chosen| format!("has forgotten its vote for {}", self.name(chosen))),
-            self.entries(change.dropped()).map(|entries| format!("has lost {entries}")),
+            self.entries(change.dropped())
+                .map(|entries| format!("has lost {entries}")),
         ];
         let kept = (after.applied == Index::ZERO && after.machine.values != Values::default())
             .then(|| "keeps its values with nothing applied".to_owned());
-        let lost = lost.into_iter().chain([kept, after.leads().then(|| "leads on".to_owned())]);
-        ["crashes".to_owned(), restarts].into_iter().chain(lost.flatten()).collect()
+        let lost = lost
+            .into_iter()
+            .chain([kept, after.leads().then(|| "leads on".to_owned())]);
+        ["crashes".to_owned(), restarts]
+            .into_iter()
+            .chain(lost.flatten())
+            .collect()
     }
 
     fn range(&self, change: &Change, after: Index, last: Index) -> String {

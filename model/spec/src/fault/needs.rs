@@ -7,26 +7,43 @@ impl Fault {
     /// The setting without which this fault could never show, if `spec` lacks it.
     pub fn missing_feature(self, spec: &Spec) -> Option<&'static str> {
         use Fault::*;
-        let Spec { cluster, bounds, protocol, failures, clients, .. } = spec;
+        let Spec {
+            cluster,
+            bounds,
+            protocol,
+            failures,
+            clients,
+            ..
+        } = spec;
         let changes = |procedure| !cluster.changes.is_empty() && protocol.membership == procedure;
         let reads = |modes: &[Reads]| bounds.reads > 0 && modes.contains(&protocol.reads);
         let crashes = (failures.crashes, "failures.crashes = true");
         let snapshots = (protocol.snapshots, "protocol.snapshots = true");
         let any_change = (!cluster.changes.is_empty(), "cluster.changes");
         let writes = (bounds.writes > 0, "bounds.writes = 1 or more");
-        let lease =
-            (reads(&[Reads::Lease]), "bounds.reads = 1 or more, with protocol.reads = \"lease\"");
+        let lease = (
+            reads(&[Reads::Lease]),
+            "bounds.reads = 1 or more, with protocol.reads = \"lease\"",
+        );
         let indexed = (
             reads(&[Reads::ReadIndex, Reads::Follower, Reads::Lease]),
             "bounds.reads = 1 or more, served by a read index or a lease",
         );
         let has_learners = !cluster.learners.is_empty()
-            || cluster.changes.iter().any(|change| change.learners.is_some());
+            || cluster
+                .changes
+                .iter()
+                .any(|change| change.learners.is_some());
         let learners = (has_learners, "cluster.learners");
         let tells = (bounds.tell_commit, "bounds.tell-commit = true");
-        let queued = (protocol.disk == DiskMode::Queued, "protocol.disk = \"queued\"");
-        let joint =
-            (changes(Membership::Joint), "cluster.changes, with protocol.membership = \"joint\"");
+        let queued = (
+            protocol.disk == DiskMode::Queued,
+            "protocol.disk = \"queued\"",
+        );
+        let joint = (
+            changes(Membership::Joint),
+            "cluster.changes, with protocol.membership = \"joint\"",
+        );
         let puts = (
             bounds.writes > 0 && clients.commands.contains(&Write::Put),
             "bounds.writes = 1 or more, with \"put\" in clients.commands",
@@ -35,8 +52,10 @@ impl Fault {
             reads(&[Reads::ReadIndex, Reads::Follower]),
             "bounds.reads = 1 or more, served by a read index",
         );
-        let short =
-            (protocol.appends != Appends::WholeLog, "protocol.appends = \"one\" or \"any\"");
+        let short = (
+            protocol.appends != Appends::WholeLog,
+            "protocol.appends = \"one\" or \"any\"",
+        );
         let needs: &[(bool, &str)] = match self {
             VoteClearedInSameTerm
             | EvenQuorumOffByOne
@@ -55,19 +74,27 @@ impl Fault {
             AckBeforeFsync | LeaderCountsUnsyncedSelf => &[queued],
             AppliedIndexLessDurableThanState => &[writes, crashes],
             DirectConfigSwitch | JointElectionOverUnion | JointCommitsOnNewMajority => &[joint],
-            UncommittedConfigForced => {
-                &[joint, (failures.forced_shrink.is_none(), "no failures.forced-shrink")]
-            }
-            ForcedQuorumShrink => {
-                &[(failures.forced_shrink.is_none(), "no failures.forced-shrink")]
-            }
+            UncommittedConfigForced => &[
+                joint,
+                (
+                    failures.forced_shrink.is_none(),
+                    "no failures.forced-shrink",
+                ),
+            ],
+            ForcedQuorumShrink => &[(
+                failures.forced_shrink.is_none(),
+                "no failures.forced-shrink",
+            )],
             CampaignWithUnappliedConfig => &[
                 any_change,
                 (
                     protocol.take_effect == TakeEffect::OnApply,
                     "protocol.take-effect = \"on-apply\"",
                 ),
-                (protocol.apply == Apply::Lagging, "protocol.apply = \"lagging\""),
+                (
+                    protocol.apply == Apply::Lagging,
+                    "protocol.apply = \"lagging\"",
+                ),
             ],
             ConfigSurvivesTruncation => &[
                 any_change,
@@ -88,14 +115,20 @@ impl Fault {
             CommandBufferReused => &[puts],
             NondeterministicApply => &[
                 tells,
-                (puts.0 || bounds.values > 1, "bounds.values = 2 or more, or a client's put"),
+                (
+                    puts.0 || bounds.values > 1,
+                    "bounds.values = 2 or more, or a client's put",
+                ),
             ],
             EffectOnEveryReplica | EffectOnLeaderOnly => &[
                 (
                     spec.has_effects(),
                     "bounds.writes = 1 or more, with \"order\" in clients.commands",
                 ),
-                (spec.effects.service != ServiceKind::Idempotent, "effects.service = \"plain\""),
+                (
+                    spec.effects.service != ServiceKind::Idempotent,
+                    "effects.service = \"plain\"",
+                ),
             ],
             ConfigChangeBeforeOwnTermCommit => &[(
                 changes(Membership::SingleServer),
@@ -127,6 +160,9 @@ impl Fault {
             NoRequestDedup => &[writes],
             ExpiredSessionReexecutes => &[writes, (clients.expiry, "clients.expiry = true")],
         };
-        needs.iter().find(|(is_on, _)| !is_on).map(|(_, setting)| *setting)
+        needs
+            .iter()
+            .find(|(is_on, _)| !is_on)
+            .map(|(_, setting)| *setting)
     }
 }

@@ -36,10 +36,18 @@ fn ranked<S: System, T: Value>(
 ) -> Result<Ranked<T>, String> {
     let terms = terms_of(value);
     if terms.len() > MAX_TERMS {
-        return Err(format!("a server or message may hold at most {MAX_TERMS} distinct terms"));
+        return Err(format!(
+            "a server or message may hold at most {MAX_TERMS} distinct terms"
+        ));
     }
-    let numbers: Vec<u16> = ranks(&terms).into_iter().map(|rank| rank * stride).collect();
-    Ok(Ranked { value: memo.renumbered(value, &numbers), terms: terms.len() - 1 })
+    let numbers: Vec<u16> = ranks(&terms)
+        .into_iter()
+        .map(|rank| rank * stride)
+        .collect();
+    Ok(Ranked {
+        value: memo.renumbered(value, &numbers),
+        terms: terms.len() - 1,
+    })
 }
 
 pub struct RoundsAudit<S: System> {
@@ -71,7 +79,10 @@ impl<S: System> Default for RoundsAudit<S> {
 impl<S: System> Audit<S> for RoundsAudit<S> {
     fn run(&mut self, memo: &Memo<'_, S>, control: &Control) -> Result<(), Failure> {
         let steps = since(&mut self.steps, memo.steps.len());
-        let unread = steps.clone().into_par_iter().filter(|_| !control.is_stopped());
+        let unread = steps
+            .clone()
+            .into_par_iter()
+            .filter(|_| !control.is_stopped());
         simplest(unread.filter_map(|place| check_step(memo, place).err()))?;
 
         let old_states = self.states.len();
@@ -91,8 +102,11 @@ impl<S: System> Audit<S> for RoundsAudit<S> {
                 .filter_map(|trial| trial.on_its_own().err()),
         )?;
         for (states, messages) in [(new, &messages[..]), (old, &messages[old_messages..])] {
-            let trials =
-                if messages.is_empty() { Vec::new() } else { Trial::all(memo, states, control) };
+            let trials = if messages.is_empty() {
+                Vec::new()
+            } else {
+                Trial::all(memo, states, control)
+            };
             let pairs = trials
                 .par_iter()
                 .flat_map(|trial| messages.par_iter().map(move |message| (trial, message)));
@@ -117,11 +131,18 @@ impl<S: System> RoundsAudit<S> {
         control: &Control,
     ) -> Result<Forms<Local<S::State>>, String> {
         let form = |name| ranked(memo, &*memo.locals.value(name), STRIDE);
-        let old: Vec<_> = self.states.par_iter().copied().map(form).collect::<Result<_, _>>()?;
+        let old: Vec<_> = self
+            .states
+            .par_iter()
+            .copied()
+            .map(form)
+            .collect::<Result<_, _>>()?;
         let mut forms = Forms::from_iter(old);
         let unread = since(&mut self.locals, memo.locals.orbits()).collect_vec();
         for orbits in unread.chunks(BATCH).take_while(|_| !control.is_stopped()) {
-            let names = orbits.par_iter().flat_map_iter(|&orbit| memo.locals.members(orbit));
+            let names = orbits
+                .par_iter()
+                .flat_map_iter(|&orbit| memo.locals.members(orbit));
             let named = names.map(|name| Ok((name, form(name)?)));
             let unseen =
                 named.filter(|named| !named.as_ref().is_ok_and(|(_, form)| forms.contains(form)));
@@ -173,13 +194,19 @@ fn check_step<S: System>(memo: &Memo<'_, S>, place: Id) -> Result<(), String> {
     let input = memo.inputs.get(given);
     let system = memo.system;
     let before = memo.system.term(state);
-    let after =
-        system.term(&memo.locals.representative(act.next.map_or(orbit, |next| next.orbit)).state);
+    let after = system.term(
+        &memo
+            .locals
+            .representative(act.next.map_or(orbit, |next| next.orbit))
+            .state,
+    );
     let is_plain_timer = |name| {
         let local = memo.locals.value(name);
         let by = memo.locals.permutation(name);
         let timers = system.timers(local.id, &local.state).into_iter();
-        timers.map(Input::Timer).contains(memo.inputs.get(memo.inputs.renamed(given, &by)))
+        timers
+            .map(Input::Timer)
+            .contains(memo.inputs.get(memo.inputs.renamed(given, &by)))
     };
     let fail = |condition| {
         Err(format!(
@@ -200,7 +227,10 @@ fn check_step<S: System>(memo: &Memo<'_, S>, place: Id) -> Result<(), String> {
         }
         _ => {}
     }
-    let mut sent = act.sends.iter().flat_map(|&(_, channel)| memo.channels.messages(channel));
+    let mut sent = act
+        .sends
+        .iter()
+        .flat_map(|&(_, channel)| memo.channels.messages(channel));
     match sent.find(|&&message| system.message_term(memo.messages.get(message)) != after) {
         Some(&message) => fail(SENT_IN_TERM)
             .map_err(|reason| format!("{reason} and sends {:?}", memo.messages.get(message))),

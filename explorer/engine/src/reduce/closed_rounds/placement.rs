@@ -38,7 +38,10 @@ pub struct Region {
 impl Region {
     /// Every placement of `placed` terms among `fixed` ones.
     pub fn all(placed: usize, fixed: usize) -> Self {
-        Self { terms: placed, places: [(1 << (2 * fixed + 1)) - 1; MAX_TERMS] }
+        Self {
+            terms: placed,
+            places: [(1 << (2 * fixed + 1)) - 1; MAX_TERMS],
+        }
     }
 
     /// Those placements that put the term of this `rank`, from 1, in one of the `places`.
@@ -54,7 +57,9 @@ impl Region {
         usage: &mut TermUsage,
         run: &mut impl FnMut(&[u16], &mut TermUsage) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Some(numbers) = self.pick(true).or_else(|| self.pick(false)) else { return Ok(()) };
+        let Some(numbers) = self.pick(true).or_else(|| self.pick(false)) else {
+            return Ok(());
+        };
         let numbers = &numbers[..=self.terms];
         run(numbers, usage)?;
         let alike = self.alike(numbers, &usage.compared);
@@ -75,8 +80,12 @@ impl Region {
         let mut floor = 0;
         for (rank, places) in (1..).zip(&self.places[..self.terms]) {
             let free = Some(places & Positions::MAX << floor).filter(|&free| free != 0)?;
-            let place = if avoid_fixed && free & GAPS != 0 { free & GAPS } else { free }
-                .trailing_zeros() as u16;
+            let place = if avoid_fixed && free & GAPS != 0 {
+                free & GAPS
+            } else {
+                free
+            }
+            .trailing_zeros() as u16;
             numbers[usize::from(rank)] =
                 place.div_ceil(2) * STRIDE + if place.is_multiple_of(2) { rank } else { 0 };
             // Two terms can share a gap, but cannot both equal one fixed term.
@@ -87,7 +96,11 @@ impl Region {
 
     /// The part of the region in which all that was `compared` would come out as under `numbers`.
     fn alike(mut self, numbers: &[u16], compared: &[Comparison]) -> Self {
-        for &Comparison { numbers: [a, b], ordered } in compared {
+        for &Comparison {
+            numbers: [a, b],
+            ordered,
+        } in compared
+        {
             for (placed, fixed) in [(a, b), (b, a)]
                 .into_iter()
                 .filter(|(_, fixed)| *fixed != 0 && fixed.is_multiple_of(STRIDE))
@@ -127,8 +140,11 @@ mod tests {
         while let Some(&(placed, fixed, ordered)) = program.get(at) {
             let placed = term(numbers[placed]);
             let fixed = term(fixed * STRIDE);
-            let answer =
-                if ordered { placed.cmp(&fixed) as isize } else { isize::from(fixed == placed) };
+            let answer = if ordered {
+                placed.cmp(&fixed) as isize
+            } else {
+                isize::from(fixed == placed)
+            };
             at += (answer + 2) as usize;
             answers.push(answer);
         }

@@ -58,7 +58,11 @@ pub struct Rounds {
 impl Rounds {
     pub fn new(setup: &Setup) -> Self {
         if !setup.close_terms {
-            return Self { first_open: 0, last_term: 0, renumbers: false };
+            return Self {
+                first_open: 0,
+                last_term: 0,
+                renumbers: false,
+            };
         }
         Self {
             first_open: if setup.first_terms > 0 {
@@ -101,13 +105,17 @@ impl Rounds {
         if !self.closes(state.open) {
             return None;
         }
-        let left = state.locals.map(|local| self.left_of(cache, local, state.open));
+        let left = state
+            .locals
+            .map(|local| self.left_of(cache, local, state.open));
         let monitor = cache.close_monitor(state.monitor);
-        left.iter().any(|(_, has_entered)| *has_entered).then(|| TermEnd {
-            locals: left.map(|(local, _)| local),
-            monitor,
-            term: state.open & !ALL_OPEN,
-        })
+        left.iter()
+            .any(|(_, has_entered)| *has_entered)
+            .then(|| TermEnd {
+                locals: left.map(|(local, _)| local),
+                monitor,
+                term: state.open & !ALL_OPEN,
+            })
     }
 
     /// The state in which the next term opens, with no messages, and the terms that outlive `end`. In that
@@ -119,7 +127,13 @@ impl Rounds {
     ) -> (State<N>, TermSet) {
         let kept = self.kept_terms(cache, end);
         let keeps_all = kept.len() == end.term + 1;
-        let mut renumbered = |kind, id| if keeps_all { id } else { cache.renumber(kind, id, kept) };
+        let mut renumbered = |kind, id| {
+            if keeps_all {
+                id
+            } else {
+                cache.renumber(kind, id, kept)
+            }
+        };
         let state = State {
             monitor: renumbered(PoolKind::Monitor, end.monitor),
             locals: end.locals.map(|local| renumbered(PoolKind::Local, local)),
@@ -135,7 +149,8 @@ impl Rounds {
         }
         let locals = end.locals.into_iter().map(|local| (PoolKind::Local, local));
         let values = locals.chain([(PoolKind::Monitor, end.monitor)]);
-        values
-            .fold(TermSet::from_iter([0]), |kept, (kind, id)| kept.union(cache.terms_in(kind, id)))
+        values.fold(TermSet::from_iter([0]), |kept, (kind, id)| {
+            kept.union(cache.terms_in(kind, id))
+        })
     }
 }

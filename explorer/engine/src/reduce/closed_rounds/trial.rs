@@ -28,7 +28,12 @@ pub struct Ranked<T> {
 
 /// The distinct terms in `value` and term 0, in order.
 pub fn terms_of(value: &impl std::hash::Hash) -> Vec<u16> {
-    numbering::numbers_in(value).into_iter().chain([0]).sorted_unstable().dedup().collect()
+    numbering::numbers_in(value)
+        .into_iter()
+        .chain([0])
+        .sorted_unstable()
+        .dedup()
+        .collect()
 }
 
 /// Ranked states of one actor that have the same terms and the same closed form, so that the closed
@@ -47,8 +52,12 @@ pub struct Trial<'a, S: System> {
 }
 
 /// A broken condition, the state and input that break it, and what the server does.
-type Breach<'a, S> =
-    (&'static str, &'a <S as stateright::actor::Actor>::State, InputOf<S>, &'static str);
+type Breach<'a, S> = (
+    &'static str,
+    &'a <S as stateright::actor::Actor>::State,
+    InputOf<S>,
+    &'static str,
+);
 
 impl<'a, S: System> Trial<'a, S> {
     pub fn all(
@@ -57,16 +66,30 @@ impl<'a, S: System> Trial<'a, S> {
         control: &'a Control,
     ) -> Vec<Self> {
         let mut groups: HashMap<_, Vec<_>, foldhash::fast::RandomState> = HashMap::default();
-        for Ranked { value: Local { id, state }, terms } in
-            states.iter().take_while(|_| !control.is_stopped())
+        for Ranked {
+            value: Local { id, state },
+            terms,
+        } in states.iter().take_while(|_| !control.is_stopped())
         {
             let own = usize::from(numbering::number(memo.system.term(state)) / STRIDE);
-            groups.entry((*id, *terms, own, memo.system.close(state))).or_default().push(state);
+            groups
+                .entry((*id, *terms, own, memo.system.close(state)))
+                .or_default()
+                .push(state);
         }
         let trial = |((id, terms, own, closed), mut states): (_, Vec<&'a S::State>)| {
             // Sort, so that the same breach is met first on every run.
             states.sort_by_cached_key(|&state| (*state != closed, digest(state)));
-            Self { memo, control, id, terms, own, has_closed: *states[0] == closed, closed, states }
+            Self {
+                memo,
+                control,
+                id,
+                terms,
+                own,
+                has_closed: *states[0] == closed,
+                closed,
+                states,
+            }
         };
         groups.into_iter().map(trial).collect()
     }
@@ -95,16 +118,19 @@ impl<'a, S: System> Trial<'a, S> {
                 self.watched(usage, || {
                     let when_closed = system.term_timers(self.id, &self.closed, new);
                     self.states_from(0).try_for_each(|&state| {
-                        system.term_timers(self.id, state, new).into_iter().try_for_each(|timer| {
-                            let is_offered = when_closed.contains(&timer);
-                            let input = Input::Timer(timer);
-                            let expected = if is_offered {
-                                self.give(&self.closed, &input)
-                            } else {
-                                Effect::Idle
-                            };
-                            self.enter(state, &input, new, &expected)
-                        })
+                        system
+                            .term_timers(self.id, state, new)
+                            .into_iter()
+                            .try_for_each(|timer| {
+                                let is_offered = when_closed.contains(&timer);
+                                let input = Input::Timer(timer);
+                                let expected = if is_offered {
+                                    self.give(&self.closed, &input)
+                                } else {
+                                    Effect::Idle
+                                };
+                                self.enter(state, &input, new, &expected)
+                            })
                     })
                 })
             },
@@ -117,7 +143,10 @@ impl<'a, S: System> Trial<'a, S> {
         message: &Ranked<((ServerId, ServerId), S::Msg)>,
         usage: &mut TermUsage,
     ) -> Result<(), String> {
-        let &Ranked { value: ((from, to), ref message), terms } = message;
+        let &Ranked {
+            value: ((from, to), ref message),
+            terms,
+        } = message;
         if to != self.id {
             return Ok(());
         }
@@ -126,11 +155,20 @@ impl<'a, S: System> Trial<'a, S> {
         let rank = usize::from(numbering::number(system.message_term(message)));
         let placed = |numbers: &[u16]| Renaming::terms(numbers).of(message);
         if self.own > 0 {
-            let lower = if rank == 0 { all } else { all.with(rank, below(self.own)) };
+            let lower = if rank == 0 {
+                all
+            } else {
+                all.with(rank, below(self.own))
+            };
             lower.cover(usage, &mut |numbers, usage| {
-                let input = Input::Deliver { from, message: placed(numbers) };
+                let input = Input::Deliver {
+                    from,
+                    message: placed(numbers),
+                };
                 self.watched(usage, || {
-                    match self.states_from(0).find(|state| self.give(state, &input) != Effect::Idle)
+                    match self
+                        .states_from(0)
+                        .find(|state| self.give(state, &input) != Effect::Idle)
                     {
                         Some(state) => Err((LOWER_IS_IDLE, *state, input.clone(), "acts on it")),
                         None => Ok(()),
@@ -139,25 +177,29 @@ impl<'a, S: System> Trial<'a, S> {
             })?;
         }
         if rank > 0 {
-            all.with(rank, above(self.own)).cover(usage, &mut |numbers, usage| {
-                let message = placed(numbers);
-                let term = system.message_term(&message);
-                let input = Input::Deliver { from, message };
-                self.watched(usage, || {
-                    let expected = self.give(&self.closed, &input);
-                    // The closed form needs no comparing with itself.
-                    let skipped = usize::from(self.has_closed && self.stays_in(term, &expected));
-                    let mut others = self.states_from(skipped);
-                    others.try_for_each(|state| self.enter(state, &input, term, &expected))
-                })
-            })?;
+            all.with(rank, above(self.own))
+                .cover(usage, &mut |numbers, usage| {
+                    let message = placed(numbers);
+                    let term = system.message_term(&message);
+                    let input = Input::Deliver { from, message };
+                    self.watched(usage, || {
+                        let expected = self.give(&self.closed, &input);
+                        // The closed form needs no comparing with itself.
+                        let skipped =
+                            usize::from(self.has_closed && self.stays_in(term, &expected));
+                        let mut others = self.states_from(skipped);
+                        others.try_for_each(|state| self.enter(state, &input, term, &expected))
+                    })
+                })?;
         }
         Ok(())
     }
 
     /// The states from the one at `first` on, for as long as the search is not stopped.
     fn states_from(&self, first: usize) -> impl Iterator<Item = &&'a S::State> {
-        self.states[first..].iter().take_while(|_| !self.control.is_stopped())
+        self.states[first..]
+            .iter()
+            .take_while(|_| !self.control.is_stopped())
     }
 
     fn give(&self, state: &S::State, input: &InputOf<S>) -> Effect<S::State, S::Msg> {
@@ -171,7 +213,9 @@ impl<'a, S: System> Trial<'a, S> {
             return true;
         };
         system.term(state) == term
-            && sent.iter().all(|(_, message)| system.message_term(message) == term)
+            && sent
+                .iter()
+                .all(|(_, message)| system.message_term(message) == term)
     }
 
     /// Checks that `state` ignores an `input` of the higher `term`, or else enters that term and
@@ -189,9 +233,12 @@ impl<'a, S: System> Trial<'a, S> {
                 Err((HIGHER_IS_ENTERED, state, input.clone(), "does not"))
             }
             (effect, _) if effect == *expected => Ok(()),
-            _ => {
-                Err((CLOSED_IS_ENOUGH, state, input.clone(), "does what its closed form would not"))
-            }
+            _ => Err((
+                CLOSED_IS_ENOUGH,
+                state,
+                input.clone(),
+                "does what its closed form would not",
+            )),
         }
     }
 
@@ -202,7 +249,13 @@ impl<'a, S: System> Trial<'a, S> {
         judge: impl FnOnce() -> Result<(), Breach<'a, S>>,
     ) -> Result<(), String> {
         // After a stop nothing is compared, so no placement is left to try.
-        let judge = || if self.control.is_stopped() { Ok(()) } else { judge() };
+        let judge = || {
+            if self.control.is_stopped() {
+                Ok(())
+            } else {
+                judge()
+            }
+        };
         match numbering::watch(usage, judge) {
             Ok(()) if usage.revealed.is_empty() => Ok(()),
             Ok(()) => Err(format!(
@@ -214,7 +267,8 @@ impl<'a, S: System> Trial<'a, S> {
                 let small = Renaming::terms(&numbers);
                 Err(format!(
                     "{condition}, but {} {behaviour}",
-                    self.memo.describe_step(self.id, &small.of(state), &small.of(&input))
+                    self.memo
+                        .describe_step(self.id, &small.of(state), &small.of(&input))
                 ))
             }
         }

@@ -50,7 +50,16 @@ impl<S: System> Audit<S> for IdleAudit {
     /// dropped. The marks depend only on the remembered steps, so a resumed search makes the same.
     fn run(&mut self, memo: &Memo<'_, S>, control: &Control) -> Result<(), Failure> {
         self.read_steps(memo);
-        let Self { inputs, permutations, next, previous, followed, tried, live, .. } = self;
+        let Self {
+            inputs,
+            permutations,
+            next,
+            previous,
+            followed,
+            tried,
+            live,
+            ..
+        } = self;
         let renamed_bits = |places: &Places| {
             let by = memo.setup.group.permutation(places);
             let bit = |&input: &Id| inputs.get_index_of(&memo.inputs.renamed(input, &by));
@@ -59,8 +68,12 @@ impl<S: System> Audit<S> for IdleAudit {
                 .map(|input| bit(input).expect("it is there under every name") as u32)
                 .collect()
         };
-        let bits: Vec<Vec<u32>> =
-            permutations.iter().collect_vec().into_par_iter().map(renamed_bits).collect();
+        let bits: Vec<Vec<u32>> = permutations
+            .iter()
+            .collect_vec()
+            .into_par_iter()
+            .map(renamed_bits)
+            .collect();
 
         // With terms closed, no message outlives its term, so none is followed into a higher one.
         let last_term = |input: &Id| match memo.inputs.get(*input) {
@@ -73,20 +86,37 @@ impl<S: System> Audit<S> for IdleAudit {
         let terms = (0..next.len() as Id)
             .map(|orbit| memo.term_of(memo.locals.representative(orbit)))
             .collect_vec();
-        spread(followed, next, &bits, |orbit, bit| last_terms[bit] >= terms[orbit]);
+        spread(followed, next, &bits, |orbit, bit| {
+            last_terms[bit] >= terms[orbit]
+        });
 
         let orbits = (&*followed, tried, &mut *live).into_par_iter().enumerate();
-        orbits.filter(|_| !control.is_stopped()).for_each(|(orbit, (followed, tried, live))| {
-            let untried = followed.difference(tried).map(|bit| (bit, inputs[bit])).collect_vec();
-            for member in memo.locals.members(orbit as Id).filter(|_| !untried.is_empty()) {
-                for bit in acting(memo, member, &untried, control) {
-                    live.grow_and_insert(bit);
+        orbits
+            .filter(|_| !control.is_stopped())
+            .for_each(|(orbit, (followed, tried, live))| {
+                let untried = followed
+                    .difference(tried)
+                    .map(|bit| (bit, inputs[bit]))
+                    .collect_vec();
+                for member in memo
+                    .locals
+                    .members(orbit as Id)
+                    .filter(|_| !untried.is_empty())
+                {
+                    for bit in acting(memo, member, &untried, control) {
+                        live.grow_and_insert(bit);
+                    }
                 }
-            }
-            tried.union_with(followed);
+                tried.union_with(followed);
+            });
+        spread(live, previous, &bits, |orbit, bit| {
+            followed[orbit].contains(bit)
         });
-        spread(live, previous, &bits, |orbit, bit| followed[orbit].contains(bit));
-        if !control.is_stopped() && self.mark(memo) { Err(Failure::Repeat) } else { Ok(()) }
+        if !control.is_stopped() && self.mark(memo) {
+            Err(Failure::Repeat)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -104,7 +134,9 @@ impl IdleAudit {
         // that message by its stabilizer.
         for orbit in known..orbits {
             let stabilizer = &memo.locals.orbit(orbit).stabilizer;
-            stabilizer.iter().for_each(|places| self.link(orbit, orbit, places));
+            stabilizer
+                .iter()
+                .for_each(|places| self.link(orbit, orbit, places));
         }
         for place in since(&mut self.steps, memo.steps.len()) {
             let ((orbit, input), response) = memo.steps.entry(place);
@@ -120,7 +152,9 @@ impl IdleAudit {
                     self.followed[orbit as usize].grow_and_insert(bit);
                     self.tried[orbit as usize].grow_and_insert(bit);
                 }
-                &Response::Acted(StepEffect { next: Some(next), .. }) => {
+                &Response::Acted(StepEffect {
+                    next: Some(next), ..
+                }) => {
                     self.link(orbit, next.orbit, &memo.locals.member(next).places);
                 }
                 _ => {}
@@ -166,10 +200,18 @@ fn acting<S: System>(
     let renamed = |&(_, input): &(usize, Id)| memo.inputs.get(memo.inputs.renamed(input, &by));
     let acts = |input: &InputOf<S>| handle(memo.system, *id, state, input.clone()) != Effect::Idle;
     let mut bits = Vec::new();
-    for chunk in deliveries.chunks(PREFETCHED).take_while(|_| !control.is_stopped()) {
-        memo.system.prefetch(state, &mut chunk.iter().map(renamed), false);
+    for chunk in deliveries
+        .chunks(PREFETCHED)
+        .take_while(|_| !control.is_stopped())
+    {
+        memo.system
+            .prefetch(state, &mut chunk.iter().map(renamed), false);
         let tried = chunk.iter().take_while(|_| !control.is_stopped());
-        bits.extend(tried.filter(|delivery| acts(renamed(delivery))).map(|&(bit, _)| bit));
+        bits.extend(
+            tried
+                .filter(|delivery| acts(renamed(delivery)))
+                .map(|&(bit, _)| bit),
+        );
     }
     bits
 }

@@ -38,7 +38,9 @@ use crate::state::{Draft, bits};
 pub fn drops<S: System>(memo: &Memo<'_, S>, local: Id, input: Id, is_expected: bool) -> bool {
     memo.setup.drop_idle
         && !is_expected
-        && !memo.keep.contains(&memo.query_key::<StepQuery>(local, input))
+        && !memo
+            .keep
+            .contains(&memo.query_key::<StepQuery>(local, input))
 }
 
 /// A `channel` to an actor in the state `local`, without the messages that it [`drops`].
@@ -51,8 +53,12 @@ pub fn kept<const N: usize>(cache: &mut Cache<'_, N>, local: Id, from: usize, ch
 #[inline(always)]
 pub fn prune_inbox<const N: usize>(cache: &mut Cache<'_, N>, draft: &mut Draft<N>, actor: usize) {
     for from in bits(draft.senders[actor]) {
-        let channel =
-            kept(cache, draft.state.locals[actor], from, draft.state.channels[actor][from]);
+        let channel = kept(
+            cache,
+            draft.state.locals[actor],
+            from,
+            draft.state.channels[actor][from],
+        );
         draft.set_channel(cache, from, actor, channel);
     }
 }

@@ -121,7 +121,10 @@ impl<const N: usize> Closures<N> {
     /// The local states in a closure, or none if there is no closure.
     #[inline(always)]
     pub fn locals(&self, closure: Option<Closure>) -> impl Iterator<Item = Id> {
-        closure.map_or(&[][..], |closure| &self.ends[closure.states]).iter().map(|end| end.local)
+        closure
+            .map_or(&[][..], |closure| &self.ends[closure.states])
+            .iter()
+            .map(|end| end.local)
     }
 
     #[inline(always)]
@@ -174,7 +177,10 @@ impl<const N: usize> Closures<N> {
         let locals = &survey.locals;
         let (mut graph, messages) = survey.graph(cache)?;
         let trails = &mut self.trails;
-        let rank = locals.iter().map(|&local| cache.local(local).orbit_hash()).collect_vec();
+        let rank = locals
+            .iter()
+            .map(|&local| cache.local(local).orbit_hash())
+            .collect_vec();
         let mut end_of = |graph: &WalkGraph, walk: Walk| {
             let mut sent = [EMPTY; N];
             for (place, &(to, message)) in messages.iter().enumerate() {
@@ -183,10 +189,18 @@ impl<const N: usize> Closures<N> {
                 }
             }
             let edges = graph.edges_of(&walk).take_while(|_| situation.is_labelled);
-            let mut inputs = edges.map(|edge| survey.inside[edge].step.input).collect_vec();
+            let mut inputs = edges
+                .map(|edge| survey.inside[edge].step.input)
+                .collect_vec();
             inputs.reverse();
-            let (trail, _) = trails.insert_full(Trail { sends: sent, inputs });
-            WalkEnd { local: locals[walk.end], trail: trail as u32 }
+            let (trail, _) = trails.insert_full(Trail {
+                sends: sent,
+                inputs,
+            });
+            WalkEnd {
+                local: locals[walk.end],
+                trail: trail as u32,
+            }
         };
         let fullest = graph.fullest_from(0).clone();
         let mut offers = Vec::new();
@@ -205,14 +219,29 @@ impl<const N: usize> Closures<N> {
             .exits
             .iter()
             .flat_map(|exit| fullest[exit.from].iter().map(|&walk| (walk, exit.step)));
-        let exits = exits.map(|(walk, step)| (end_of(&graph, walk), step)).collect_vec();
+        let exits = exits
+            .map(|(walk, step)| (end_of(&graph, walk), step))
+            .collect_vec();
         let states = fullest
             .iter()
-            .map(|walks| end_of(&graph, Walk { messages: 0, ..walks[0] }))
+            .map(|walks| {
+                end_of(
+                    &graph,
+                    Walk {
+                        messages: 0,
+                        ..walks[0]
+                    },
+                )
+            })
             .collect_vec();
-        let closing =
-            locals.iter().take(if rounds.closes(situation.open) { locals.len() } else { 0 });
-        let left = closing.map(|&local| rounds.left_of(cache, local, situation.open)).collect_vec();
+        let closing = locals.iter().take(if rounds.closes(situation.open) {
+            locals.len()
+        } else {
+            0
+        });
+        let left = closing
+            .map(|&local| rounds.left_of(cache, local, situation.open))
+            .collect_vec();
         self.all.push(Closure {
             states: self.ends.add(states),
             facts: sets.of(locals.iter().map(|&local| cache.facts(local))),

@@ -107,14 +107,31 @@ impl<'a, const N: usize> LazyExpander<N> {
         parts: Parts<'_, 'a, N>,
         state: &'s State<N>,
     ) -> LazyState<'s, N> {
-        let Parts { cache, out, rounds, .. } = parts;
-        let State { locals, channels, monitor, open } = *state;
-        let mut lazy = LazyState { state, closures: [None; N], entries: [None; N], facts: [0; N] };
+        let Parts {
+            cache, out, rounds, ..
+        } = parts;
+        let State {
+            locals,
+            channels,
+            monitor,
+            open,
+        } = *state;
+        let mut lazy = LazyState {
+            state,
+            closures: [None; N],
+            entries: [None; N],
+            facts: [0; N],
+        };
         for (actor, local) in locals.into_iter().enumerate() {
             let inbox = channels[actor];
             let mut closure_from = |cache: &mut Cache<'a, N>, local| {
-                let situation =
-                    Situation { local, inbox, monitor, open, is_labelled: out.is_labelled };
+                let situation = Situation {
+                    local,
+                    inbox,
+                    monitor,
+                    open,
+                    is_labelled: out.is_labelled,
+                };
                 self.closures.of(situation, cache, rounds, &mut self.sets)
             };
             if cache.is_lazy(local) {
@@ -143,7 +160,10 @@ impl<'a, const N: usize> LazyExpander<N> {
         plain.parts().out.prefix.clear();
         plain.for_each_step(parent, actor, |plain, step| {
             if step.is_silent()
-                && self.closures.locals(lazy.closures[actor]).any(|local| local == step.next)
+                && self
+                    .closures
+                    .locals(lazy.closures[actor])
+                    .any(|local| local == step.next)
             {
                 plain.parts().cache.steps.note_taken(&step);
             } else {
@@ -162,15 +182,23 @@ impl<'a, const N: usize> LazyExpander<N> {
         lazy: &LazyState<N>,
         parent: &Draft<N>,
         from: usize,
-        Offer { to: recipient, message, end }: Offer,
+        Offer {
+            to: recipient,
+            message,
+            end,
+        }: Offer,
     ) -> bool {
         let cache = plain.parts().cache;
         let to = usize::from(recipient);
         let mut step_in = |local: Id| cache.steps.deliveries(local, from, message).all().next();
-        let at_once =
-            (to != from && lazy.is_eager(to)).then(|| step_in(lazy.state.locals[to])).flatten();
+        let at_once = (to != from && lazy.is_eager(to))
+            .then(|| step_in(lazy.state.locals[to]))
+            .flatten();
         let is_put_off = to == from
-            || self.closures.locals(lazy.closures[to]).any(|local| step_in(local).is_some());
+            || self
+                .closures
+                .locals(lazy.closures[to])
+                .any(|local| step_in(local).is_some());
         let channel = lazy.state.channels[to][from];
         // Nobody would take the message, or it is in the network already.
         if at_once.is_none() && !is_put_off || cache.union(channel, message) == channel {
@@ -202,8 +230,9 @@ impl<'a, const N: usize> LazyExpander<N> {
     ) -> bool {
         match plain.take(before, actor, step) {
             Some((monitor, StepStatus::Fine)) if monitor != lazy.state.monitor => {
-                let mut others =
-                    (0..N).filter(|&other| other != actor).filter_map(|other| lazy.closures[other]);
+                let mut others = (0..N)
+                    .filter(|&other| other != actor)
+                    .filter_map(|other| lazy.closures[other]);
                 others.all(|closure| self.are_quiet(plain.parts().cache, closure.events, monitor))
             }
             Some((monitor, StepStatus::OverBudget)) => {
@@ -248,7 +277,9 @@ impl<'a, const N: usize> LazyExpander<N> {
 
     /// Whether the invariant holds of every combination of the `facts`.
     fn holds_of_all(&mut self, parts: Parts<'_, 'a, N>, monitor: Id, facts: &[IdSet; N]) -> bool {
-        let Parts { cache, symmetry, .. } = parts;
+        let Parts {
+            cache, symmetry, ..
+        } = parts;
         let history = cache.history(monitor);
         let anonymous =
             |cache: &mut Cache<'_, N>, set| self.sets.anonymous(cache, PoolKind::Facts, set);
@@ -264,26 +295,39 @@ impl<'a, const N: usize> LazyExpander<N> {
 
     /// Adds a violation for each combination that breaks the invariant.
     fn add_violations(&self, parts: Parts<'_, 'a, N>, lazy: &LazyState<N>) {
-        let Parts { cache, out, symmetry, .. } = parts;
+        let Parts {
+            cache,
+            out,
+            symmetry,
+            ..
+        } = parts;
         let history = cache.history(lazy.state.monitor);
         for facts in self.sets.combinations(&lazy.facts) {
             cache.oracle.interrupt_if_stopped();
             if !symmetry.invariant_holds(cache, history, &facts) {
                 let is_wanted = |actor: usize, local| cache.facts(local) == facts[actor];
-                out.violations.push(self.steps_to_combination(lazy, is_wanted));
+                out.violations
+                    .push(self.steps_to_combination(lazy, is_wanted));
             }
         }
     }
 
     /// Closes the open term for every combination, and tells whether condition 3 holds.
     fn close_term(&mut self, plain: &mut impl PlainSteps<'a, N>, lazy: &LazyState<N>) -> bool {
-        let Parts { cache, out, rounds, .. } = plain.parts();
+        let Parts {
+            cache, out, rounds, ..
+        } = plain.parts();
         let Some(mut end) = rounds.term_end(cache, lazy.state) else {
-            return lazy.closures.iter().flatten().all(|closure| !closure.enters_open_term);
+            return lazy
+                .closures
+                .iter()
+                .flatten()
+                .all(|closure| !closure.enters_open_term);
         };
         for (own, closure) in end.locals.iter_mut().zip(&lazy.closures) {
-            *own = closure
-                .map_or(IdSets::only(*own), |closure| self.sets.with(closure.closed_forms, *own));
+            *own = closure.map_or(IdSets::only(*own), |closure| {
+                self.sets.with(closure.closed_forms, *own)
+            });
         }
         out.transitions += 1;
         self.close_combinations(plain, lazy, end);
@@ -298,7 +342,12 @@ impl<'a, const N: usize> LazyExpander<N> {
         lazy: &LazyState<N>,
         mut end: TermEnd<N>,
     ) {
-        let Parts { cache, out, rounds, symmetry } = plain.parts();
+        let Parts {
+            cache,
+            out,
+            rounds,
+            symmetry,
+        } = plain.parts();
         let sets = end.locals;
         let anonymous =
             |cache: &mut Cache<'_, N>, set| self.sets.anonymous(cache, PoolKind::Local, set);
@@ -324,8 +373,15 @@ impl<'a, const N: usize> LazyExpander<N> {
 
     /// The steps that take `actor` from its own state to the `end` of a walk.
     fn steps_to(&self, lazy: &LazyState<N>, actor: usize, end: WalkEnd) -> Vec<EdgeStep> {
-        let inputs = lazy.entries[actor].iter().chain(&self.closures.trail(end).inputs);
-        inputs.map(|&input| EdgeStep::Step { actor: actor as u8, input }).collect()
+        let inputs = lazy.entries[actor]
+            .iter()
+            .chain(&self.closures.trail(end).inputs);
+        inputs
+            .map(|&input| EdgeStep::Step {
+                actor: actor as u8,
+                input,
+            })
+            .collect()
     }
 
     /// The steps that take each actor to the first of its local states that `is_wanted`.
@@ -364,8 +420,13 @@ fn best_entry<'a, const N: usize>(
         let step = cache.steps.listed(place);
         let makes_lazy = step.is_silent() && cache.is_lazy(step.next);
         let closure = makes_lazy.then(|| closure_from(cache, step.next))??;
-        let rank = (closure.states.places().len(), cache.input_digest(step.input));
+        let rank = (
+            closure.states.places().len(),
+            cache.input_digest(step.input),
+        );
         Some((rank, (step.input, closure)))
     });
-    entries.max_by_key(|(rank, _)| *rank).map(|(_, entry)| entry)
+    entries
+        .max_by_key(|(rank, _)| *rank)
+        .map(|(_, entry)| entry)
 }

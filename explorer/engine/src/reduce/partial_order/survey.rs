@@ -54,7 +54,14 @@ impl Survey {
         situation: &Situation<N>,
         cache: &mut Cache<'_, N>,
     ) -> Option<u128> {
-        let Self { locals, inside, exits, events, steps, digest } = self;
+        let Self {
+            locals,
+            inside,
+            exits,
+            events,
+            steps,
+            digest,
+        } = self;
         locals.clear();
         locals.push(situation.local);
         inside.clear();
@@ -81,15 +88,21 @@ impl Survey {
                     },
                 };
                 if !(is_quiet && cache.is_lazy(step.next)) {
-                    exits.push(SurveyedStep { from, to: from, step });
+                    exits.push(SurveyedStep {
+                        from,
+                        to: from,
+                        step,
+                    });
                     digest.push(!input);
                     continue;
                 }
                 cache.steps.note_taken(&step);
                 events.extend(step.event());
                 if last.replace(effect) != Some(effect) {
-                    let to =
-                        locals.iter().position(|&known| known == step.next).unwrap_or_else(|| {
+                    let to = locals
+                        .iter()
+                        .position(|&known| known == step.next)
+                        .unwrap_or_else(|| {
                             locals.push(step.next);
                             locals.len() - 1
                         });
@@ -101,7 +114,12 @@ impl Survey {
         }
         events.sort_unstable();
         events.dedup();
-        digest.extend(events.iter().chain([&situation.open]).map(|&id| u128::from(id)));
+        digest.extend(
+            events
+                .iter()
+                .chain([&situation.open])
+                .map(|&id| u128::from(id)),
+        );
         Some(xxh3_128(bytemuck::cast_slice(digest)))
     }
 
@@ -114,7 +132,11 @@ impl Survey {
         let mut edges = Vec::new();
         let mut messages = Vec::new();
         for &SurveyedStep { from, to, step } in &self.inside {
-            let mut edge = Edge { from, to, messages: 0 };
+            let mut edge = Edge {
+                from,
+                to,
+                messages: 0,
+            };
             for send in step.sends() {
                 let (recipient, channel) = cache.steps.send(send);
                 for &message in cache.singletons(channel) {
@@ -151,7 +173,11 @@ impl<const N: usize> Situation<N> {
             };
             for place in enabled.all() {
                 let step = cache.steps.listed(place);
-                steps.push((effect_digest(cache, &step), cache.input_digest(step.input), step));
+                steps.push((
+                    effect_digest(cache, &step),
+                    cache.input_digest(step.input),
+                    step,
+                ));
             }
         }
         steps.sort_unstable_by_key(|&(effect, input, _)| (effect, input));

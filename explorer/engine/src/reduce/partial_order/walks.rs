@@ -52,8 +52,15 @@ impl WalkGraph {
     /// The `edges` are sorted by the node that they leave.
     pub fn new(nodes: usize, edges: Vec<Edge>) -> Self {
         let before = |node: usize| edges.partition_point(|edge| edge.from < node);
-        let leaving = (0..nodes).map(|node| before(node)..before(node + 1)).collect();
-        Self { edges, nodes: leaving, taken: Vec::new(), known: vec![None; nodes] }
+        let leaving = (0..nodes)
+            .map(|node| before(node)..before(node + 1))
+            .collect();
+        Self {
+            edges,
+            nodes: leaving,
+            taken: Vec::new(),
+            known: vec![None; nodes],
+        }
     }
 
     /// Whether there were too many walks. If so, the graph's answers have been incomplete.
@@ -63,14 +70,20 @@ impl WalkGraph {
 
     /// The fullest walks from `start`.
     pub fn fullest_from(&mut self, start: usize) -> &Fullest {
-        let fullest = self.known[start].take().unwrap_or_else(|| self.fullest(start, 0));
+        let fullest = self.known[start]
+            .take()
+            .unwrap_or_else(|| self.fullest(start, 0));
         self.known[start].insert(fullest)
     }
 
     /// The fullest of the walks from `start` that send none of the `banned` messages.
     fn fullest(&mut self, start: usize, banned: MessageSet) -> Fullest {
         let mut fullest: Fullest = vec![SmallVec::new(); self.nodes.len()];
-        let mut queue = VecDeque::from([Walk { end: start, messages: 0, last: None }]);
+        let mut queue = VecDeque::from([Walk {
+            end: start,
+            messages: 0,
+            last: None,
+        }]);
         while let Some(mut walk) = queue.pop_front() {
             let end = walk.end;
             if outdoes(&fullest[end], walk.messages) {
@@ -109,13 +122,19 @@ impl WalkGraph {
                 if self.edges[edge].messages & message != 0 {
                     let walk = self.extended(walk, edge);
                     let again = self.fullest_from(walk.end)[walk.end][0].messages;
-                    all.push(Walk { messages: walk.messages & !again, ..walk });
+                    all.push(Walk {
+                        messages: walk.messages & !again,
+                        ..walk
+                    });
                 }
             }
         }
         all.sort_by_key(|walk| rank[walk.end]);
         let mut stands_for = |walk: &Walk, other: &Walk| {
-            outdoes(&self.fullest_from(walk.end)[other.end], other.messages & !walk.messages)
+            outdoes(
+                &self.fullest_from(walk.end)[other.end],
+                other.messages & !walk.messages,
+            )
         };
         let mut kept = Vec::new();
         for walk in all {
@@ -138,7 +157,11 @@ impl WalkGraph {
         let Edge { to, messages, .. } = self.edges[edge];
         let last = Some(self.taken.len() as u32);
         self.taken.push((edge, walk.last));
-        Walk { end: to, messages: walk.messages | messages, last }
+        Walk {
+            end: to,
+            messages: walk.messages | messages,
+            last,
+        }
     }
 }
 
@@ -167,8 +190,11 @@ mod tests {
 
     #[test]
     fn it_gives_up_on_walks_that_double_at_every_step() {
-        let edges =
-            (0..60).map(|edge| Edge { from: edge / 2, to: edge / 2 + 1, messages: 1 << edge });
+        let edges = (0..60).map(|edge| Edge {
+            from: edge / 2,
+            to: edge / 2 + 1,
+            messages: 1 << edge,
+        });
         let mut graph = WalkGraph::new(31, edges.collect());
         graph.fullest_from(0);
         assert!(graph.has_given_up());
@@ -203,13 +229,19 @@ mod tests {
                 );
                 assert!(end == walk.end && has_all(sent, walk.messages | 1));
             }
-            let later: Vec<_> =
-                firsts.iter().flat_map(|walk| naive(&graph, (walk.end, walk.messages))).collect();
-            let sending: Vec<_> =
-                naive(&graph, (0, 0)).into_iter().filter(|(_, sent)| sent & 1 == 1).collect();
+            let later: Vec<_> = firsts
+                .iter()
+                .flat_map(|walk| naive(&graph, (walk.end, walk.messages)))
+                .collect();
+            let sending: Vec<_> = naive(&graph, (0, 0))
+                .into_iter()
+                .filter(|(_, sent)| sent & 1 == 1)
+                .collect();
             for &(node, sent) in &sending {
                 assert!(
-                    later.iter().any(|&(end, more)| end == node && has_all(more, sent)),
+                    later
+                        .iter()
+                        .any(|&(end, more)| end == node && has_all(more, sent)),
                     "{graph:?}"
                 );
             }

@@ -54,8 +54,12 @@ impl<S: System> Audit<S> for SymmetryAudit {
         if memo.setup.close_terms && !control.is_stopped() {
             let [locals, messages, inputs] = &mut self.orbits;
             let system = memo.system;
-            terms(&memo.locals, locals, |local| Some(system.term(&local.state)))?;
-            terms(&memo.messages, messages, |message| Some(system.message_term(message)))?;
+            terms(&memo.locals, locals, |local| {
+                Some(system.term(&local.state))
+            })?;
+            terms(&memo.messages, messages, |message| {
+                Some(system.message_term(message))
+            })?;
             terms(&memo.inputs, inputs, |input| match input {
                 Input::Deliver { message, .. } => Some(system.message_term(message)),
                 Input::Timer(_) => None,
@@ -75,13 +79,20 @@ fn terms<T: Value>(
     done: &mut Id,
     term: impl Fn(&T) -> Option<Term> + Sync,
 ) -> Result<(), String> {
-    simplest(since(done, pool.orbits()).into_par_iter().filter_map(|orbit| {
-        let representative = pool.representative(orbit);
-        let is_alike = pool.members(orbit).map(|name| term(&pool.value(name))).all_equal();
-        (!is_alike).then(|| {
-            format!("{ALIKE}, but the term of {representative:?} changes with their names")
-        })
-    }))
+    simplest(
+        since(done, pool.orbits())
+            .into_par_iter()
+            .filter_map(|orbit| {
+                let representative = pool.representative(orbit);
+                let is_alike = pool
+                    .members(orbit)
+                    .map(|name| term(&pool.value(name)))
+                    .all_equal();
+                (!is_alike).then(|| {
+                    format!("{ALIKE}, but the term of {representative:?} changes with their names")
+                })
+            }),
+    )
 }
 
 impl<S: System> Auditor<'_, S> {
@@ -110,7 +121,10 @@ impl<S: System> Auditor<'_, S> {
                         agrees: &dyn Fn(Id, &T::Answer) -> bool| {
             let tried = entries.iter().take_while(|_| is_running());
             let differing = tried.filter(|((_, argument), answer)| {
-                !agrees(T::renamed_argument(memo, *argument, by), &T::renamed(memo, answer, by))
+                !agrees(
+                    T::renamed_argument(memo, *argument, by),
+                    &T::renamed(memo, answer, by),
+                )
             });
             differing
                 .map(|((_, argument), _)| self.explain::<T>(orbit, *argument, by))
@@ -134,7 +148,10 @@ impl<S: System> Auditor<'_, S> {
             }
             found
         });
-        of_representative.chain(of_others).find(|failures| !failures.is_empty()).unwrap_or_default()
+        of_representative
+            .chain(of_others)
+            .find(|failures| !failures.is_empty())
+            .unwrap_or_default()
     }
 
     /// Words for a failure. They name the first swap in `by` under which the answer goes wrong.
@@ -144,13 +161,20 @@ impl<S: System> Auditor<'_, S> {
         let (subjects, _) = T::parts(self.memo);
         let ask = |(name, argument)| T::ask(memo, &subjects.value(name), argument);
         let mut here = (MemberId::representative_of(orbit), argument);
-        for (a, b) in by.swaps.iter().map(|&swap| group.swaps[usize::from(swap)].pair) {
+        for (a, b) in by
+            .swaps
+            .iter()
+            .map(|&swap| group.swaps[usize::from(swap)].pair)
+        {
             if self.control.is_stopped() {
                 let what = T::describe(memo, subjects.representative(orbit), argument);
                 return format!("{ALIKE}, but {what} differs once some of them swap names");
             }
             let by = &group.swap((a, b));
-            let there = (subjects.moved(here.0, by), T::renamed_argument(memo, here.1, by));
+            let there = (
+                subjects.moved(here.0, by),
+                T::renamed_argument(memo, here.1, by),
+            );
             if ask(there) != T::renamed(memo, &ask(here), by) {
                 let [a, b] = [a, b].map(|actor| memo.system.name_of(ServerId::at(actor)));
                 let what = T::describe(memo, &subjects.value(here.0), here.1);

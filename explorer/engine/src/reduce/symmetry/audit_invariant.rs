@@ -21,12 +21,16 @@ impl InvariantAudit {
     pub fn ignores_names<S: System>(&mut self, memo: &Memo<'_, S>, control: &Control) -> bool {
         // Split finely, since a few neighbouring prefixes may take nearly all of the time.
         let prefixes = (0..memo.held.prefixes()).into_par_iter().with_max_len(8);
-        let held =
-            prefixes.flat_map_iter(|prefix| memo.held.take_new(prefix)).map(|new| (new, true));
+        let held = prefixes
+            .flat_map_iter(|prefix| memo.held.take_new(prefix))
+            .map(|new| (new, true));
         let broken = since(&mut self.broken, memo.broken.len())
             .into_par_iter()
             .map(|place| (memo.broken.entry(place).0, false));
-        let renamer = || Renamer { memo, swapped: Default::default() };
+        let renamer = || Renamer {
+            memo,
+            swapped: Default::default(),
+        };
         let agrees = |renamer: &mut Renamer<'_, S>, (asked, holds)| {
             renamer.all(asked, &mut |twin| {
                 *twin == asked || control.is_stopped() || memo.judge_invariant(twin) == holds
@@ -60,7 +64,11 @@ impl<S: System> Renamer<'_, S> {
         for class in &self.memo.setup.group.classes {
             for (place, &actor) in class.iter().enumerate() {
                 let is_twin = |&other: &usize| self.swap(&query, (other, actor)) == query;
-                twins[actor] = class[..place].iter().copied().find(is_twin).unwrap_or(actor);
+                twins[actor] = class[..place]
+                    .iter()
+                    .copied()
+                    .find(is_twin)
+                    .unwrap_or(actor);
             }
         }
         self.arrange(&query, twins, (&[], &self.memo.setup.group.classes), test)
@@ -79,18 +87,26 @@ impl<S: System> Renamer<'_, S> {
             ([] | [_], []) => test(query),
             ([] | [_], [class, rest @ ..]) => self.arrange(query, twins, (class, rest), test),
             ([first, rest @ ..], _) => places.iter().enumerate().all(|(place, &actor)| {
-                places[..place].iter().any(|&tried| twins[tried] == twins[actor]) || {
-                    let query = self.swap(query, (*first, actor));
-                    let mut twins = twins;
-                    twins.swap(*first, actor);
-                    self.arrange(&query, twins, (rest, classes), test)
-                }
+                places[..place]
+                    .iter()
+                    .any(|&tried| twins[tried] == twins[actor])
+                    || {
+                        let query = self.swap(query, (*first, actor));
+                        let mut twins = twins;
+                        twins.swap(*first, actor);
+                        self.arrange(&query, twins, (rest, classes), test)
+                    }
             }),
         }
     }
 
     fn swap(&mut self, query: &InvariantQuery, pair: Pair) -> InvariantQuery {
-        let Memo { monitors, facts, setup, .. } = self.memo;
+        let Memo {
+            monitors,
+            facts,
+            setup,
+            ..
+        } = self.memo;
         let mut twin = *query;
         if pair.0 != pair.1 {
             twin.monitor = self.swapped(0, monitors, twin.monitor, pair);
@@ -104,6 +120,8 @@ impl<S: System> Renamer<'_, S> {
 
     fn swapped<T: Value>(&mut self, kind: usize, pool: &Pool<T>, id: Id, (a, b): Pair) -> Id {
         let rename = || pool.renamed(id, &self.memo.setup.group.swap((a, b)));
-        *self.swapped[kind].entry((id, a as u8, b as u8)).or_insert_with(rename)
+        *self.swapped[kind]
+            .entry((id, a as u8, b as u8))
+            .or_insert_with(rename)
     }
 }

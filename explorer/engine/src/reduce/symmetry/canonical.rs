@@ -27,7 +27,11 @@ impl<const N: usize> Canonicalizer<N> {
                 }
             }
         }
-        Self { is_on: setup.is_symmetric(), class, class_places }
+        Self {
+            is_on: setup.is_symmetric(),
+            class,
+            class_places,
+        }
     }
 
     /// Gives `out` the new place of each actor of `draft`, and the state that has them there.
@@ -38,7 +42,11 @@ impl<const N: usize> Canonicalizer<N> {
         draft: &Draft<N>,
         out: impl FnOnce([u8; N], &State<N>, Fingerprint),
     ) {
-        let places = if self.is_on { self.sorted(&draft.signatures) } else { const { identity() } };
+        let places = if self.is_on {
+            self.sorted(&draft.signatures)
+        } else {
+            const { identity() }
+        };
         if places == const { identity() } {
             return out(places, &draft.state, draft.sum);
         }
@@ -52,7 +60,9 @@ impl<const N: usize> Canonicalizer<N> {
     /// Of the ends of a term with one [`Self::key`], the search is given whichever comes first. With ties, its
     /// counts would depend on which that was.
     pub fn break_ties(&self, cache: &mut Cache<'_, N>, draft: &mut Draft<N>) {
-        let State { locals, monitor, .. } = draft.state;
+        let State {
+            locals, monitor, ..
+        } = draft.state;
         let anonymous = |cache: &mut Cache<'_, N>, local| cache.anonymous(PoolKind::Local, local);
         if self.key(cache, monitor, locals, anonymous).is_anonymous {
             let digests = locals.map(|local| cache.oracle.orbit_digest(local));
@@ -76,8 +86,9 @@ impl<const N: usize> Canonicalizer<N> {
 
     /// Whether the invariant holds, by the cached answer for any renaming of the query that has its key.
     pub fn invariant_holds(&self, cache: &mut Cache<'_, N>, history: Id, facts: &[Id; N]) -> bool {
-        let key =
-            self.key(cache, history, *facts, |cache, id| cache.anonymous(PoolKind::Facts, id));
+        let key = self.key(cache, history, *facts, |cache, id| {
+            cache.anonymous(PoolKind::Facts, id)
+        });
         cache.holds(key, history, facts)
     }
 
@@ -110,7 +121,12 @@ fn renamed<const N: usize>(
 ) -> (State<N>, Fingerprint) {
     let old = &draft.state;
     let monitor = cache.renamed(PoolKind::Monitor, old.monitor, places);
-    let mut state = State { locals: [0; N], channels: [[EMPTY; N]; N], monitor, open: old.open };
+    let mut state = State {
+        locals: [0; N],
+        channels: [[EMPTY; N]; N],
+        monitor,
+        open: old.open,
+    };
     for (&local, &place) in old.locals.iter().zip(places) {
         state.locals[usize::from(place)] = cache.renamed(PoolKind::Local, local, places);
     }

@@ -24,17 +24,27 @@ pub fn joint_key<const N: usize>(
     actors: [Id; N],
     mut anonymous: impl FnMut(&mut Cache<'_, N>, Id) -> Option<Id>,
 ) -> JointKey<N> {
-    let named = JointKey { monitor, actors, is_anonymous: false };
+    let named = JointKey {
+        monitor,
+        actors,
+        is_anonymous: false,
+    };
     if !is_symmetric || cache.anonymous(PoolKind::Monitor, monitor).is_none() {
         return named;
     }
     let mut sorted = actors;
     for id in &mut sorted {
-        let Some(found) = anonymous(cache, *id) else { return named };
+        let Some(found) = anonymous(cache, *id) else {
+            return named;
+        };
         *id = found;
     }
     sorted.sort_unstable();
-    JointKey { monitor, actors: sorted, is_anonymous: true }
+    JointKey {
+        monitor,
+        actors: sorted,
+        is_anonymous: true,
+    }
 }
 
 /// The renaming of a query to the invariant that the memo keeps. It is the same for nearly all renamings of
@@ -44,7 +54,10 @@ pub fn invariant_query<S: System>(memo: &Memo<'_, S>, monitor: Id, facts: &[Id])
     let mut places: Places = identity();
     // The largest facts vary most, so they come first, where each takes least memory in the trie.
     let own = |actor: usize| {
-        let size = memo.facts.orbit(memo.facts.member_id(facts[actor]).orbit).size;
+        let size = memo
+            .facts
+            .orbit(memo.facts.member_id(facts[actor]).orbit)
+            .size;
         (Reverse(size), memo.facts.orbit_digest(facts[actor]))
     };
     let roles_of = LazyCell::new(|| {
@@ -56,12 +69,20 @@ pub fn invariant_query<S: System>(memo: &Memo<'_, S>, monitor: Id, facts: &[Id])
     for class in &group.classes {
         let mut sorted: SmallVec<[_; MAX_ACTORS]> =
             class.iter().map(|&actor| (own(actor), actor)).collect();
-        sorted.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| roles_of[a.1].cmp(&roles_of[b.1])));
-        class.iter().zip(sorted).for_each(|(&place, (_, actor))| places[actor] = place as u8);
+        sorted.sort_by(|a, b| {
+            a.0.cmp(&b.0)
+                .then_with(|| roles_of[a.1].cmp(&roles_of[b.1]))
+        });
+        class
+            .iter()
+            .zip(sorted)
+            .for_each(|(&place, (_, actor))| places[actor] = place as u8);
     }
     let by = &group.permutation(&places);
-    let mut query =
-        InvariantQuery { monitor: memo.monitors.renamed(monitor, by), facts: [0; MAX_ACTORS] };
+    let mut query = InvariantQuery {
+        monitor: memo.monitors.renamed(monitor, by),
+        facts: [0; MAX_ACTORS],
+    };
     for (&id, place) in facts.iter().zip(places) {
         query.facts[usize::from(place)] = memo.facts.renamed(id, by);
     }

@@ -88,10 +88,23 @@ impl Actor for Ballot {
 
     fn on_start(&self, id: Id, _: &Option<()>, out: &mut Out<Self>) -> Voter {
         if self.has(Flaw::StartsAhead) {
-            out.send(other(id), Signal { term: numbering::term(1), odd: true });
+            out.send(
+                other(id),
+                Signal {
+                    term: numbering::term(1),
+                    odd: true,
+                },
+            );
         }
         let term = Term::ZERO;
-        Voter { term, heard: term, calling: false, primed: false, bad: false, copy: (term, 0) }
+        Voter {
+            term,
+            heard: term,
+            calling: false,
+            primed: false,
+            bad: false,
+            copy: (term, 0),
+        }
     }
 
     fn on_msg(
@@ -137,9 +150,13 @@ impl Actor for Ballot {
                 voter.term = voter.heard;
                 voter.primed = true;
             }
-            Some(Flaw::SendsOldTerm) if odd => {
-                out.send(other(id), Signal { term: voter.heard, odd })
-            }
+            Some(Flaw::SendsOldTerm) if odd => out.send(
+                other(id),
+                Signal {
+                    term: voter.heard,
+                    odd,
+                },
+            ),
             _ if odd => {
                 voter.term = term;
                 voter.bad = true;
@@ -175,13 +192,22 @@ impl Semantics for Ballot {
             Some(Flaw::StaysBehind) => voter.primed && !voter.calling && voter.heard == voter.term,
             _ => false,
         };
-        offered.then_some(Signal { term: voter.term, odd: true }).into_iter().collect()
+        offered
+            .then_some(Signal {
+                term: voter.term,
+                odd: true,
+            })
+            .into_iter()
+            .collect()
     }
 
     fn initial_monitor(&self) {}
 
     fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
-        StepReport { event: None, coverage: 0 }
+        StepReport {
+            event: None,
+            coverage: 0,
+        }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -189,7 +215,10 @@ impl Semantics for Ballot {
     }
 
     fn facts(&self, voter: &Voter) -> Self::Facts {
-        (voter.bad, (self.has(Flaw::InvariantReadsRole) && voter.calling).then_some(voter.term))
+        (
+            voter.bad,
+            (self.has(Flaw::InvariantReadsRole) && voter.calling).then_some(voter.term),
+        )
     }
 
     fn invariant(&self, (): &(), facts: &[&Self::Facts]) -> Result<(), Violation> {
@@ -204,7 +233,11 @@ impl TermStructure for Ballot {
     fn term_timers(&self, _: ServerId, voter: &Voter, term: Term) -> Vec<Signal> {
         let odd = self.has(Flaw::CallerOnlyTimeout) && voter.calling
             || self.has(Flaw::ClosedFormDoesMore) && voter.primed;
-        [false].into_iter().chain(odd.then_some(true)).map(|odd| Signal { term, odd }).collect()
+        [false]
+            .into_iter()
+            .chain(odd.then_some(true))
+            .map(|odd| Signal { term, odd })
+            .collect()
     }
 
     fn term_bound(&self) -> Option<u16> {

@@ -57,7 +57,10 @@ impl Caller {
     /// For a bias that minds only the caller and the one that is called.
     fn minds(&self, bias: Bias, pair: [Id; 2]) -> bool {
         self.bias == bias
-            && self.names.as_ref().is_none_or(|all| all[..2] == pair.map(ServerId::from))
+            && self
+                .names
+                .as_ref()
+                .is_none_or(|all| all[..2] == pair.map(ServerId::from))
     }
 }
 
@@ -70,7 +73,11 @@ impl Actor for Caller {
     type Random = ();
 
     fn on_start(&self, id: Id, _: &Option<()>, _: &mut Out<Self>) -> Member {
-        Member { trail: vec![id.into()], salt: self.salt, ..Member::default() }
+        Member {
+            trail: vec![id.into()],
+            salt: self.salt,
+            ..Member::default()
+        }
     }
 
     fn on_msg(&self, id: Id, me: &mut Cow<Member>, from: Id, is_answer: bool, out: &mut Out<Self>) {
@@ -122,7 +129,10 @@ impl Semantics for Caller {
     }
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<ServerId>> {
-        StepReport { event: (!step.after.is_bad).then(|| step.after.trail.clone()), coverage: 0 }
+        StepReport {
+            event: (!step.after.is_bad).then(|| step.after.trail.clone()),
+            coverage: 0,
+        }
     }
 
     fn observe(&self, known: &Vec<ServerId>, trail: &Vec<ServerId>) -> Judgement<Vec<ServerId>> {
@@ -138,12 +148,26 @@ impl Semantics for Caller {
 
     fn facts(&self, me: &Member) -> (Member, bool) {
         let is_shown = self.bias == Bias::Invariant || self.is_biased(Bias::Facts, &me.trail);
-        let trail = if is_shown { me.trail.clone() } else { Vec::new() };
-        (Member { trail, ..me.clone() }, me.trail.len() == 3)
+        let trail = if is_shown {
+            me.trail.clone()
+        } else {
+            Vec::new()
+        };
+        (
+            Member {
+                trail,
+                ..me.clone()
+            },
+            me.trail.len() == 3,
+        )
     }
 
     fn history(&self, known: &Vec<ServerId>) -> Vec<ServerId> {
-        if self.is_biased(Bias::History, known) { known.clone() } else { Vec::new() }
+        if self.is_biased(Bias::History, known) {
+            known.clone()
+        } else {
+            Vec::new()
+        }
     }
 
     fn invariant(&self, _: &Vec<ServerId>, facts: &[&(Member, bool)]) -> Result<(), Violation> {
@@ -152,7 +176,10 @@ impl Semantics for Caller {
             facts[names[0].index()].1 && facts[names[1].index()].0.has_answered
         });
         let is_broken = facts.iter().any(|(me, _)| is_bad(me));
-        super::require(!(is_broken || self.bias == Bias::Seats && is_seated), "good")
+        super::require(
+            !(is_broken || self.bias == Bias::Seats && is_seated),
+            "good",
+        )
     }
 }
 

@@ -33,7 +33,11 @@ impl Actor for Herald {
     type Random = ();
 
     fn on_start(&self, _: Id, _: &Option<()>, _: &mut Out<Self>) -> Walker {
-        Walker { term: Term::ZERO, steps: 0, bad: false }
+        Walker {
+            term: Term::ZERO,
+            steps: 0,
+            bad: false,
+        }
     }
 
     fn on_msg(&self, _: Id, walker: &mut Cow<Walker>, _: Id, term: Term, _: &mut Out<Self>) {
@@ -66,7 +70,10 @@ impl Semantics for Herald {
     fn initial_monitor(&self) {}
 
     fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
-        StepReport { event: None, coverage: 0 }
+        StepReport {
+            event: None,
+            coverage: 0,
+        }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {

@@ -46,14 +46,20 @@ impl Semantics for Ladder {
     }
 
     fn timers(&self, _: ServerId, &rung: &u8) -> Vec<()> {
-        self.control.iter().filter(|_| rung == TOP).for_each(|control| control.stop(Stop::Signal));
+        self.control
+            .iter()
+            .filter(|_| rung == TOP)
+            .for_each(|control| control.stop(Stop::Signal));
         vec![(); usize::from(rung < TOP)]
     }
 
     fn initial_monitor(&self) {}
 
     fn report(&self, _: &Step<'_, Self>) -> StepReport<()> {
-        StepReport { event: None, coverage: 0 }
+        StepReport {
+            event: None,
+            coverage: 0,
+        }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
@@ -65,7 +71,10 @@ impl Semantics for Ladder {
     }
 
     fn invariant(&self, (): &(), facts: &[&Vec<u8>]) -> Result<(), Violation> {
-        super::require(self.bad != Some([0, 1, 2].map(|actor| facts[actor].len() as u8)), "good")
+        super::require(
+            self.bad != Some([0, 1, 2].map(|actor| facts[actor].len() as u8)),
+            "good",
+        )
     }
 }
 

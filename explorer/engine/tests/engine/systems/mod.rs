@@ -14,6 +14,10 @@ pub fn require(holds: bool, property: &str) -> Result<(), Violation> {
     if holds {
         Ok(())
     } else {
-        Err(Violation { property: property.to_owned(), detail: String::new(), blame: Vec::new() })
+        Err(Violation {
+            property: property.to_owned(),
+            detail: String::new(),
+            blame: Vec::new(),
+        })
     }
 }

@@ -50,7 +50,11 @@ impl Random {
         out: &mut Out<Self>,
     ) {
         let known = [Some(id), Some(from), state.peer, input.peer, None];
-        let pattern = known.iter().array_combinations().map(|[a, b]| a == b).collect_vec();
+        let pattern = known
+            .iter()
+            .array_combinations()
+            .map(|[a, b]| a == b)
+            .collect_vec();
         let mut situation = (state.value, input.value, pattern, 0);
         if self.biased && self.draw(("bias", &situation), 6) == 0 {
             situation.3 = id.0 + 1;
@@ -60,20 +64,26 @@ impl Random {
             return;
         }
         if draw("change", 3) > 0 {
-            *state.to_mut() =
-                Datum { value: draw("value", 4), peer: known[1 + usize::from(draw("peer", 4))] };
+            *state.to_mut() = Datum {
+                value: draw("value", 4),
+                peer: known[1 + usize::from(draw("peer", 4))],
+            };
         }
-        let message =
-            Datum { value: draw("message", 2), peer: state.peer.filter(|_| draw("names", 4) == 0) };
+        let message = Datum {
+            value: draw("message", 2),
+            peer: state.peer.filter(|_| draw("names", 4) == 0),
+        };
         let recipients = match draw("send", 6) {
             0 => vec![from],
             1 => known[2].into_iter().collect(),
-            2 | 3 if from == id => {
-                ServerId::all(self.actors).filter(|&other| other != id).collect()
-            }
+            2 | 3 if from == id => ServerId::all(self.actors)
+                .filter(|&other| other != id)
+                .collect(),
             _ => Vec::new(),
         };
-        recipients.into_iter().for_each(|to| out.send(to.into(), message));
+        recipients
+            .into_iter()
+            .for_each(|to| out.send(to.into(), message));
     }
 }
 
@@ -85,7 +95,10 @@ impl Actor for Random {
     type Random = ();
 
     fn on_start(&self, _: Id, _: &Option<()>, _: &mut Out<Self>) -> Datum {
-        Datum { value: 0, peer: None }
+        Datum {
+            value: 0,
+            peer: None,
+        }
     }
 
     fn on_msg(
@@ -100,7 +113,16 @@ impl Actor for Random {
     }
 
     fn on_timeout(&self, id: Id, state: &mut Cow<Datum>, timer: &u8, out: &mut Out<Self>) {
-        self.act(id.into(), state, id.into(), Datum { value: 10 + timer, peer: None }, out);
+        self.act(
+            id.into(),
+            state,
+            id.into(),
+            Datum {
+                value: 10 + timer,
+                peer: None,
+            },
+            out,
+        );
     }
 }
 
@@ -121,12 +143,18 @@ impl Semantics for Random {
     }
 
     fn initial_monitor(&self) -> Datum {
-        Datum { value: 0, peer: None }
+        Datum {
+            value: 0,
+            peer: None,
+        }
     }
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<Datum> {
         let change = (step.before.value, step.after.value);
-        let event = Datum { value: step.after.value, peer: Some(step.actor) };
+        let event = Datum {
+            value: step.after.value,
+            peer: Some(step.actor),
+        };
         StepReport {
             event: (self.draw(("event", change), 4) == 0).then_some(event),
             coverage: 1 << (change.0 * 4 + change.1),
@@ -134,7 +162,15 @@ impl Semantics for Random {
     }
 
     fn observe(&self, last: &Datum, event: &Datum) -> Judgement<Datum> {
-        match self.draw(("judgement", last.value, event.value, last.peer == event.peer), 10) {
+        match self.draw(
+            (
+                "judgement",
+                last.value,
+                event.value,
+                last.peer == event.peer,
+            ),
+            10,
+        ) {
             0 => Judgement::Vetoed,
             1 => Judgement::OverBudget(*event),
             2 if self.judged => Judgement::Violated(super::require(false, "event").unwrap_err()),
@@ -148,7 +184,11 @@ impl Semantics for Random {
     }
 
     fn invariant(&self, last: &Datum, values: &[&u8]) -> Result<(), Violation> {
-        let question = ("invariant", last.value, values.iter().sorted().collect_vec());
+        let question = (
+            "invariant",
+            last.value,
+            values.iter().sorted().collect_vec(),
+        );
         super::require(!self.judged || self.draw(question, 12) > 0, "state")
     }
 }
@@ -170,8 +210,12 @@ impl Hints for Random {
 
 /// Random systems that have from 30 to 300 states under all reductions.
 pub fn middling_random_systems() -> impl Iterator<Item = Random> {
-    let systems =
-        (0..).map(|seed| Random { seed, actors: 2, biased: seed % 4 == 0, judged: seed % 2 == 1 });
+    let systems = (0..).map(|seed| Random {
+        seed,
+        actors: 2,
+        biased: seed % 4 == 0,
+        judged: seed % 2 == 1,
+    });
     systems.filter(|system| {
         naive(system, 2_000).is_some()
             && (30..300).contains(&run(system, &Options::default()).counts.states)

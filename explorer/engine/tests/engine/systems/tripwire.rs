@@ -41,7 +41,8 @@ impl<S> Tripwire<S> {
     }
 
     fn call(&self) -> &S {
-        self.calls_after_stop.fetch_add(self.control.stopped().is_some().into(), SeqCst);
+        self.calls_after_stop
+            .fetch_add(self.control.stopped().is_some().into(), SeqCst);
         if self.calls.fetch_add(1, SeqCst) + 1 == self.stops_at {
             self.control.stop(Stop::Timeout);
         }
@@ -101,8 +102,20 @@ impl<S: System> Semantics for Tripwire<S> {
     }
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<S::Event> {
-        let &Step { actor, input, before, after, sent } = step;
-        self.inner.report(&Step { actor, input, before, after, sent })
+        let &Step {
+            actor,
+            input,
+            before,
+            after,
+            sent,
+        } = step;
+        self.inner.report(&Step {
+            actor,
+            input,
+            before,
+            after,
+            sent,
+        })
     }
 
     fn observe(&self, monitor: &S::Monitor, event: &S::Event) -> Judgement<S::Monitor> {

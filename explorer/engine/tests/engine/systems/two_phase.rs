@@ -53,7 +53,8 @@ impl TwoPhase {
     }
 
     fn announce(&self, phase: Phase, out: &mut Out<Self>) {
-        self.participants().for_each(|to| out.send(to.into(), phase));
+        self.participants()
+            .for_each(|to| out.send(to.into(), phase));
     }
 }
 
@@ -82,7 +83,11 @@ impl Actor for TwoPhase {
             _ => {
                 node.to_mut().prepared.insert(from.into());
                 let awaited = self.participants - usize::from(self.bug == Some(Bug::SkipsLast));
-                if self.participants().take(awaited).all(|id| node.prepared.contains(&id)) {
+                if self
+                    .participants()
+                    .take(awaited)
+                    .all(|id| node.prepared.contains(&id))
+                {
                     assert!(self.bug != Some(Bug::Panics), "everyone prepared");
                     node.to_mut().phase = Phase::Committed;
                     self.announce(Phase::Committed, out);
@@ -122,7 +127,10 @@ impl Semantics for TwoPhase {
     fn initial_monitor(&self) {}
 
     fn report(&self, step: &Step<'_, Self>) -> StepReport<()> {
-        StepReport { event: None, coverage: 1 << step.after.phase as u8 }
+        StepReport {
+            event: None,
+            coverage: 1 << step.after.phase as u8,
+        }
     }
 
     fn observe(&self, (): &(), (): &()) -> Judgement<()> {
