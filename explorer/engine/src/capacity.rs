@@ -52,9 +52,9 @@ impl Capacity {
     }
 
     /// The number of cached answers past which each of this many `threads` forgets them, so that its memory
-    /// does not grow with the search. With much fewer than the most, large searches slow down.
+    /// does not grow with the search. With half of the most, a large search is a tenth slower.
     pub(crate) fn max_cached(&self, threads: usize) -> usize {
-        const MOST: u64 = 1_500_000;
+        const MOST: u64 = 3_000_000;
         const BYTES_PER_ANSWER: u64 = 50;
         (self.share(25) / BYTES_PER_ANSWER / threads as u64).min(MOST) as usize
     }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::oracle::{Oracle, PoolKind};
 use super::steps::{Replies, StepCache};
-use super::table::{Dense, Table};
+use super::table::{Dense, Ids, Table};
 use crate::intern::{Id, ValueInfo};
 use crate::memo::{Observed, TermSet};
 
@@ -50,7 +50,7 @@ pub struct ChannelSummary {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct JointKey<const N: usize> {
     pub monitor: Id,
-    pub actors: [Id; N],
+    pub actors: Ids<N>,
     /// Whether the values name nobody, so that `actors` has their anonymous ids, sorted.
     pub is_anonymous: bool,
 }

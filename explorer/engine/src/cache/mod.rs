@@ -11,4 +11,4 @@ mod table;
 pub use answers::{Cache, JointKey, Summary};
 pub use oracle::{Oracle, PoolKind};
 pub use steps::{LocalStep, Replies};
-pub use table::Table;
+pub use table::{Ids, Table};

@@ -1,6 +1,6 @@
 //! The two shapes of table that a cache is made of. In both, a miss is kept out of the inner loop.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashMap;
 
@@ -79,5 +79,16 @@ impl<K: Hash + Eq, V: Copy> Table<K, V> {
 
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+}
+
+/// Part of a key. A plain array is hashed as bytes, which slows a search of five servers by about a tenth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ids<const N: usize>(pub [Id; N]);
+
+impl<const N: usize> Hash for Ids<N> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.iter().for_each(|&id| hasher.write_u32(id));
     }
 }

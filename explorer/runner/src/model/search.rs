@@ -44,7 +44,9 @@ pub enum SearchEnd {
 const OUTGROWN: &str =
     "Some runs end where a server passes bounds.entries by itself, as with a new leader's no-op.";
 
-/// To confirm milestones, one random walk is taken for so many states of the search.
+/// So many random walks usually confirm a spec's milestones.
+const FIRST_WALKS: u64 = 256;
+/// If they do not, one walk is taken for so many states of the search.
 const STATES_PER_WALK: u64 = 200;
 
 impl Model {
@@ -157,16 +159,23 @@ impl Model {
         {
             return;
         }
-        let walks = Some(outcome.counts.states / STATES_PER_WALK + 1);
-        let options = &Options {
+        let options = &mut Options {
             saving: None,
             resume: None,
-            walks,
             ..options.clone()
         };
-        let mut confirmed = engine::simulate(self.cluster(), opening, options, control)
-            .counts
-            .coverage;
+        let mut confirmed = 0;
+        let most = outcome.counts.states / STATES_PER_WALK + 1;
+        for walks in [most.min(FIRST_WALKS), most] {
+            if doubtful
+                .iter()
+                .any(|milestone| confirmed & milestone.mark() == 0)
+            {
+                options.walks = Some(walks);
+                let walked = engine::simulate(self.cluster(), opening, options, control);
+                confirmed |= walked.counts.coverage;
+            }
+        }
         for milestone in doubtful {
             if confirmed & milestone.mark() != 0 {
                 continue;

@@ -7,7 +7,7 @@ use super::closure::{Closure, Closures, Offer, WalkEnd};
 use super::id_sets::{IdSet, IdSets};
 use super::plain_steps::{Parts, PlainSteps};
 use super::survey::Situation;
-use crate::cache::{Cache, JointKey, LocalStep, PoolKind, Table};
+use crate::cache::{Cache, Ids, JointKey, LocalStep, PoolKind, Table};
 use crate::intern::Id;
 use crate::memo::EMPTY;
 use crate::reduce::closed_rounds::TermEnd;
@@ -123,7 +123,7 @@ impl<'a, const N: usize> LazyExpander<N> {
             facts: [0; N],
         };
         for (actor, local) in locals.into_iter().enumerate() {
-            let inbox = channels[actor];
+            let inbox = Ids(channels[actor]);
             let mut closure_from = |cache: &mut Cache<'a, N>, local| {
                 let situation = Situation {
                     local,

@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::walks::{Edge, MessageSet, WalkGraph};
-use crate::cache::{Cache, LocalStep};
+use crate::cache::{Cache, Ids, LocalStep};
 use crate::intern::Id;
 use crate::memo::{EMPTY, Observed};
 use crate::state::{Fingerprint, Weight};
@@ -15,7 +15,7 @@ const MAX_LOCALS: usize = 64;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Situation<const N: usize> {
     pub local: Id,
-    pub inbox: [Id; N],
+    pub inbox: Ids<N>,
     pub monitor: Id,
     pub open: u32,
     /// Whether the inputs of each walk are wanted.
@@ -165,10 +165,10 @@ impl<const N: usize> Situation<N> {
         cache: &mut Cache<'_, N>,
         steps: &mut Vec<(u128, u128, LocalStep)>,
     ) {
-        let senders = (0..N).filter(|&sender| self.inbox[sender] != EMPTY);
+        let senders = (0..N).filter(|&sender| self.inbox.0[sender] != EMPTY);
         for sender in senders.map(Some).chain([None]) {
             let enabled = match sender {
-                Some(sender) => cache.steps.deliveries(local, sender, self.inbox[sender]),
+                Some(sender) => cache.steps.deliveries(local, sender, self.inbox.0[sender]),
                 None => cache.steps.timers(local, self.open),
             };
             for place in enabled.all() {

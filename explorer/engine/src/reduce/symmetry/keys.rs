@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use raftcheck_system::{MAX_ACTORS, System};
 use smallvec::SmallVec;
 
-use crate::cache::{Cache, JointKey, PoolKind};
+use crate::cache::{Cache, Ids, JointKey, PoolKind};
 use crate::intern::{Id, Places, identity};
 use crate::memo::{InvariantQuery, Memo};
 
@@ -26,7 +26,7 @@ pub fn joint_key<const N: usize>(
 ) -> JointKey<N> {
     let named = JointKey {
         monitor,
-        actors,
+        actors: Ids(actors),
         is_anonymous: false,
     };
     if !is_symmetric || cache.anonymous(PoolKind::Monitor, monitor).is_none() {
@@ -42,7 +42,7 @@ pub fn joint_key<const N: usize>(
     sorted.sort_unstable();
     JointKey {
         monitor,
-        actors: sorted,
+        actors: Ids(sorted),
         is_anonymous: true,
     }
 }
