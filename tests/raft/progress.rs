@@ -277,7 +277,7 @@ fn a_server_that_is_wrong_about_its_configuration_does_not_excuse_itself() {
         panic!("it must be violated")
     };
     assert!(
-        found.violation.detail.starts_with("If B and C survive"),
+        found.violation.detail.starts_with("If A survives"),
         "{}",
         found.violation.detail
     );
@@ -347,7 +347,7 @@ fn the_new_voters_must_go_on_without_a_quorum_of_the_old_ones() {
         panic!("it must be violated")
     };
     assert!(
-        found.violation.detail.starts_with("If A survives"),
+        found.violation.detail.starts_with("If B and C survive"),
         "{}",
         found.violation.detail
     );
