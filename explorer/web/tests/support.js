@@ -30,7 +30,11 @@ export function raftcheck(cwd, ...args) {
 export async function explore(t, cwd, ...args) {
   const stdio = ["ignore", "pipe", "inherit"];
   const child = spawn(binary, ["explore", "--no-open", ...args], { cwd, stdio });
-  t.after(() => child.kill());
+  t.after(async () => {
+    // Its pages close first, or a request still under way would fail and log an error.
+    for (const context of (await browser)?.contexts() ?? []) await context.close();
+    child.kill();
+  });
   const [line] = await once(createInterface({ input: child.stdout }), "line");
   return line.match(/http:\S+/)[0];
 }
