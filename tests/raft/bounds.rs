@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use raftcheck::model::SearchEnd;
 use raftcheck::trace::Trace;
-use raftcheck_engine::{Options, Verdict};
+use raftcheck_engine::Options;
 use raftcheck_properties::{Role, View, What};
 use raftcheck_raft::Timer;
 use raftcheck_spec::{Spec, Terms};
@@ -158,9 +158,7 @@ fn a_server_that_stands_twice_in_one_term_is_one_candidate() {
             faulty.raft.rules.durable = |_| Default::default();
         },
     );
-    let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&cluster, &Options::default());
     assert!(!found.run.is_over_budget(), "{}", found.violation.detail);
 }
 
@@ -169,9 +167,7 @@ fn a_safety_bug_just_past_a_budget_is_reported_as_such() {
     // Each candidate wins alone, and only the second breaks anything.
     let cluster = raft(2, 1, 0, "cluster.election-quorum=1 bounds.candidates=1");
     for options in [Options::default(), options(&[])] {
-        let Verdict::Violated(found) = run(&cluster, &options).verdict else {
-            panic!("it must be violated")
-        };
+        let found = crate::counterexample(&cluster, &options);
         assert_eq!(found.violation.property, "election-safety");
         assert!(
             found

@@ -19,7 +19,8 @@ mod twins;
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::SearchEnd;
 use raftcheck_cluster::Cluster;
-use raftcheck_engine::Options;
+use raftcheck_engine::trace::Counterexample;
+use raftcheck_engine::{Options, Verdict};
 use raftcheck_faults::{Faulty, Tamper};
 use raftcheck_raft::Raft;
 use raftcheck_spec::Spec;
@@ -57,6 +58,15 @@ fn edited(cluster: Cluster, edit: impl FnOnce(&mut Faulty)) -> Cluster {
 
 fn tampered(cluster: Cluster, tamper: Tamper) -> Cluster {
     edited(cluster, |faulty| faulty.tampers.push(tamper))
+}
+
+/// The run by which the cluster breaks a property, as it must.
+#[track_caller]
+fn counterexample(cluster: &Cluster, options: &Options) -> Counterexample<Cluster> {
+    let Verdict::Violated(found) = twins::run(cluster, options).verdict else {
+        panic!("it must be violated")
+    };
+    found
 }
 
 /// How the search after the spec's script ends.

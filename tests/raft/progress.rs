@@ -1,7 +1,7 @@
 //! The properties that rest on timing.
 
 use raftcheck::model::{Model, SearchEnd};
-use raftcheck_engine::{Options, Verdict};
+use raftcheck_engine::Options;
 use raftcheck_properties::{Config, Index};
 use raftcheck_raft::{Body, Rules, Server, Timer};
 
@@ -83,9 +83,7 @@ fn a_leader_that_needs_a_new_election_is_stuck() {
             }
         },
     );
-    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&raft, &Options::default());
     assert!(
         found.violation.detail.contains("under their leader A"),
         "{}",
@@ -107,9 +105,7 @@ fn all_can_be_stuck_though_any_two_recover() {
         step.sent
             .retain(|(to, _)| holders.iter().all(|holder| holder == to));
     });
-    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&raft, &Options::default());
     assert!(
         found.violation.detail.starts_with("If A, B and C "),
         "{}",
@@ -133,9 +129,7 @@ fn a_recovery_that_no_calm_run_finds_is_found() {
             );
         }
     });
-    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&raft, &Options::default());
     assert_eq!(
         found.run.steps.len(),
         4,
@@ -189,15 +183,11 @@ fn split_votes_end_in_a_loop_with_and_without_reductions() {
         (2, "2", options(&[])),
     ] {
         let raft = raft(servers, terms, 0, "properties=[split-votes-end]");
-        let Verdict::Violated(found) = run(&raft, &options).verdict else {
-            panic!("it must be violated")
-        };
+        let found = crate::counterexample(&raft, &options);
         assert!(found.run.before_loop(&raft).is_some(), "{servers} servers");
     }
     let raft = raft(3, 4, 1, "protocol.faults=[commit-old-term-by-count]");
-    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&raft, &Options::default());
     assert_eq!(found.run.before_loop(&raft), None);
 }
 
@@ -273,9 +263,7 @@ fn a_server_that_is_wrong_about_its_configuration_does_not_excuse_itself() {
     let cluster = crate::edited(cluster, |faulty| {
         faulty.raft.rules.config_in_force = |raft, _| Config::of(raft.plan.initial.members());
     });
-    let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&cluster, &Options::default());
     assert!(
         found.violation.detail.starts_with("If A survives"),
         "{}",
@@ -299,9 +287,7 @@ fn a_snapshot_that_is_wrong_about_its_configuration_does_not_excuse_its_server()
             snapshot
         };
     });
-    let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&cluster, &Options::default());
     assert!(
         found.violation.detail.starts_with("If A survives"),
         "{}",
@@ -343,9 +329,7 @@ fn the_new_voters_must_go_on_without_a_quorum_of_the_old_ones() {
             elects(config) && elects(&raft.plan.initial)
         };
     });
-    let Verdict::Violated(found) = run(&cluster, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&cluster, &Options::default());
     assert!(
         found.violation.detail.starts_with("If B and C survive"),
         "{}",

@@ -1,6 +1,6 @@
 //! The checks that no fault spec breaks can fail too.
 
-use raftcheck_engine::{Options, Verdict};
+use raftcheck_engine::Options;
 use raftcheck_faults::{OpenStep, Tamper};
 use raftcheck_properties::Index;
 use raftcheck_raft::Rules;
@@ -20,9 +20,7 @@ fn assert_breaks(property: &str, more: &str, words: &str, tamper: Tamper) {
     );
     assert_eq!(broken(&run(&raft, &Options::default())), None);
     let raft = crate::tampered(raft, tamper);
-    let Verdict::Violated(found) = run(&raft, &Options::default()).verdict else {
-        panic!("it must be violated")
-    };
+    let found = crate::counterexample(&raft, &Options::default());
     assert_eq!(found.violation.property, property);
     assert!(
         found.violation.detail.contains(words),
