@@ -38,13 +38,16 @@ pub struct Bounds {
     /// How many reads all clients together may send.
     #[serde(default)]
     pub reads: u8,
+    /// How many clients share the writes and reads.
     #[serde(default = "number::<1>")]
     pub clients: u8,
+    /// How many keys the state machine has, up to 3.
     #[serde(default = "number::<1>")]
     pub keys: u8,
     /// How many leases a leader may ask for in one term.
     #[serde(default = "number::<1>")]
     pub leases: u8,
+    /// How often the worker of outside effects may crash.
     #[serde(default = "number::<1>")]
     pub worker_crashes: u8,
     /// If set, the spec is too large to exhaust, and is simulated with this many random walks.

@@ -16,14 +16,18 @@ use crate::validate::{Invalid, require};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Cluster {
+    /// The servers' names, or a count that names them A, B, C and so on.
     pub servers: Servers,
     /// The first voters. Left out, they are all servers but the learners.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub voters: Option<Vec<String>>,
+    /// The first learners. They get the log and have no say.
     #[serde(default)]
     pub learners: Vec<String>,
+    /// The changes of membership to make, as in [{ voters = ["B", "C"] }].
     #[serde(default)]
     pub changes: Vec<MembershipChange>,
+    /// Whether the changes come in their order, or in any.
     #[serde(default)]
     pub change_order: ChangeOrder,
     /// The servers in each zone.
@@ -46,8 +50,10 @@ pub struct Cluster {
     expecting = "a table"
 )]
 pub struct MembershipChange {
+    /// The voters after the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub voters: Option<Vec<String>>,
+    /// The learners after the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learners: Option<Vec<String>>,
     /// A server to make a voter, by the single-server procedure.

@@ -44,6 +44,7 @@ pub use zones::Stage;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Spec {
+    /// What the spec is about, as results show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// The properties to check. Left out, they are all that apply.
@@ -52,16 +53,23 @@ pub struct Spec {
     /// Steps to take, and assertions to check, before the search starts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub script: Vec<String>,
+    /// The servers, their quorums, and the changes of membership to come.
     pub cluster: Cluster,
+    /// Every limit on what is explored. A verdict holds within them.
     pub bounds: Bounds,
+    /// Raft's features, and the faults to plant in it.
     #[serde(default)]
     pub protocol: Protocol,
+    /// What clients may do. There are clients if bounds.writes or bounds.reads is above 0.
     #[serde(default)]
     pub clients: Clients,
+    /// The outside service that an `order` calls.
     #[serde(default)]
     pub effects: Effects,
+    /// What may go wrong, besides the network.
     #[serde(default)]
     pub failures: Failures,
+    /// What the check must find, if not just that every property holds.
     #[serde(default)]
     pub expect: Expect,
     /// By name, CEL expressions that must be true in every state.
@@ -73,6 +81,7 @@ pub struct Spec {
     /// The parameters of a variant of Raft.
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub variant: serde_json::Map<String, serde_json::Value>,
+    /// A real implementation to check in place of the model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adapter: Option<Adapter>,
 }

@@ -77,14 +77,18 @@ pub struct Protocol {
     pub appends: Appends,
     pub back_off: BackOff,
     pub stale_requests: StaleRequests,
+    /// Whether a server asks if it could win before it stands.
     pub pre_vote: bool,
+    /// Whether a server that has lately heard from a leader ignores candidates.
     pub sticky_leader: bool,
+    /// Whether a leader may tell a follower to take over.
     pub transfer: bool,
     pub membership: Membership,
     /// Whether a leader may end a joint stage that it only knows to be committed, before it has
     /// committed anything in its own term.
     pub early_finish: bool,
     pub take_effect: TakeEffect,
+    /// Whether servers compact their logs, and send snapshots to those that lag.
     pub snapshots: bool,
     pub disk: DiskMode,
     pub apply: Apply,
@@ -92,6 +96,7 @@ pub struct Protocol {
     /// What leases assume of clocks. It has no default: a spec with leases must state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clocks: Option<Clocks>,
+    /// Mistakes to plant in the protocol. `raftcheck faults` lists them.
     pub faults: BTreeSet<Fault>,
 }
 
@@ -159,6 +164,7 @@ impl Effects {
     expecting = "a table"
 )]
 pub struct Failures {
+    /// Whether servers may crash and restart, any number of times.
     pub crashes: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forced_shrink: Option<ForcedShrink>,
@@ -185,6 +191,7 @@ impl Default for Failures {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct ForcedShrink {
+    /// The servers that become the whole cluster.
     pub survivors: Vec<String>,
     /// Whether every other server is first stopped for good.
     #[serde(default)]
