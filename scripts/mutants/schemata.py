@@ -14,7 +14,7 @@ from typing import Any
 VARIABLE = "RAFTCHECK_MUTANT"
 PROTOCOL = ("model/protocol/src/", "model/properties/src/state_machine.rs")
 # These files of the protocol's crate only fit it to its surroundings.
-FITTINGS = {"actor", "hints", "observe", "replica", "setup"}
+FITTINGS = {"actor", "details", "hints", "observe", "replica", "setup"}
 PROPERTIES = [
     "model/properties/src/safety/",
     "model/properties/src/liveness/progress/mod.rs",

@@ -1,8 +1,8 @@
 //! Raft inside a variant, as a replica.
 
-use raftcheck_cluster::{InputTo, Outbox, Outsider, Packet, Prompt, Replica, Signal, Tick};
+use raftcheck_cluster::{Detail, InputTo, Outbox, Outsider, Packet, Prompt, Replica, Signal, Tick};
 use raftcheck_faults::{Faulty, FaultyServer};
-use raftcheck_properties::{Cause, Role, StateMachine, View};
+use raftcheck_properties::{Cause, Role, Roster, StateMachine, View};
 use raftcheck_raft::{Message, Raft, Server, Timer};
 use raftcheck_spec::{Invalid, Spec};
 use raftcheck_system::{Input, InputOf, Rename, Renaming, ServerId, Term};
@@ -199,6 +199,12 @@ impl<V: Variant> Replica for Wrapped<V> {
 
     fn view(&self, (state, _): &Self::State) -> View {
         self.inner.view(state)
+    }
+
+    fn details(&self, (state, own): &Self::State, roster: &Roster) -> Vec<Detail> {
+        let mut details = self.inner.details(state, roster);
+        details.push(("own state", format!("{own:?}")));
+        details
     }
 
     fn log_size(&self, (state, _): &Self::State) -> usize {

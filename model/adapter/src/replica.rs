@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use raftcheck_cluster::{InputTo, Outbox, Packet, Prompt, Replica, Tick};
+use raftcheck_cluster::{Detail, InputTo, Outbox, Packet, Prompt, Replica, Tick};
 use raftcheck_properties::{
-    self as properties, Command, Machine, Outcome, Payload, Request, View, state_machine,
+    self as properties, Command, Machine, Outcome, Payload, Request, Roster, View, state_machine,
 };
 use raftcheck_spec::{Invalid, Reads, Spec};
 use raftcheck_system::{self as system, ServerId, Term, numbering};
@@ -176,6 +176,10 @@ impl Replica for Adapted {
             Prompt::ElectionTimeout(_) | Prompt::Propose(_) | Prompt::ForceShrink => return None,
         };
         Some(Own { own })
+    }
+
+    fn details(&self, (server, _): &Self::State, _: &Roster) -> Vec<Detail> {
+        vec![("key", serde_json::json!(server.observed.key).to_string())]
     }
 
     fn view(&self, (server, wipes): &Self::State) -> View {

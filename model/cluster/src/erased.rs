@@ -7,14 +7,14 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use raftcheck_properties::{Cause, Role, StateMachine, View};
+use raftcheck_properties::{Cause, Role, Roster, StateMachine, View};
 use raftcheck_system::{Input, Rename, Renaming, ServerId, Term, Value};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::outside::Outsider;
 use crate::packet::{Packet, Tick};
-use crate::replica::{InputTo, Outbox, Prompt, Replica, Signal};
+use crate::replica::{Detail, InputTo, Outbox, Prompt, Replica, Signal};
 
 pub type AnyInput = Input<Packet<AnySignal>, Tick<AnySignal>>;
 
@@ -195,6 +195,7 @@ pub(crate) trait DynReplica: Send + Sync {
     fn state_machine(&self) -> StateMachine;
     fn without_limits(&self) -> AnyReplica;
     fn describe(&self, state: &AnyState) -> Option<String>;
+    fn details(&self, state: &AnyState, roster: &Roster) -> Vec<Detail>;
     fn kind(&self, id: ServerId) -> u64;
     fn close(&self, state: &AnyState) -> AnyState;
     fn expects(&self, state: &AnyState, message: &AnySignal) -> bool;
@@ -292,6 +293,10 @@ impl<R: Replica> DynReplica for R {
 
     fn describe(&self, state: &AnyState) -> Option<String> {
         Replica::describe(self, typed_state::<R>(state))
+    }
+
+    fn details(&self, state: &AnyState, roster: &Roster) -> Vec<Detail> {
+        Replica::details(self, typed_state::<R>(state), roster)
     }
 
     fn kind(&self, id: ServerId) -> u64 {

@@ -7,6 +7,7 @@ use crate::cluster::Cluster;
 use crate::erased::{AnyInput, AnySignal};
 use crate::node::Node;
 use crate::packet::{ClientTimer, EffectMessage, Packet, Tick};
+use crate::replica::Detail;
 
 impl Cluster {
     /// Fails with the words of a panic in the replica's `view`.
@@ -19,6 +20,17 @@ impl Cluster {
             cut: server.is_cut,
             ..view
         })
+    }
+
+    /// What the explorer shows of an actor besides its view.
+    pub fn details(&self, node: &Node) -> Vec<Detail> {
+        let details = node.server().map(|server| {
+            catch_panic(|| {
+                self.replica_of(server)
+                    .details(&server.state, &self.judge.roster)
+            })
+        });
+        details.and_then(Result::ok).unwrap_or_default()
     }
 
     /// The `step`, given the view of the state that it ends in.

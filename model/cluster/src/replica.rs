@@ -3,7 +3,9 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
-use raftcheck_properties::{Cause, Index, Payload, Role, StateMachine, View, state_machine};
+use raftcheck_properties::{
+    Cause, Index, Payload, Role, Roster, StateMachine, View, state_machine,
+};
 use raftcheck_system::{Input, ServerId, Term, Value, catch_panic};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +18,9 @@ pub type InputTo<R> = Input<Packet<<R as Replica>::Message>, Tick<<R as Replica>
 
 /// What a step sends, each packet with its recipient.
 pub type Outbox<M> = Vec<(ServerId, Packet<M>)>;
+
+/// A part of a server's state for a reader: its name, and its value in words, which may be empty.
+pub type Detail = (&'static str, String);
 
 /// A server's message or timer. A trace stores it.
 pub trait Signal: Value + Ord + Serialize + DeserializeOwned {
@@ -117,6 +122,11 @@ pub trait Replica: Clone + Send + Sync + 'static {
     /// A server's state in words, beyond what its view shows.
     fn describe(&self, state: &Self::State) -> Option<String> {
         None
+    }
+
+    /// What the explorer shows of a server besides its view.
+    fn details(&self, state: &Self::State, roster: &Roster) -> Vec<Detail> {
+        Vec::new()
     }
 
     /// For symmetry: servers of different kinds are never swapped.

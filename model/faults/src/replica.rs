@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use raftcheck_cluster::{InputTo, Outbox, Outsider, Prompt, Replica};
-use raftcheck_properties::{Role, StateMachine, View};
+use raftcheck_cluster::{Detail, InputTo, Outbox, Outsider, Prompt, Replica};
+use raftcheck_properties::{Role, Roster, StateMachine, View};
 use raftcheck_raft::{Message, Raft, Server, Tick, Timer};
 use raftcheck_spec::{Fault, Invalid};
 use raftcheck_system::{Input, ServerId, Term, rename_fields};
@@ -118,6 +118,10 @@ impl Replica for Faulty {
 
     fn view(&self, state: &FaultyServer) -> View {
         self.raft_of(state).view(&state.server)
+    }
+
+    fn details(&self, state: &FaultyServer, roster: &Roster) -> Vec<Detail> {
+        self.raft.details(&state.server, roster)
     }
 
     fn log_size(&self, state: &FaultyServer) -> usize {

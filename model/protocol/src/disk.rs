@@ -32,6 +32,13 @@ pub struct Writes {
 
 rename_fields!(Writes: flushed, queue);
 
+impl Writes {
+    /// The messages that wait for a write, each with its recipient.
+    pub(crate) fn held(&self) -> impl Iterator<Item = &(ServerId, Message)> {
+        self.queue.iter().flat_map(|(_, messages)| messages)
+    }
+}
+
 /// Whatever a server has promised must outlive it: its term, its vote, and the entries that it has
 /// acknowledged.
 pub fn durable(server: &Server) -> Disk {

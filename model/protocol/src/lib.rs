@@ -32,6 +32,7 @@
 mod actor;
 mod apply;
 mod commit;
+mod details;
 mod disk;
 mod election;
 mod hints;

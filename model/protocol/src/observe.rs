@@ -69,7 +69,7 @@ impl Raft {
     }
 }
 
-fn ledger(log: &Log) -> Ledger {
+pub(crate) fn ledger(log: &Log) -> Ledger {
     Ledger {
         snapshot: log.snapshot.clone(),
         entries: log.entries.clone(),

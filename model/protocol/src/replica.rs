@@ -1,7 +1,7 @@
 //! A Raft server as a replica, which is how a cluster runs it.
 
-use raftcheck_cluster::{InputTo, Outbox, Outsider, Prompt, Replica};
-use raftcheck_properties::{self as properties, StateMachine, View};
+use raftcheck_cluster::{Detail, InputTo, Outbox, Outsider, Prompt, Replica};
+use raftcheck_properties::{self as properties, Roster, StateMachine, View};
 use raftcheck_system::{Input, ServerId, Term};
 
 use crate::turn::Turn;
@@ -47,6 +47,10 @@ impl Replica for Raft {
 
     fn view(&self, server: &Server) -> View {
         self.view_of(server)
+    }
+
+    fn details(&self, server: &Server, roster: &Roster) -> Vec<Detail> {
+        self.details_of(server, roster)
     }
 
     fn log_size(&self, server: &Server) -> usize {

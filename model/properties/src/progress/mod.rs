@@ -3,7 +3,7 @@
 //!
 //! `survivors` says who counts as a quorum and what they must manage, `recovery` searches for a way
 //! over the steps in a `graph`, `verdicts` does so for each set of servers, and `account` says why
-//! there is none.
+//! there is none. `witness` gives the steps of one.
 
 mod account;
 mod graph;
@@ -11,6 +11,7 @@ mod outline;
 mod recovery;
 mod survivors;
 mod verdicts;
+mod witness;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use raftcheck_system::Violation;
 
 use crate::{Facts, Monitor, Observed, Property, Role};
 use graph::Graph;
+pub use witness::recovery;
 
 /// What the invariants read of an actor. Only `progress` reads its whole state.
 pub type WithState<State> = (Facts, Option<Arc<State>>);

@@ -68,7 +68,7 @@ impl<S: Observed> Graph<S> {
     }
 
     /// Delivers every message at once, and fires a timer only when none is left. The server with the
-    /// best log stands, or else `candidate` alone. Notes each state and the message that it was given.
+    /// best log stands, or else `candidate` alone. Notes each state and the action that it was given.
     pub fn run_calmly(
         &mut self,
         task: &Task,
@@ -112,6 +112,7 @@ impl<S: Observed> Graph<S> {
             fired.push((timer.0, state.locals));
             state.network.clear();
             delivered = 0;
+            note(state.locals[self.actor(timer.0).index()], timer.0);
             self.take(task, state, timer);
         }
         None

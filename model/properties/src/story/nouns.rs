@@ -5,8 +5,8 @@ use raftcheck_system::ServerId;
 
 use super::and_list;
 use crate::{
-    Cause, Command, Config, Entry, Index, Key, Machine, Outcome, Payload, Request, RequestId, Role,
-    Roster, ServerSet, StepKind, View, What,
+    Cause, Command, Config, Entry, Index, Key, Ledger, Machine, Outcome, Payload, Request,
+    RequestId, Role, Roster, ServerSet, StepKind, View, What,
 };
 
 impl Roster {
@@ -137,6 +137,20 @@ impl Roster {
         }
     }
 
+    /// "[snapshot to index 1 of term 1; term 2]".
+    pub fn log(&self, log: &Ledger) -> String {
+        let snapshot = log.snapshot.iter().map(|snapshot| {
+            format!(
+                "snapshot to index {} of term {}",
+                snapshot.index, snapshot.term
+            )
+        });
+        let parts = snapshot
+            .chain(log.entries.iter().map(|entry| self.entry(entry)))
+            .join("; ");
+        format!("[{parts}]")
+    }
+
     /// "A (candidate in term 2, voted for A, log [term 1], commit index 0)".
     pub fn describe(&self, id: ServerId, view: &View) -> String {
         if view.role == Role::Outsider {
@@ -146,20 +160,12 @@ impl Roster {
             .voted_for
             .map(|chosen| format!(", voted for {}", self.name(chosen)))
             .unwrap_or_default();
-        let snapshot = view.log.snapshot.iter().map(|snapshot| {
-            format!(
-                "snapshot to index {} of term {}",
-                snapshot.index, snapshot.term
-            )
-        });
-        let log = snapshot
-            .chain(view.log.entries.iter().map(|entry| self.entry(entry)))
-            .join("; ");
         format!(
-            "{} ({} in term {}{vote}, log [{log}], commit index {})",
+            "{} ({} in term {}{vote}, log {}, commit index {})",
             self.name(id),
             view.role,
             view.term,
+            self.log(&view.log),
             view.commit
         )
     }
