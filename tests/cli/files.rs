@@ -215,3 +215,33 @@ fn a_dangling_link_fails_a_folder_only_if_it_could_be_a_spec() {
     dangle("b.toml");
     desk.run("check .").complains("b.toml");
 }
+
+#[test]
+fn every_report_counts_the_specs_that_fail_fast_skipped() {
+    let desk = Desk::with(SMALL);
+    desk.write("b.toml", SMALL);
+    desk.write("c.toml", SMALL);
+    desk.run("check . --fault vote-not-durable --fail-fast --out o")
+        .exits(1)
+        .says("0 of 3 specs as expected, 1 failed, 2 skipped");
+    for name in ["o/index.html", "o/summary.md"] {
+        let headline = "0 of 3 specs did what they expect. --fail-fast skipped 2.";
+        assert!(desk.read(name).contains(headline), "{name}");
+    }
+    assert_eq!(desk.read("o/junit.xml").matches("<skipped").count(), 2);
+    assert_eq!(desk.json("o/results.json")["skipped"][1], "./c.toml");
+}
+
+#[test]
+fn every_report_has_the_whole_of_a_scripts_error() {
+    let desk = Desk::with(SMALL);
+    desk.write(
+        "b.toml",
+        format!("script = ['A appends an entry']\n{SMALL}"),
+    );
+    desk.run("check a.toml b.toml --out o").exits(2);
+    for name in ["index.html", "summary.md", "junit.xml", "results.json"] {
+        let report = desk.read(&format!("o/{name}"));
+        assert!(report.contains("C times out and stands"), "{name}");
+    }
+}

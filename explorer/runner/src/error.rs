@@ -24,6 +24,13 @@ impl BadInput {
         }
     }
 
+    /// The place and the cause, and then each of the details on a line of its own.
+    pub fn in_full(&self) -> String {
+        [vec![self.to_string()], self.details.clone()]
+            .concat()
+            .join("\n")
+    }
+
     pub fn new(place: impl fmt::Display, cause: impl Into<String>) -> Self {
         Self {
             place: place.to_string(),

@@ -55,7 +55,11 @@ impl Observer for Console {
 
     fn results(&mut self, results: &Results) -> Result<(), BadInput> {
         if results.given() > 1 && !self.json {
-            say(&text::summary(&results.reports, results.given()));
+            say(&text::summary(
+                &results.reports,
+                results.given(),
+                results.skipped.len(),
+            ));
         }
         if let Some(gate) = &results.gate {
             let tell = if self.json { warn } else { say };

@@ -37,5 +37,6 @@ pub fn publish(results: &Results) -> Result<(), BadInput> {
 }
 
 fn escaped(text: &str) -> String {
-    inert(text).replace('%', "%25")
+    let lines = text.lines().map(|line| inert(line).replace('%', "%25"));
+    lines.collect::<Vec<_>>().join("%0A")
 }

@@ -16,11 +16,15 @@ pub fn is_junit(text: &str) -> bool {
 
 pub fn junit(results: &Results) -> String {
     let others = results.other_failures().map(|failure| {
-        let failure = inert(&failure);
+        let first = inert(failure.lines().next().unwrap_or_default());
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(failure.as_str());
-        TestCase::new(failure, status)
+        status
+            .set_message(first.as_str())
+            .set_description(failure.lines().map(inert).join("\n"));
+        TestCase::new(first, status)
     });
+    let skipped = |name: &String| TestCase::new(inert(name), TestCaseStatus::skipped());
+    let others = others.chain(results.skipped.iter().map(skipped));
     let mut suite = TestSuite::new("raftcheck");
     suite
         .add_property(("format", FORMAT.to_string().as_str()))

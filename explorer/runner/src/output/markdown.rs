@@ -14,7 +14,9 @@ pub fn is_summary(text: &str) -> bool {
 }
 
 fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines = lines.map(|line| format!("- {}\n", text(&line))).join("");
+    let lines = lines
+        .map(|line| format!("- {}\n", line.lines().map(text).join("\\\n  ")))
+        .join("");
     if lines.is_empty() {
         lines
     } else {
@@ -40,6 +42,7 @@ pub fn summary(results: &Results) -> String {
         format!("{HEADER}, format {FORMAT} -->\n## {}\n", results.headline()),
         bullets("Failures", failures),
         failed().filter_map(story).join(""),
+        bullets("Skipped", results.skipped.iter().cloned()),
         bullets("Changes", results.gate.iter().flat_map(|gate| gate.changes.clone())),
         "\n<details><summary>Every verdict</summary>\n\n| spec | verdict | states | seconds |\n|---|---|--:|--:|\n".to_owned(),
         results.reports.iter().map(row).join(""),

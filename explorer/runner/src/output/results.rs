@@ -16,6 +16,8 @@ pub struct Results {
     pub reports: Vec<Report>,
     /// The specs and traces that could not be checked.
     pub refused: Vec<BadInput>,
+    /// The specs and traces that `--fail-fast` left unchecked.
+    pub skipped: Vec<String>,
     pub gate: Option<GateVerdict>,
     /// Set if the command checked one shard of a suite.
     pub shard: Option<ShardManifest>,
@@ -26,7 +28,7 @@ pub struct Results {
 impl Results {
     /// How many specs and traces the command was given.
     pub fn given(&self) -> usize {
-        self.reports.len() + self.refused.len()
+        self.reports.len() + self.refused.len() + self.skipped.len()
     }
 
     /// One line on the whole, as in "The gate fails. 40 of 41 specs did what they expect."
@@ -39,16 +41,20 @@ impl Results {
             .gate
             .as_ref()
             .map(|gate| format!("{} ", gate.in_words()));
+        let skipped = match self.skipped.len() {
+            0 => String::new(),
+            skipped => format!(" --fail-fast skipped {skipped}."),
+        };
         format!(
-            "{}{ok} of {} specs did what they expect.",
+            "{}{ok} of {} specs did what they expect.{skipped}",
             gate.unwrap_or_default(),
             self.given()
         )
     }
 
-    /// What is wrong and belongs to no one report.
+    /// What is wrong and belongs to no one report. A failure may have several lines.
     pub fn other_failures(&self) -> impl Iterator<Item = String> {
-        let refused = self.refused.iter().map(BadInput::to_string);
+        let refused = self.refused.iter().map(BadInput::in_full);
         let of_gate = self.gate.iter().flat_map(|gate| gate.failures.clone());
         refused
             .chain(of_gate)
@@ -57,12 +63,13 @@ impl Results {
 
     /// The content of results.json.
     pub(super) fn to_json(&self) -> Value {
-        let bad_input: Vec<String> = self.refused.iter().map(BadInput::to_string).collect();
+        let bad_input: Vec<String> = self.refused.iter().map(BadInput::in_full).collect();
         json!({
             "format": FORMAT,
             "finished": self.is_finished,
             "results": self.reports,
             "bad_input": bad_input,
+            "skipped": self.skipped,
             "gate": self.gate,
             "shard": self.shard,
         })

@@ -25,6 +25,12 @@ pub struct GoalResult {
     pub incomplete: Option<Incomplete>,
     #[serde(skip)]
     pub run: Option<Trace>,
+    /// How many states the search met.
+    #[serde(skip)]
+    pub states: u64,
+    /// How many walks it took, if it was a simulation.
+    #[serde(skip)]
+    pub walks: u64,
 }
 
 impl GoalResult {
@@ -37,6 +43,8 @@ impl GoalResult {
             breaks: None,
             incomplete: None,
             run: None,
+            states: searched.counts.states,
+            walks: searched.walks,
         };
         let incomplete = match searched.ending {
             SearchEnd::Exhausted => {
@@ -82,6 +90,8 @@ impl GoalResult {
             breaks: None,
             incomplete,
             run: None,
+            states: 0,
+            walks: 0,
         }
     }
 }

@@ -57,7 +57,12 @@ impl Suite<'_> {
 
         self.begin()?;
         before_searching();
+        let mut has_failed = false;
         for task in tasks {
+            if has_failed {
+                self.results.skipped.push(task.name().to_owned());
+                continue;
+            }
             let report = match task {
                 Task::Done(report) => Ok(*report),
                 Task::Search(job) => {
@@ -69,9 +74,7 @@ impl Suite<'_> {
                 Ok(report) => self.add(report, alone),
                 Err(error) => self.refuse(error),
             }
-            if options.fail_fast && self.exit != Exit::Ok {
-                break;
-            }
+            has_failed = options.fail_fast && self.exit != Exit::Ok;
         }
         self.finish()
     }

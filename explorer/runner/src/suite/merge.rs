@@ -117,7 +117,7 @@ impl Suite<'_> {
         );
         for error in bad_input.into_iter().unique() {
             let (place, cause) = error.split_once(": ").unwrap_or(("a shard", &error));
-            self.refuse(BadInput::new(place, cause));
+            self.refuse(BadInput::at_length(place, cause));
         }
         for name in manifests
             .first()

@@ -242,8 +242,8 @@ pub fn reduction_name(reduction: Reduction) -> &'static str {
     }
 }
 
-/// One line on all the `given` specs, of which those with bad input have no report.
-pub fn summary(reports: &[Report], given: usize) -> String {
+/// One line on all the `given` specs, of which the `skipped` and those with bad input have no report.
+pub fn summary(reports: &[Report], given: usize, skipped: usize) -> String {
     let ok = reports.iter().filter(|report| report.ok).count();
     let incomplete = reports
         .iter()
@@ -252,7 +252,8 @@ pub fn summary(reports: &[Report], given: usize) -> String {
     let others = [
         (reports.len() - ok - incomplete, "failed"),
         (incomplete, "incomplete"),
-        (given - reports.len(), "with bad input"),
+        (given - reports.len() - skipped, "with bad input"),
+        (skipped, "skipped"),
     ];
     let others = others
         .iter()
