@@ -28,7 +28,9 @@ use raftcheck_cluster::Cluster;
 use raftcheck_faults::Faulty;
 pub use raftcheck_properties as properties;
 use raftcheck_raft::Raft;
-pub use raftcheck_runner::{BadInput, Checker, export, gate, input, model, report, script, trace};
+pub use raftcheck_runner::{
+    BadInput, Checker, conform, export, gate, input, model, report, script, trace,
+};
 pub use raftcheck_spec as spec;
 use raftcheck_spec::{Invalid, Spec};
 pub use raftcheck_system as system;

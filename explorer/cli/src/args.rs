@@ -6,13 +6,13 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use raftcheck_runner::BadInput;
 use raftcheck_runner::export::Format;
 use raftcheck_runner::gate::Gate;
 use raftcheck_runner::input::Overrides;
 use raftcheck_runner::method::{Engine, Method, Order};
 use raftcheck_runner::output::OutputFolder;
 use raftcheck_runner::shard::Shard;
+use raftcheck_runner::{BadInput, conform};
 use strum::{EnumMessage, VariantArray};
 
 const EXIT_CODES: &str = "\
@@ -38,6 +38,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Take random walks through a spec that is too large to check
     Simulate(SimulateArgs),
+    /// Judge the logs that a running cluster has recorded
+    Conform(ConformArgs),
     /// Raise one bound step by step, and tabulate states, time and memory
     Sweep(SweepArgs),
     /// Join the reports of a suite's shards, and gate them as one run
@@ -46,7 +48,7 @@ pub enum Command {
     Replay(ReplayArgs),
     /// Open a spec, a trace or a folder of them in the browser
     Explore(ExploreArgs),
-    /// Write a trace as a page, a diagram, ITF or a spec
+    /// Write a trace as a page, a diagram, ITF, a spec or a log
     Export(ExportArgs),
     /// List the faults that can be switched on
     Faults(FaultsArgs),
@@ -57,6 +59,9 @@ pub enum Command {
         /// Print that of the adapter protocol instead
         #[arg(long)]
         adapter: bool,
+        /// Print that of a line of a log instead
+        #[arg(long, conflicts_with = "adapter")]
+        log: bool,
     },
     /// Print the script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
@@ -109,8 +114,29 @@ pub struct SimulateArgs {
     /// Which walks to take. A seed finds the same on any number of threads
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// Write the counterexample, or else one walk, as a log for `conform`
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
     #[command(flatten)]
     pub search: SearchArgs,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It exits with 0 if the logs conform, 1 at a violation, 2 for bad input, and 3 if it was stopped."
+)]
+pub struct ConformArgs {
+    /// One run of one cluster: a file for all servers, or a file for each
+    #[arg(value_name = "LOG", required = true)]
+    pub logs: Vec<PathBuf>,
+    /// [default: that of each file's first event]
+    #[arg(long, value_parser = one_of(conform::Format::VARIANTS), ignore_case = true)]
+    pub format: Option<conform::Format>,
+    /// Stop after this long, as in 60s or 2h
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
 #[derive(Args)]

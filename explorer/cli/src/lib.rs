@@ -80,6 +80,7 @@ impl Program {
         match command {
             Command::Check(args) => commands::check::run(&protocol, built_in, &args),
             Command::Simulate(args) => commands::check::simulate(&protocol, built_in, &args),
+            Command::Conform(args) => commands::conform::run(&protocol, &args),
             Command::Sweep(args) => commands::sweep::run(&protocol, built_in, &args),
             Command::Merge(args) => commands::merge::run(&protocol, &args),
             Command::Replay(args) => commands::replay::run(&protocol, &args),
@@ -87,7 +88,7 @@ impl Program {
             Command::Export(args) => commands::export::run(&protocol, &args),
             Command::Faults(args) => commands::faults::run(built_in, &args),
             Command::Init(args) => commands::init::run(source, &args),
-            Command::Schema { adapter } => Ok(commands::editors::schema(adapter)),
+            Command::Schema { adapter, log } => Ok(commands::editors::schema(adapter, log)),
             Command::Completions { shell } => Ok(commands::editors::completions(shell)),
         }
     }

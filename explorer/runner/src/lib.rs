@@ -20,6 +20,7 @@
 //! | [`input`] | turns files and overrides into specs |
 //! | [`review`] | judges one run |
 //! | [`report`] | the result of checking one spec, from which every output is drawn |
+//! | [`conform`] | judges recorded logs, and finds the step of a run that broke one of Raft's rules |
 //! | [`job`] | searches one spec, within limits of time and memory |
 //! | [`gate`] | holds reports against a baseline |
 //! | [`export`], [`text`], [`output`] | traces and reports as diagrams, as words and as files |
@@ -27,6 +28,7 @@
 
 pub mod catalogue;
 mod checker;
+pub mod conform;
 mod error;
 pub mod escape;
 pub mod exit;

@@ -6,12 +6,15 @@ use std::path::Path;
 use bytesize::ByteSize;
 use raftcheck_cluster::{Cluster, Goal};
 use raftcheck_engine::trace::Run;
-use raftcheck_properties::{Cause, Change, GOAL, Observed, Property, UNDECIDED, View};
+use raftcheck_properties::{Cause, Change, GOAL, Index, Observed, Property, UNDECIDED, View};
 use raftcheck_spec::{Plan, Spec};
-use raftcheck_system::{ActionOf, PANIC, ServerId, Step, StepStatus, Transition, Violation, World};
+use raftcheck_system::{
+    ActionOf, PANIC, ServerId, Step, StepStatus, Term, Transition, Violation, World, numbering,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::BadInput;
+use crate::escape::inert;
 use crate::files::{self, FORMAT};
 use crate::identity::Identity;
 
@@ -34,6 +37,30 @@ pub struct Trace {
     /// The step, from 1, from which on the run can repeat for ever in ever higher terms.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub loops_from: Option<usize>,
+    /// Set if the steps are from a recorded log. Then they cannot be replayed, and of the `spec` only the
+    /// number of servers means anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recording: Option<Recording>,
+}
+
+/// What a trace needs in order to show some steps of a recorded log. A view's configuration has only the
+/// servers that the trace shows, and an entry of term 0 is one whose term is unknown.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recording {
+    /// The whole log, in words.
+    pub source: String,
+    /// The servers' own names.
+    pub names: Vec<String>,
+    /// The file and line of each step.
+    pub places: Vec<String>,
+    /// The step, from 1, that broke a rule.
+    pub broken_at: Option<usize>,
+    /// How many steps of the story are left out, since their servers do not fit.
+    pub left_out: usize,
+    /// The log's own index for each of the trace's, from 1.
+    pub indexes: Vec<u64>,
+    /// The log's own term for each of the trace's, from 1. Empty if they are the same.
+    pub terms: Vec<u64>,
 }
 
 /// An input for one actor, in the protocol's own terms. It is all that a replay needs of a step.
@@ -62,6 +89,12 @@ pub struct TraceStep {
     pub view: View,
     /// Each message that it sent, with its recipient.
     pub sent: Vec<(ServerId, Cause)>,
+}
+
+/// What stands at place `number`, from 1, in a recording's `own` numbers.
+fn own_number(own: Option<&[u64]>, number: u16) -> u64 {
+    let listed = own.and_then(|own| own.get(usize::from(number).checked_sub(1)?));
+    listed.copied().unwrap_or(number.into())
 }
 
 /// What `action` did to `world`.
@@ -126,6 +159,7 @@ impl Trace {
             spec: system.spec.clone(),
             violation,
             goal: None,
+            recording: None,
             start: run
                 .start
                 .actors
@@ -177,9 +211,39 @@ impl Trace {
     }
 
     pub fn roster(&self) -> raftcheck_properties::Roster {
-        Plan::of(&self.spec)
+        let mut roster = Plan::of(&self.spec)
             .expect("a valid spec")
-            .roster(&self.spec)
+            .roster(&self.spec);
+        let own_names = self.recording.iter().flat_map(|recording| &recording.names);
+        for (name, own) in roster.names.iter_mut().zip(own_names) {
+            *name = inert(own);
+        }
+        roster
+    }
+
+    /// What the run is of, in words.
+    pub fn bounds(&self) -> String {
+        let recording = self.recording.as_ref();
+        recording.map_or_else(|| self.spec.in_words(), |log| log.source.clone())
+    }
+
+    /// The number by which a reader knows an `index` of this trace.
+    pub fn index_number(&self, index: Index) -> u64 {
+        let own = self.recording.as_ref().map(|log| &log.indexes[..]);
+        own_number(own, index.0.into())
+    }
+
+    /// The number by which a reader knows a `term` of this trace.
+    pub fn term_number(&self, term: Term) -> u64 {
+        let own = self.recording.as_ref().map(|log| &log.terms[..]);
+        own_number(own, numbering::number(term))
+    }
+
+    pub fn require_replayable(&self) -> Result<(), String> {
+        match self.recording {
+            Some(_) => Err("it has steps of a recorded log, which no model can take: open it with `raftcheck explore`, or give the log to `raftcheck conform`".to_owned()),
+            None => Ok(()),
+        }
     }
 
     pub fn moves(&self) -> Vec<SavedAction> {

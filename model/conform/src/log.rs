@@ -169,7 +169,9 @@ mod tests {
         let shared = shared.min(committed.len());
         let plain = [&committed[..shared], own].concat();
         let mut log = Log::default();
-        (1..).zip(&plain).for_each(|(index, term)| log.extend(index, *term));
+        (1..)
+            .zip(&plain)
+            .for_each(|(index, term)| log.extend(index, *term));
         log.rebase(shared as Index);
         (log, plain)
     }

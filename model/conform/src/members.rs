@@ -99,7 +99,8 @@ mod tests {
         };
         for (old, new) in (1..32).map(of).cartesian_product((1..32).map(of)) {
             let splits = (0..32).map(set).any(|side| {
-                old.elects(|voter| side.contains(voter)) && new.elects(|voter| !side.contains(voter))
+                old.elects(|voter| side.contains(voter))
+                    && new.elects(|voter| !side.contains(voter))
             });
             assert_eq!(old.overlaps(&new), !splits, "{old} to {new}");
         }

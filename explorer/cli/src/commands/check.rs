@@ -42,6 +42,9 @@ pub fn simulate(
     built_in: BuiltInSpecs,
     args: &SimulateArgs,
 ) -> Result<Exit, BadInput> {
+    if args.log.is_some() && !matches!(&args.specs[..], [spec] if !spec.is_dir()) {
+        return Err(BadInput::new("--log", "a log is one run: give one spec"));
+    }
     let search = &args.search;
     let folder = search.output.open_afresh()?;
     let options = CheckOptions {
@@ -59,5 +62,7 @@ pub fn simulate(
         fail_fast: false,
     };
     let mut console = Console::new(search.output.json);
-    Suite::new(protocol, folder, None, &mut console)?.check(&options, signals::catch)
+    Suite::new(protocol, folder, None, &mut console)?
+        .with_log(args.log.clone())?
+        .check(&options, signals::catch)
 }

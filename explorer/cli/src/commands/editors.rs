@@ -9,9 +9,11 @@ use crate::terminal;
 use raftcheck_runner::exit::Exit;
 use raftcheck_runner::files;
 
-pub fn schema(of_adapter: bool) -> Exit {
+pub fn schema(of_adapter: bool, of_log: bool) -> Exit {
     let schema = if of_adapter {
         schemars::schema_for!(raftcheck_adapter::wire::Lines)
+    } else if of_log {
+        schemars::schema_for!(raftcheck_runner::conform::Record)
     } else {
         schemars::schema_for!(Spec)
     };

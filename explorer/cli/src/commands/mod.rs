@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub mod check;
+pub mod conform;
 pub mod editors;
 pub mod explore;
 pub mod export;

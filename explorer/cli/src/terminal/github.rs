@@ -17,8 +17,10 @@ pub fn publish(results: &Results) -> Result<(), BadInput> {
         let file = escaped(&report.spec)
             .replace(':', "%3A")
             .replace(',', "%2C");
+        let line = report.violation.as_ref().and_then(|found| found.line);
+        let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
         warn(&format!(
-            "::error file={file},title=raftcheck::{}",
+            "::error file={file}{line},title=raftcheck::{}",
             escaped(&complaint(report))
         ));
     }

@@ -13,6 +13,7 @@ use serde_json::json;
 pub use diagram::{Operation, operations};
 pub use page::TracePage;
 
+use crate::conform;
 use crate::model::Protocol;
 use crate::trace::Trace;
 
@@ -32,6 +33,8 @@ pub enum Format {
     Itf,
     /// A spec whose script is this run
     Spec,
+    /// What each server would have logged, for `raftcheck conform`
+    Log,
 }
 
 impl Format {
@@ -49,6 +52,7 @@ impl Format {
             Self::Itf => serde_json::from_str::<serde_json::Value>(text)
                 .is_ok_and(|itf| itf["#meta"]["source"] == "raftcheck"),
             Self::Spec => false,
+            Self::Log => conform::is_exported_log(text),
         }
     }
 }
@@ -60,6 +64,9 @@ pub fn export(protocol: &Protocol, trace: &Trace, format: Format) -> Result<Stri
         Format::Mermaid => mermaid::mermaid(trace, &trace.roster()),
         Format::Itf => crate::files::json(&itf::itf(trace, &trace.roster())),
         Format::Spec => scenario(protocol, trace)?,
+        Format::Log => trace
+            .require_replayable()
+            .map(|()| conform::log_of_trace(trace))?,
     })
 }
 
@@ -74,6 +81,7 @@ pub fn html(protocol: &Protocol, trace: &Trace) -> String {
 
 /// A spec whose script takes the steps of `trace`.
 fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
+    trace.require_replayable()?;
     let model = protocol
         .build(trace.spec.clone())
         .map_err(|invalid| invalid.to_string())?;

@@ -129,6 +129,9 @@ fn require_reductions(name: &str, method: &Method) -> Result<(), BadInput> {
 
 /// The model on which the trace of this `name` is replayed.
 pub fn model_of_trace(protocol: &Protocol, name: &str, trace: &Trace) -> Result<Model, BadInput> {
+    trace
+        .require_replayable()
+        .map_err(|cause| BadInput::new(name, cause))?;
     protocol.build(trace.spec.clone()).map_err(|invalid| {
         if trace.spec.adapter.is_some() {
             return BadInput::at_length(name, &invalid.to_string());

@@ -108,7 +108,7 @@ impl Model {
             .collect()
     }
 
-    fn run(&self, steps: &[SavedAction]) -> Run<Cluster> {
+    pub(crate) fn run(&self, steps: &[SavedAction]) -> Run<Cluster> {
         Run::replay(self.cluster(), &self.actions(steps))
     }
 }

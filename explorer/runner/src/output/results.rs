@@ -36,6 +36,11 @@ impl Results {
         if !self.is_finished {
             return "No results".to_owned();
         }
+        if let [report] = &self.reports[..]
+            && report.log.is_some()
+        {
+            return format!("The log's verdict is: {}.", report.in_a_word());
+        }
         let ok = self.reports.iter().filter(|report| report.ok).count();
         let gate = self
             .gate
@@ -79,6 +84,8 @@ impl Results {
 /// One line on why a report is not ok.
 pub fn complaint(report: &Report) -> String {
     let mut sentences = vec![format!("{}.", report.in_a_word())];
+    let line = report.violation.iter().filter_map(|found| found.line);
+    sentences.extend(line.map(|line| format!("At line {line}:")));
     sentences.extend(
         report
             .violation

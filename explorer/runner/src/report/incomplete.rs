@@ -17,6 +17,9 @@ pub struct Incomplete {
     /// Whether every property held in every state, and only the search for a goal did not finish.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_goals: bool,
+    /// Whether it was no search that was stopped, but the reading of recorded logs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_log: bool,
     /// Whether the search did not come back when it was told to stop.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub given_up: bool,

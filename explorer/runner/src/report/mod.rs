@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use goal::GoalResult;
 pub use incomplete::{Incomplete, Reason};
 
+use crate::conform::{BrokenRule, LogSummary};
 use crate::exit::Exit;
 use crate::identity::Identity;
 use crate::method::{Engine, Order};
@@ -34,6 +35,11 @@ pub struct Report {
     pub unmet: Vec<String>,
     /// What else a reader should know, such as why a reduction is off.
     pub notes: Vec<String>,
+    /// How many events were read, if recorded logs were judged. Then the fields about a search are blank.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub events: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<LogSummary>,
     pub states: u64,
     pub transitions: u64,
     pub depth: u64,
@@ -81,6 +87,8 @@ pub struct Report {
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     Holds,
+    /// Recorded logs broke no rule.
+    Conforms,
     Violated,
     Incomplete,
 }
@@ -90,6 +98,15 @@ pub struct ReportedViolation {
     pub property: String,
     pub detail: String,
     pub steps: usize,
+    /// The first step of a counterexample that broke one of Raft's rules for single steps, if any did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<BrokenRule>,
+    /// The recorded log that has the violating step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// That step's line, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
     /// The path of the trace, if it could be written.
     pub trace: Option<String>,
 }
@@ -155,6 +172,14 @@ impl Report {
                 "incomplete, with no violation met".to_owned()
             }
             None => self.verdict.to_string(),
+        }
+    }
+
+    /// The spec's path, or the line of a log that has the violation.
+    pub fn place(&self) -> String {
+        match self.violation.as_ref().and_then(|found| found.line) {
+            Some(line) => format!("{}:{line}", self.spec),
+            None => self.spec.clone(),
         }
     }
 

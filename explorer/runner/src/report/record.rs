@@ -7,6 +7,7 @@ use raftcheck_properties::Coverage;
 use raftcheck_spec::Spec;
 
 use super::{Incomplete, Reason, Replay, Report, ReportedViolation, Simulation, Usage, Verdict};
+use crate::conform::first_broken_rule;
 use crate::files;
 use crate::identity::Identity;
 use crate::method::{Engine, Method};
@@ -24,6 +25,8 @@ impl Report {
             ok: false,
             unmet: Vec::new(),
             notes: Vec::new(),
+            events: None,
+            log: None,
             states: 0,
             transitions: 0,
             depth: 0,
@@ -166,12 +169,15 @@ impl Report {
         self.ok = self.unmet.is_empty();
     }
 
-    fn record_violation(&mut self, trace: Trace) {
+    pub(crate) fn record_violation(&mut self, trace: Trace) {
         self.verdict = Verdict::Violated;
         self.violation = trace.violation.clone().map(|violation| ReportedViolation {
             property: violation.property,
             detail: violation.detail,
             steps: trace.steps.len(),
+            cause: first_broken_rule(&trace).filter(|_| trace.recording.is_none()),
+            file: None,
+            line: None,
             trace: None,
         });
         self.trace = Some(trace);

@@ -9,13 +9,15 @@ mod search;
 pub use check::CheckOptions;
 pub use merge::Shards;
 
-use crate::BadInput;
+use std::path::PathBuf;
+
 use crate::exit::Exit;
 use crate::gate::Gate;
 use crate::job::Sample;
 use crate::model::Protocol;
 use crate::output::{OutputFolder, Results};
 use crate::report::Report;
+use crate::{BadInput, conform, files};
 
 /// Is told what a [`Suite`] does as it goes, in order to show it.
 pub trait Observer {
@@ -39,6 +41,8 @@ pub struct Suite<'a> {
     /// What is wrong with the run as a whole, for the gate to report.
     failures: Vec<String>,
     exit: Exit,
+    /// Where to write one run of the search as a log.
+    log: Option<PathBuf>,
 }
 
 impl<'a> Suite<'a> {
@@ -59,7 +63,19 @@ impl<'a> Suite<'a> {
             results,
             failures: Vec::new(),
             exit: Exit::Ok,
+            log: None,
         })
+    }
+
+    /// Has the search write its counterexample, or else one random run, as a log at `path`.
+    pub fn with_log(self, path: Option<PathBuf>) -> Result<Self, BadInput> {
+        match path {
+            Some(path) if !files::may_replace(&path, conform::is_exported_log) => {
+                let cause = "the log would replace it, and raftcheck did not write it: remove it, or choose another --log";
+                Err(BadInput::new(path.display(), cause))
+            }
+            log => Ok(Self { log, ..self }),
+        }
     }
 
     /// Call this before the first search. It fails if the reports cannot be written.

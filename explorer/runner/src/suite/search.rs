@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::Suite;
 use super::checkpoint::{Checkpoint, Claim, resume_command};
-use crate::BadInput;
-use crate::job::Job;
+use crate::job::{Job, require_working};
 use crate::method::Method;
 use crate::report::{Reason, Report};
+use crate::{BadInput, conform, files};
 
 impl Suite<'_> {
     /// Checks a job from its start, and saves no checkpoint.
@@ -53,6 +53,19 @@ impl Suite<'_> {
         self.search_from(&job, method, save_every, None)
     }
 
+    fn write_log(&self, job: &Job, report: &Report) -> Result<(), BadInput> {
+        // A handler that never came back would not come back for this walk either.
+        let has_hung = report.incomplete.iter().any(|why| why.given_up);
+        let Some(path) = self.log.as_ref().filter(|_| !has_hung) else {
+            return Ok(());
+        };
+        let seed = report.simulation.map_or(0, |simulation| simulation.seed);
+        let walk = || conform::walk(&job.model, &job.opening, seed);
+        let run = report.trace.clone().unwrap_or_else(walk);
+        require_working(&job.name, &job.model)?;
+        files::write(path, &conform::log_of_trace(&run))
+    }
+
     fn search_from(
         &mut self,
         job: &Job,
@@ -77,6 +90,7 @@ impl Suite<'_> {
 
         let mut show = self.observer.search_begins(&job.name, command);
         let mut report = job.check(method, &Arc::default(), &mut *show)?;
+        self.write_log(job, &report)?;
         let was_goal_interrupted = report
             .goals
             .iter()

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raftcheck_properties::{Index, Roster, View};
-use raftcheck_system::{Blame, ServerId};
+use raftcheck_system::{Blame, ServerId, Term};
 use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, DIM, inert};
@@ -22,14 +22,15 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
         .max()
         .unwrap_or_default();
     let indexes = || (1..=last.0).map(Index);
-    let shows_config = views
-        .iter()
-        .any(|view| view.config.voters != roster.all() || view.config.is_joint());
+    let shows_config = trace.recording.is_none()
+        && views
+            .iter()
+            .any(|view| view.config.voters != roster.all() || view.config.is_joint());
 
     let header = ["", "role", "term", "vote"]
         .map(String::from)
         .into_iter()
-        .chain(indexes().map(|index| format!("index {index}")));
+        .chain(indexes().map(|index| format!("index {}", trace.index_number(index))));
     let mut rows = vec![
         header
             .chain(shows_config.then(|| "goes by".to_owned()))
@@ -48,12 +49,14 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
         row.extend(
             [
                 view.role.to_string(),
-                view.term.to_string(),
+                trace.term_number(view.term).to_string(),
                 vote.to_owned(),
             ]
             .map(|text| (text, false)),
         );
-        row.extend(indexes().map(|index| (cell(roster, view, index), is_blamed(Some(index)))));
+        row.extend(
+            indexes().map(|index| (cell(trace, roster, view, index), is_blamed(Some(index)))),
+        );
         row.extend(shows_config.then(|| (roster.config(&view.config), false)));
         rows.push(row);
     }
@@ -88,11 +91,12 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
     format!("{}  {DIM}{legend}{DIM:#}\n", aligned(&rows))
 }
 
-fn cell(roster: &Roster, view: &View, index: Index) -> String {
+fn cell(trace: &Trace, roster: &Roster, view: &View, index: Index) -> String {
     let entry = match view.log.get(index) {
+        Some(entry) if trace.recording.is_some() && entry.term == Term::ZERO => "[?]".to_owned(),
         Some(entry) => format!(
             "[{}{}]",
-            entry.term,
+            trace.term_number(entry.term),
             roster
                 .content(entry)
                 .map(|content| format!(" {}", inert(&content)))

@@ -1,6 +1,7 @@
 //! Reports and traces in words, with colours for a terminal.
 
 mod grid;
+mod log;
 mod story;
 mod timeline;
 mod verdict;

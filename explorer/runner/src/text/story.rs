@@ -2,7 +2,8 @@
 
 use super::grid::grid;
 use super::timeline::timeline;
-use super::{BAD, GOOD, WARN, inert};
+use super::{BAD, DIM, GOOD, WARN, inert};
+use crate::conform::{BrokenRule, first_broken_rule};
 use crate::review::Review;
 use crate::trace::{Trace, TraceStep};
 
@@ -14,12 +15,45 @@ pub fn story(trace: &Trace) -> String {
             Some(first) if number > first => "│ ",
             _ => "  ",
         };
-        format!("{bracket}{number:>3}. {}\n", inert(&step.says))
+        let place = trace
+            .recording
+            .as_ref()
+            .and_then(|log| log.places.get(number - 1));
+        let place = place.map(|place| format!("  {DIM}{}{DIM:#}", inert(place)));
+        format!(
+            "{bracket}{number:>3}. {}{}\n",
+            inert(&step.says),
+            place.unwrap_or_default()
+        )
     };
     let again = trace.loops_from.map(|first| {
         format!("└───── and from step {first} again, in ever higher terms, for ever.\n")
     });
-    let steps = (1..).zip(&trace.steps).map(line).chain(again);
+    let left_out = trace
+        .recording
+        .iter()
+        .filter(|log| log.left_out > 0)
+        .map(|log| {
+            format!(
+                "       Steps of other servers that are left out: {}.\n",
+                log.left_out
+            )
+        });
+    let steps = (1..)
+        .zip(&trace.steps)
+        .map(line)
+        .chain(again)
+        .chain(left_out);
+    let is_counterexample = trace.violation.is_some() && trace.recording.is_none();
+    let cause = is_counterexample
+        .then(|| first_broken_rule(trace))
+        .flatten();
+    let cause = cause.map(|BrokenRule { step, rule, detail }| {
+        format!(
+            "  Step {step} is the first to break a rule, {rule}: {}\n",
+            inert(&detail)
+        )
+    });
     let wrong = trace.violation.iter().map(|wrong| {
         format!(
             "\n  {BAD}{}{BAD:#}: {}\n",
@@ -35,6 +69,7 @@ pub fn story(trace: &Trace) -> String {
             timeline(trace, &roster),
         ])
         .chain(wrong)
+        .chain(cause)
         .collect()
 }
 

@@ -8,6 +8,7 @@ use raftcheck_properties::and_list;
 
 use raftcheck_spec::Stage;
 
+use super::log::log_lines;
 use super::story::story;
 use super::{BAD, DIM, GOOD, WARN, count, inert, plain, style};
 use crate::gate::GateVerdict;
@@ -53,7 +54,10 @@ pub fn verdict(report: &Report, alone: bool) -> String {
             "  {WARN}Searched without {name}{WARN:#}, whose audit failed: {reason}."
         ));
     }
-    lines.push(size(report));
+    match &report.log {
+        Some(log) => lines.extend(log_lines(report, log)),
+        None => lines.push(size(report)),
+    }
     lines.extend(report.zones.iter().map(zone_line));
     if alone || !report.ok {
         lines.extend(
@@ -160,7 +164,7 @@ fn headline(report: &Report) -> String {
         .as_deref()
         .map(|title| format!(" ({})", inert(title)))
         .unwrap_or_default();
-    format!("{style}{what}{style:#}  {}{title}", inert(&report.spec))
+    format!("{style}{what}{style:#}  {}{title}", inert(&report.place()))
 }
 
 pub fn why_incomplete(incomplete: &Incomplete) -> String {
@@ -179,6 +183,7 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
         }
     };
     let known = match incomplete.holds_to_term {
+        _ if incomplete.in_log => "It found no violation, but has not read every line.".to_owned(),
         _ if incomplete.in_goals => {
             "No state breaks a property, but the search for a goal did not finish.".to_owned()
         }
@@ -203,6 +208,9 @@ pub fn why_incomplete(incomplete: &Incomplete) -> String {
 }
 
 fn details(report: &Report) -> Vec<String> {
+    if report.log.is_some() {
+        return Vec::new();
+    }
     let or_none = |list: String| {
         if list.is_empty() {
             "none".to_owned()

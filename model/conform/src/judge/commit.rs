@@ -42,7 +42,8 @@ impl Turn<'_> {
         self.causes.extend(self.server.latest.log.clone());
         let told = told.unwrap_or(index);
         self.require(rule, index <= told, |_| {
-            let deed = format!("commits index {index} on a message that vouches only for index {told}");
+            let deed =
+                format!("commits index {index} on a message that vouches only for index {told}");
             (deed, Vec::new())
         })?;
         self.require_committed(rule, index, "commits")?;
@@ -54,7 +55,8 @@ impl Turn<'_> {
     fn require_committed(&mut self, rule: Rule, index: Index, verb: &str) -> Result<(), Halt> {
         let term = self.server.term;
         let latest = self.history.commits.range(..=term).next_back();
-        self.causes.extend(latest.map(|(_, commit)| commit.step.clone()));
+        self.causes
+            .extend(latest.map(|(_, commit)| commit.step.clone()));
         if index <= self.history.committed.last() {
             self.findings.kept(rule);
             return Ok(());
@@ -94,7 +96,9 @@ impl Turn<'_> {
 
         self.commit_up_to(index)?;
         let step = self.step.clone();
-        self.history.commits.insert(term, Mark { term, index, step });
+        self.history
+            .commits
+            .insert(term, Mark { term, index, step });
         self.require_later_leaders_hold(index)
     }
 
@@ -156,20 +160,36 @@ impl Turn<'_> {
         copies: &BTreeMap<Name, Rc<Step>>,
         has_own: bool,
     ) -> (String, Vec<Option<Rc<Step>>>) {
-        let holders = and_list(has_own.then_some(self.name).into_iter().chain(copies.keys()));
-        let holders = if holders.is_empty() { "nobody" } else { &holders };
+        let holders = and_list(
+            has_own
+                .then_some(self.name)
+                .into_iter()
+                .chain(copies.keys()),
+        );
+        let holders = if holders.is_empty() {
+            "nobody"
+        } else {
+            &holders
+        };
         let deed = format!(
             "commits index {index} when it knows it to be on disk at {holders}, which is no quorum of {members}"
         );
         let latest = &self.server.latest;
         let flush = latest.flush.clone().filter(|_| !has_own);
-        (deed, vec![latest.members.clone(), latest.log.clone(), flush])
+        (
+            deed,
+            vec![latest.members.clone(), latest.log.clone(), flush],
+        )
     }
 
     /// A commit may be judged after the election of a later leader, which must hold the entry all the same.
     fn require_later_leaders_hold(&mut self, index: Index) -> Result<(), Halt> {
         let term = self.server.term;
-        let mut later = self.history.terms.range(term..).filter(|(other, _)| **other > term);
+        let mut later = self
+            .history
+            .terms
+            .range(term..)
+            .filter(|(other, _)| **other > term);
         let lacking = later.find_map(|(later, record)| {
             let lacks = self.holds_committed(&record.log, index) == Some(false);
             Some((later, record.leader.as_ref().filter(|_| lacks)?))
@@ -198,7 +218,8 @@ impl Turn<'_> {
     pub fn commit_up_to(&mut self, index: Index) -> Result<(), Halt> {
         let committed = &self.history.committed;
         let shared = index.min(committed.last());
-        let conflict = (self.server.log).first_conflict(&Log::committed_up_to(shared), shared, committed);
+        let conflict =
+            (self.server.log).first_conflict(&Log::committed_up_to(shared), shared, committed);
         let is_same = match conflict {
             Some(_) => Some(false),
             None => self.holds_committed(&self.server.log, shared),
@@ -211,7 +232,11 @@ impl Turn<'_> {
                 turn.own_term_at(at).unwrap_or_default(),
                 committed.term_at(at, committed).unwrap_or_default()
             );
-            let first = turn.history.commits.values().find(|commit| commit.index >= at);
+            let first = turn
+                .history
+                .commits
+                .values()
+                .find(|commit| commit.index >= at);
             let first = first.map(|commit| commit.step.clone());
             (deed, vec![first, turn.server.latest.log.clone()])
         })?;
@@ -265,7 +290,11 @@ impl Turn<'_> {
     fn install(&mut self, index: Index) {
         if self.holds_committed(&self.server.log, index) == Some(false) {
             let log = Log::committed_up_to(index);
-            if let Some(first) = self.server.log.first_missing_from(&log, &self.history.committed) {
+            if let Some(first) = self
+                .server
+                .log
+                .first_missing_from(&log, &self.history.committed)
+            {
                 self.note_removal(first);
             }
             self.server.log = log;
@@ -301,7 +330,10 @@ impl Turn<'_> {
         let first = first.step.clone();
         self.history.compared_digests = true;
         self.require(rule, is_same, |turn| {
-            let deed = format!("has another state at index {index} than {} had there", first.server);
+            let deed = format!(
+                "has another state at index {index} than {} had there",
+                first.server
+            );
             (deed, vec![Some(first), turn.server.latest.commit.clone()])
         })
     }

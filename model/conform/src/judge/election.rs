@@ -104,7 +104,10 @@ impl Turn<'_> {
                 "votes for {candidate}, whose log ends at index {its_index} (term {its_term}), though \
                  its own ends at index {own_index} (term {own_term})"
             );
-            (deed, vec![candidate_log.clone(), turn.server.latest.log.clone()])
+            (
+                deed,
+                vec![candidate_log.clone(), turn.server.latest.log.clone()],
+            )
         };
         let is_enough = |last: Option<(Term, Index)>| Some(last? >= own?);
 
@@ -219,7 +222,10 @@ impl Turn<'_> {
         record.log = self.server.log.clone();
         self.require(Rule::ElectionSafety, rival.is_none(), |turn| {
             let deed = match rival.as_ref().filter(|rival| rival.server != *turn.name) {
-                Some(rival) => format!("and {} were both elected leader of term {term}", rival.server),
+                Some(rival) => format!(
+                    "and {} were both elected leader of term {term}",
+                    rival.server
+                ),
                 None => format!("becomes leader of term {term} for the second time"),
             };
             (deed, vec![rival])

@@ -110,7 +110,9 @@ impl History {
 
     /// The record of `term`, if its leader is known.
     pub fn led(&self, term: Term) -> Option<&TermRecord> {
-        self.terms.get(&term).filter(|record| record.leader.is_some())
+        self.terms
+            .get(&term)
+            .filter(|record| record.leader.is_some())
     }
 
     pub fn leader_of(&self, term: Term) -> Option<Name> {
@@ -118,7 +120,11 @@ impl History {
     }
 
     /// The known configurations in `log` up to `last`, with their indexes, from the newest back.
-    pub fn changes_in(&self, log: &Log, last: Index) -> impl Iterator<Item = (Index, &ChangeEntry)> {
+    pub fn changes_in(
+        &self,
+        log: &Log,
+        last: Index,
+    ) -> impl Iterator<Item = (Index, &ChangeEntry)> {
         let known = self.changes.range(..=(last, Term::MAX)).rev();
         known
             .filter(move |((index, term), _)| log.term_at(*index, &self.committed) == Some(*term))

@@ -45,8 +45,8 @@ impl Turn<'_> {
         let log = &self.server.log;
         let changes = || self.history.changes_in(log, log.last());
         let is_there = changes().any(|(_, change)| change.members.as_ref() == Some(&members));
-        let may_be_hidden =
-            self.history.unseen_changes > 0 || changes().any(|(_, change)| change.members.is_none());
+        let may_be_hidden = self.history.unseen_changes > 0
+            || changes().any(|(_, change)| change.members.is_none());
         if !is_there && may_be_hidden {
             self.findings.unjudged(rule, CHANGES_UNKNOWN);
             return Ok(());
@@ -66,12 +66,19 @@ impl Turn<'_> {
         }
         let commit = self.server.commit;
         let unseen = self.history.unseen_changes;
-        let newest = self.history.changes_in(&self.server.log, append.index - 1).next();
+        let newest = self
+            .history
+            .changes_in(&self.server.log, append.index - 1)
+            .next();
         let at = newest.map_or(0, |(index, _)| index);
         let step = newest.map(|(_, change)| change.step.clone());
         let former = match newest {
             Some((_, change)) if at >= unseen => change.members.clone(),
-            _ => self.server.members.clone().filter(|_| self.server.applied >= unseen),
+            _ => self
+                .server
+                .members
+                .clone()
+                .filter(|_| self.server.applied >= unseen),
         };
 
         let rule = Rule::OneChangeAtATime;
@@ -88,11 +95,13 @@ impl Turn<'_> {
         }
 
         let Some((former, next)) = former.zip(append.config.as_ref()) else {
-            self.findings.unjudged(Rule::ChangesOverlap, CHANGES_UNKNOWN);
+            self.findings
+                .unjudged(Rule::ChangesOverlap, CHANGES_UNKNOWN);
             return Ok(());
         };
         self.require(Rule::ChangesOverlap, former.overlaps(next), |_| {
-            let deed = format!("goes from {former} straight to {next}, whose majorities need not meet");
+            let deed =
+                format!("goes from {former} straight to {next}, whose majorities need not meet");
             (deed, vec![step])
         })
     }
@@ -108,9 +117,16 @@ impl Turn<'_> {
     }
 
     /// A snapshot has the configuration at its index. A newer one might yet be removed.
-    pub fn require_committed_config(&mut self, index: Index, members: &Members) -> Result<(), Halt> {
+    pub fn require_committed_config(
+        &mut self,
+        index: Index,
+        members: &Members,
+    ) -> Result<(), Halt> {
         let rule = Rule::SnapshotIntegrity;
-        let newest = self.history.changes_in(&self.history.committed, index).next();
+        let newest = self
+            .history
+            .changes_in(&self.history.committed, index)
+            .next();
         let due = newest
             .filter(|(at, _)| *at >= self.history.unseen_changes)
             .and_then(|(_, change)| Some((change.members.clone()?, change.step.clone())));

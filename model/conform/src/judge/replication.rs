@@ -17,7 +17,8 @@ impl Turn<'_> {
         self.server.reach(index - 1);
         let end = self.server.log.last();
         self.require(Rule::LogMatching, index <= end + 1, |turn| {
-            let deed = format!("puts an entry at index {index}, though its log ends at index {end}");
+            let deed =
+                format!("puts an entry at index {index}, though its log ends at index {end}");
             (deed, vec![turn.server.latest.log.clone()])
         })?;
         if self.server.leads() && term <= self.server.term {
@@ -243,10 +244,14 @@ impl Turn<'_> {
                 None => self.lacks_cause(rule, self.leader_step(term, 0), wrong)?,
             }
         }
-        self.require(Rule::StateMachineSafety, first > self.server.commit, |turn| {
-            let deed = format!("removes the entry at index {first}, which it has committed");
-            (deed, vec![turn.server.latest.commit.clone()])
-        })
+        self.require(
+            Rule::StateMachineSafety,
+            first > self.server.commit,
+            |turn| {
+                let deed = format!("removes the entry at index {first}, which it has committed");
+                (deed, vec![turn.server.latest.commit.clone()])
+            },
+        )
     }
 
     /// The server is about to lose its entries from `first` on.
@@ -272,7 +277,11 @@ impl Turn<'_> {
         if own == Some(term) {
             return Some(Some(true));
         }
-        let holds = self.history.led(term)?.log.holds(index, own, &self.history.committed);
+        let holds = self
+            .history
+            .led(term)?
+            .log
+            .holds(index, own, &self.history.committed);
         Some(holds.filter(|_| own.is_some()))
     }
 
@@ -335,7 +344,10 @@ impl Turn<'_> {
             let deed = format!(
                 "acknowledges index {index} in term {term}, though no leader of that term has its entry there"
             );
-            let leader = turn.history.led(term).and_then(|record| record.leader.clone());
+            let leader = turn
+                .history
+                .led(term)
+                .and_then(|record| record.leader.clone());
             (deed, vec![leader])
         };
         match self.leader_holds(term, index) {

@@ -77,7 +77,9 @@ impl Turn<'_> {
         let committed = &self.history.committed;
         let ends_so = |log: &&Log| log.holds(last, start.last_term, committed) == Some(true);
         let whole = Log::committed_up_to(committed.last());
-        let of_leader = start.last_term.and_then(|term| self.history.terms.get(&term));
+        let of_leader = start
+            .last_term
+            .and_then(|term| self.history.terms.get(&term));
         let sources = [&self.server.log, &whole].into_iter();
         let source = (sources.chain(of_leader.map(|record| &record.log))).find(ends_so);
 
@@ -130,7 +132,9 @@ impl Turn<'_> {
                 }
                 ballot.lost_in = Some(self.step.clone());
                 let receipt = ballot.receipt.as_deref();
-                if ballot.is_sent || receipt.is_some_and(|got| lies_between(&ballot.step, got, self.step)) {
+                if ballot.is_sent
+                    || receipt.is_some_and(|got| lies_between(&ballot.step, got, self.step))
+                {
                     return Err(ballot.forgotten(term, self.step).into());
                 }
             }
@@ -175,7 +179,10 @@ impl Turn<'_> {
                 ..offered
             });
             let is_seen = |got: &Mark| lies_between(&offered.step, &got.step, self.step);
-            if let Some(breach) = follower.forgotten().filter(|_| follower.receipt.iter().any(is_seen)) {
+            if let Some(breach) = follower
+                .forgotten()
+                .filter(|_| follower.receipt.iter().any(is_seen))
+            {
                 return Err(breach.into());
             }
         }
@@ -191,9 +198,12 @@ fn lies_between(sent: &Step, receipt: &Step, restart: &Step) -> bool {
 impl TermRecord {
     /// The votes and acknowledgements of this `term` that were received, forgotten and not given again.
     pub fn broken_promises(&self, term: Term) -> impl Iterator<Item = Breach> {
-        let received = self.ballots.iter().filter(|ballot| ballot.receipt.is_some());
-        let votes =
-            received.filter_map(move |ballot| Some(ballot.forgotten(term, ballot.lost_in.as_ref()?)));
+        let received = self
+            .ballots
+            .iter()
+            .filter(|ballot| ballot.receipt.is_some());
+        let votes = received
+            .filter_map(move |ballot| Some(ballot.forgotten(term, ballot.lost_in.as_ref()?)));
         votes.chain(self.followers.values().filter_map(Follower::forgotten))
     }
 }

@@ -197,7 +197,9 @@ impl<'t> Turn<'t> {
         wrong: impl FnOnce(&Self) -> (String, Vec<Option<Rc<Step>>>),
     ) -> Result<(), Halt> {
         match self.if_missing {
-            _ if self.history.has_forgotten(awaited.term) => self.findings.unjudged(rule, FORGOTTEN),
+            _ if self.history.has_forgotten(awaited.term) => {
+                self.findings.unjudged(rule, FORGOTTEN)
+            }
             IfMissing::Wait => return Err(Halt::Waits(awaited)),
             IfMissing::Excuse => self.findings.unjudged(rule, CAUSE_UNRECORDED),
             IfMissing::Blame => return self.require(rule, false, wrong),
@@ -211,7 +213,9 @@ impl<'t> Turn<'t> {
     }
 
     pub fn reaches(&mut self, milestone: Milestone, is_reached: bool) {
-        self.findings.milestones.extend(is_reached.then_some(milestone));
+        self.findings
+            .milestones
+            .extend(is_reached.then_some(milestone));
     }
 
     /// The term of the server's own entry at `index`.

@@ -210,7 +210,11 @@ impl Server {
     fn compare_members(&mut self, now: &Traced, emit: &mut impl FnMut(Event)) {
         let none = BTreeSet::new();
         let [new, old] = now.conf.each_ref().map(|set| set.as_ref().unwrap_or(&none));
-        let (voters, incoming) = if old.is_empty() { (new, old) } else { (old, new) };
+        let (voters, incoming) = if old.is_empty() {
+            (new, old)
+        } else {
+            (old, new)
+        };
         if (voters, incoming) != (&self.members.voters, &self.members.incoming) {
             self.members.voters = voters.clone();
             self.members.incoming = incoming.clone();
@@ -239,7 +243,9 @@ impl Server {
                 }));
             }
             // An append that begins below the commit index is answered, and not stored.
-            Some((MessageKind::Append, append)) if accepts && append.index >= before.state.commit => {
+            Some((MessageKind::Append, append))
+                if accepts && append.index >= before.state.commit =>
+            {
                 emit(Event::Accept(Accept {
                     previous: append.index,
                     previous_term: append.log_term,

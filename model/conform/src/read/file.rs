@@ -29,7 +29,9 @@ pub(super) struct LogFile<R> {
 
 impl<R: Read> LogFile<R> {
     pub fn new(file: usize, reader: R, format: Option<Format>) -> Self {
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(reader);
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .build(reader);
         Self {
             reader: BufReader::with_capacity(1 << 16, decoded),
             format,
@@ -46,7 +48,9 @@ impl<R: Read> LogFile<R> {
     /// Adds what the next line says, if anything, to `records`.
     pub fn read_line(&mut self, records: &mut Vec<Record>) -> Result<(), BadLog> {
         self.line.clear();
-        let read = (&mut self.reader).take(MAX_LINE).read_until(b'\n', &mut self.line);
+        let read = (&mut self.reader)
+            .take(MAX_LINE)
+            .read_until(b'\n', &mut self.line);
         let length = read.map_err(|error| self.bad(format!("cannot read it: {error}")))?;
         if length == 0 {
             self.is_read = true;
@@ -57,11 +61,16 @@ impl<R: Read> LogFile<R> {
             return Err(self.bad(format!("the line is longer than {} MiB", MAX_LINE >> 20)));
         }
         let line = String::from_utf8_lossy(&self.line);
-        let formats = self.format.as_ref().map_or(Format::VARIANTS, std::slice::from_ref);
+        let formats = self
+            .format
+            .as_ref()
+            .map_or(Format::VARIANTS, std::slice::from_ref);
         let parsed = formats.iter().find_map(|&format| {
             let parsed = match format {
                 Format::Raftcheck => parse(&line, "raftcheck")?.map(|record| records.push(record)),
-                Format::Etcd => parse(&line, "nid").filter(|_| line.contains("\"name\""))?.map(|event| self.etcd.read(event, records)),
+                Format::Etcd => parse(&line, "nid")
+                    .filter(|_| line.contains("\"name\""))?
+                    .map(|event| self.etcd.read(event, records)),
             };
             Some((format, parsed))
         });
@@ -73,7 +82,9 @@ impl<R: Read> LogFile<R> {
             }
             Some((_, Err(error))) if error.is_eof() => {
                 if !self.is_at_end() {
-                    return Err(self.bad("this event is cut short, and it is not the last line".into()));
+                    return Err(
+                        self.bad("this event is cut short, and it is not the last line".into())
+                    );
                 }
                 self.cut_short = Some(self.place);
             }
@@ -83,7 +94,10 @@ impl<R: Read> LogFile<R> {
                 return Err(self.bad(format!("this event cannot be read: {words}")));
             }
         }
-        (records.iter().try_for_each(|record| record.event.validate())).map_err(|cause| self.bad(cause))
+        (records
+            .iter()
+            .try_for_each(|record| record.event.validate()))
+        .map_err(|cause| self.bad(cause))
     }
 
     pub fn bad(&self, cause: String) -> BadLog {
@@ -94,7 +108,9 @@ impl<R: Read> LogFile<R> {
     }
 
     fn is_at_end(&mut self) -> bool {
-        self.reader.fill_buf().is_ok_and(|rest| rest.trim_ascii().is_empty())
+        self.reader
+            .fill_buf()
+            .is_ok_and(|rest| rest.trim_ascii().is_empty())
     }
 
     fn require_events(&self) -> Result<(), BadLog> {
@@ -125,12 +141,18 @@ fn parse<T: DeserializeOwned>(line: &str, key: &str) -> Option<serde_json::Resul
     };
     let (at, _) = line.match_indices(key).find(is_key)?;
     // The object is the nearest that opens before the key and does not close before it.
-    let mut openings = line[..at].rmatch_indices('{').map(|(opening, _)| opening).take(MAX_NESTED);
+    let mut openings = line[..at]
+        .rmatch_indices('{')
+        .map(|(opening, _)| opening)
+        .take(MAX_NESTED);
     let is_open = |&opening: &usize| {
-        serde_json::from_str::<IgnoredAny>(&line[opening..at - 1]).is_err_and(|error| error.is_eof())
+        serde_json::from_str::<IgnoredAny>(&line[opening..at - 1])
+            .is_err_and(|error| error.is_eof())
     };
     let Some(opening) = openings.find(is_open) else {
-        return line[..at].contains('{').then(|| Err(Error::custom("it is not valid JSON")));
+        return line[..at]
+            .contains('{')
+            .then(|| Err(Error::custom("it is not valid JSON")));
     };
     let json = line[opening..].trim_end();
     serde_json::Deserializer::from_str(json).into_iter().next()

@@ -105,12 +105,17 @@ fn feed(
             .min_by_key(|file| (waiting(file), file.place.line));
         let Some(file) = next else { break };
         if waiting(file) >= share {
-            merge.force(|file| files[file].is_read).map_err(Ending::Broke)?;
+            merge
+                .force(|file| files[file].is_read)
+                .map_err(Ending::Broke)?;
             continue;
         }
         file.read_line(&mut records).map_err(Ending::Bad)?;
         for record in records.drain(..) {
-            if merge.file_of(&record.server).is_some_and(|other| other != file.place.file) {
+            if merge
+                .file_of(&record.server)
+                .is_some_and(|other| other != file.place.file)
+            {
                 return Err(Ending::Bad(file.bad(format!(
                     "server {} is in another of the files too. Give the files of one run, and join a \
                      server's rotated files in their order",
