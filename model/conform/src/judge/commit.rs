@@ -191,7 +191,8 @@ impl Turn<'_> {
             .range(term..)
             .filter(|(other, _)| **other > term);
         let lacking = later.find_map(|(later, record)| {
-            let lacks = self.holds_committed(&record.log, index) == Some(false);
+            let lacks =
+                !record.log_is_open && self.holds_committed(&record.log, index) == Some(false);
             Some((later, record.leader.as_ref().filter(|_| lacks)?))
         });
         let Some((later, elected)) = lacking else {

@@ -220,6 +220,7 @@ impl Turn<'_> {
         let record = self.history.term_mut(term);
         let rival = record.leader.replace(self.step.clone());
         record.log = self.server.log.clone();
+        record.log_is_open = !self.server.end_is_known;
         self.require(Rule::ElectionSafety, rival.is_none(), |turn| {
             let deed = match rival.as_ref().filter(|rival| rival.server != *turn.name) {
                 Some(rival) => format!(
@@ -235,7 +236,9 @@ impl Turn<'_> {
         let Some(commit) = earlier.map(|(_, commit)| commit.clone()) else {
             return Ok(());
         };
-        let holds = self.holds_committed(&self.server.log, commit.index);
+        let holds = self
+            .holds_committed(&self.server.log, commit.index)
+            .filter(|_| self.server.end_is_known);
         self.require(Rule::LeaderCompleteness, holds, |turn| {
             let deed = format!(
                 "was elected leader of term {term} without the entry at index {}, which term {} committed",

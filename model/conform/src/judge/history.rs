@@ -46,6 +46,8 @@ pub(super) struct TermRecord {
     pub leader: Option<Rc<Step>>,
     /// The leader's log. Until a leader is known, the log of a server that began with entries of this term.
     pub log: Log,
+    /// Whether the leader's log may go on past the end of `log`.
+    pub log_is_open: bool,
     /// The leader's last append.
     pub appended: Option<Rc<Step>>,
     pub followers: BTreeMap<Name, Follower>,
@@ -108,11 +110,16 @@ impl History {
             && self.terms.get(&term).is_none_or(|record| record.is_partial)
     }
 
-    /// The record of `term`, if its leader is known.
+    /// The record of `term`, if its leader and that leader's log are known.
     pub fn led(&self, term: Term) -> Option<&TermRecord> {
         self.terms
             .get(&term)
-            .filter(|record| record.leader.is_some())
+            .filter(|record| record.leader.is_some() && !record.log_is_open)
+    }
+
+    /// Whether `server` leads `term` with a log whose end the records do not show.
+    pub fn leads_unseen(&self, server: &Option<Name>, term: Term) -> bool {
+        self.led(term).is_none() && server.is_some() && *server == self.leader_of(term)
     }
 
     pub fn leader_of(&self, term: Term) -> Option<Name> {

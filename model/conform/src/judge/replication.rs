@@ -58,6 +58,7 @@ impl Turn<'_> {
         })?;
         self.require_safe_change(append)?;
         let record = self.history.term_mut(term);
+        record.log_is_open = false;
         record.log.extend(append.index - 1, None);
         record.log.extend(append.last(), Some(term));
         record.appended = Some(self.step.clone());

@@ -200,6 +200,9 @@ impl<'t> Turn<'t> {
             _ if self.history.has_forgotten(awaited.term) => {
                 self.findings.unjudged(rule, FORGOTTEN)
             }
+            _ if self.history.leads_unseen(&awaited.server, awaited.term) => {
+                self.findings.unjudged(rule, ENTRIES_UNKNOWN);
+            }
             IfMissing::Wait => return Err(Halt::Waits(awaited)),
             IfMissing::Excuse => self.findings.unjudged(rule, CAUSE_UNRECORDED),
             IfMissing::Blame => return self.require(rule, false, wrong),
