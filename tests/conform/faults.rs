@@ -40,7 +40,7 @@ fn each_counterexample_breaks_a_rule_and_its_log_is_rejected() {
         let (rule, _) = breach(&[&log]).unwrap_or_else(|| panic!("{name}'s log conforms"));
         assert_eq!(rule.to_string(), cause.rule, "{name}");
         assert!(
-            breach(&file_each(&log)).is_some(),
+            breach(&file_each(&log_of_trace(&trace))).is_some(),
             "{name}, with a file each"
         );
         up_to.steps.pop();

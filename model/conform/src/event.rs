@@ -189,19 +189,6 @@ pub enum Role {
 }
 
 impl Event {
-    /// The term that the event shows its server to have reached.
-    pub(crate) fn term(&self) -> Option<Term> {
-        match *self {
-            Self::Start(Start { term, .. })
-            | Self::Follow { term }
-            | Self::Stand { term }
-            | Self::Vote { term, .. }
-            | Self::Lead { term }
-            | Self::Ack { term, .. } => Some(term),
-            _ => None,
-        }
-    }
-
     /// The highest index that the event names.
     pub fn index(&self) -> Option<Index> {
         match *self {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use raftcheck_properties::{Milestone, and_list};
 
 use super::server::Mark;
-use super::turn::{Awaited, CAUSE_UNRECORDED, Halt, MEMBERS_UNKNOWN, Turn};
+use super::turn::{Awaited, CAUSE_UNRECORDED, Halt, MEMBERS_UNKNOWN, NO_START, Turn};
 use crate::log::Log;
 use crate::{Breach, Index, Members, Name, Rule, Snapshot, Step};
 
@@ -52,13 +52,17 @@ impl Turn<'_> {
     }
 
     /// Waits for some leader's commit of `index`, which the server's deed rests on.
-    fn require_committed(&mut self, rule: Rule, index: Index, verb: &str) -> Result<(), Halt> {
+    pub fn require_committed(&mut self, rule: Rule, index: Index, verb: &str) -> Result<(), Halt> {
         let term = self.server.term;
         let latest = self.history.commits.range(..=term).next_back();
         self.causes
             .extend(latest.map(|(_, commit)| commit.step.clone()));
         if index <= self.history.committed.last() {
             self.findings.kept(rule);
+            return Ok(());
+        }
+        if index <= self.history.unseen_commit {
+            self.findings.unjudged(rule, CAUSE_UNRECORDED);
             return Ok(());
         }
         self.lacks_cause(rule, self.leader_step(term, index), |_| {
@@ -257,7 +261,9 @@ impl Turn<'_> {
         let rule = Rule::SnapshotIntegrity;
         let index = snapshot.index;
         let is_news = index > self.server.commit;
-        if is_news {
+        if is_news && self.server.latest.commit.is_none() {
+            self.findings.unjudged(rule, NO_START);
+        } else if is_news {
             self.require_committed(rule, index, "has a snapshot up to")?;
         }
         let committed = &mut self.history.committed;
@@ -304,7 +310,10 @@ impl Turn<'_> {
         self.server.log.rebase(index);
         self.server.commit = index;
         self.server.latest.log = Some(self.step.clone());
-        self.server.latest.commit = Some(self.step.clone());
+        // If its commit index was unknown, it may be higher still.
+        if let Some(latest) = &mut self.server.latest.commit {
+            *latest = self.step.clone();
+        }
     }
 
     /// A server applies only what it has committed.

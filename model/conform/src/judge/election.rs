@@ -3,7 +3,7 @@
 use raftcheck_properties::{Milestone, and_list};
 
 use super::history::{Ballot, Candidacy};
-use super::turn::{Awaited, CAUSE_UNRECORDED, FORGOTTEN, Halt, MEMBERS_UNKNOWN, Turn};
+use super::turn::{Awaited, CAUSE_UNRECORDED, FORGOTTEN, Halt, MEMBERS_UNKNOWN, NO_START, Turn};
 use crate::{Index, Name, Role, Rule, Term};
 
 const NO_VOTE_RECEIPTS: &str =
@@ -54,7 +54,9 @@ impl Turn<'_> {
         self.require_vote_is_free(term, candidate)?;
         // A vote may be repeated, or leave a queue, after the voter's log has moved on.
         let is_new = self.own_ballots(term).next().is_none();
-        if is_new && candidate != self.name {
+        if is_new && !queued && self.server.began.is_none() {
+            self.findings.unjudged(Rule::VoteForUpToDate, NO_START);
+        } else if is_new && candidate != self.name {
             self.require_up_to_date(term, candidate, claimed)?;
         }
         self.catch_up_with(term);

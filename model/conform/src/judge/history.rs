@@ -18,6 +18,8 @@ const DIGESTS_KEPT: Index = 10_000;
 #[derive(Default)]
 pub(super) struct History {
     pub committed: Log,
+    /// The highest commit index that a server has shown without a leader's commit behind it.
+    pub unseen_commit: Index,
     pub terms: BTreeMap<Term, TermRecord>,
     /// The highest term whose record has been dropped.
     forgotten_term: Option<Term>,

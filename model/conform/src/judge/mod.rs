@@ -88,13 +88,19 @@ impl Judge {
     /// Whether the step that is `awaited` may have happened outside the records. `has_ended` tells
     /// whether a server's records may stop short of it.
     pub fn may_be_unrecorded(&self, awaited: &Awaited, has_ended: impl Fn(&Name) -> bool) -> bool {
+        let leader = self.history.leader_of(awaited.term);
         let is_unrecorded = |name: &Name| {
             self.servers.get(name).is_none_or(|server| {
-                server.began_after(awaited) || server.term <= awaited.term && has_ended(name)
+                // A reply may leave a queue after its sender has entered a later term.
+                let has_moved_on = match leader.as_ref() == Some(name) || awaited.is_contradicted {
+                    true => server.term > awaited.term,
+                    false => server.promised_term > awaited.term,
+                };
+                server.began_after(awaited) && !awaited.is_contradicted
+                    || !has_moved_on && has_ended(name)
             })
         };
         match &awaited.server {
-            _ if awaited.is_contradicted => false,
             Some(name) => is_unrecorded(name),
             None => {
                 let mut known = self.history.voters.iter().chain(self.servers.keys());

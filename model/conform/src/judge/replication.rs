@@ -3,7 +3,7 @@
 use raftcheck_properties::Milestone;
 
 use super::history::Digest;
-use super::server::{Mark, Overwrite};
+use super::server::Mark;
 use super::turn::{Awaited, ENTRIES_UNKNOWN, Halt, Turn};
 use crate::log::Log;
 use crate::{Accept, Append, Index, Name, Role, Rule, Term};
@@ -30,6 +30,11 @@ impl Turn<'_> {
             }
         }
         if index <= end {
+            if self.own_term_at(index).is_none() {
+                self.findings
+                    .unjudged(Rule::KeepsAcknowledged, ENTRIES_UNKNOWN);
+                self.server.give_up_from(index);
+            }
             let mut log = self.server.log.clone();
             log.truncate(index - 1);
             log.extend(append.last(), Some(term));
@@ -262,13 +267,7 @@ impl Turn<'_> {
         let undoes_change = newest.is_some_and(|(index, _)| index >= first);
         self.reaches(Milestone::ChangeUndone, undoes_change);
         self.reaches(Milestone::EntryOverwritten, true);
-        let earlier = self.server.overwrite;
-        self.server.overwrite = Some(Overwrite {
-            first: earlier.map_or(first, |earlier| earlier.first.min(first)),
-            last: earlier.map_or(last, |earlier| earlier.last.max(last)),
-            term: self.server.term,
-        });
-        self.server.release_from(first);
+        self.server.give_up_from(first);
     }
 
     /// Whether the leader of `term` has the server's entry at `index`. The outer `None` means that no
@@ -375,7 +374,6 @@ impl Turn<'_> {
         self.server.has_receipts = true;
         // In records that begin in mid-run with no `start`, this is the first sign of who leads.
         if self.server.role.is_none() && self.own_term_at(self.server.log.last()) == Some(term) {
-            self.server.began.get_or_insert((term, Index::MAX));
             self.server.assume(Role::Leader, term, self.step);
             self.resume_office()?;
         }

@@ -16,7 +16,15 @@ use crate::{Breach, Index, Role, Rule, Start, Step, Term};
 impl Turn<'_> {
     pub fn on_start(&mut self, start: &Start) -> Result<(), Halt> {
         self.server.has_receipts |= start.receipts;
-        let is_first = self.server.began.is_none() || start.running.is_some();
+        let is_new = self.server.role.is_none() && self.server.log.last() == 0;
+        let is_first = is_new || start.running.is_some();
+        if !is_first && self.server.latest.commit.is_some() && start.commit > self.server.commit {
+            self.require_committed(
+                Rule::CommitAsTold,
+                start.commit,
+                "restarts with a commit of",
+            )?;
+        }
         let led = self.server.leads();
         let log = if is_first {
             Log::ending_in(start.last_index, start.last_term)
@@ -24,7 +32,6 @@ impl Turn<'_> {
             self.log_after_crash(start)
         };
         let old = std::mem::replace(&mut self.server.log, log);
-        let known_commit = self.server.commit.max(self.history.committed.last());
         let role = start.running.unwrap_or(Role::Follower);
         self.server.assume(role, start.term, self.step);
         self.server.vote = start.vote.clone();
@@ -32,10 +39,15 @@ impl Turn<'_> {
         self.server.applied = 0;
         self.server.flushed = self.server.flushed.map(|_| start.last_index);
         self.server.end_is_known = true;
+        self.history.unseen_commit = self.history.unseen_commit.max(self.server.commit);
+        // A server that has lost its disk may have been in any term before.
+        if start.wiped {
+            self.server.began.get_or_insert((Term::MAX, Index::MAX));
+        }
         if is_first {
             self.begin(start)?;
         } else {
-            self.server.commit = self.server.commit.min(known_commit);
+            self.server.began.get_or_insert((start.term, Index::MAX));
             self.reaches(Milestone::LeaderCrash, led);
             self.restart(start, &old)?;
         }
@@ -46,7 +58,7 @@ impl Turn<'_> {
 
     /// All that a server has where its records begin is taken on trust.
     fn begin(&mut self, start: &Start) -> Result<(), Halt> {
-        self.server.began = Some((start.term, start.last_index));
+        self.server.began = self.server.began.max(Some((start.term, start.last_index)));
         self.history.unseen_changes = self.history.unseen_changes.max(start.last_index);
         if let Some(term) = start.last_term.filter(|_| start.last_index > 0) {
             let record = self.history.term_mut(term);
@@ -59,6 +71,7 @@ impl Turn<'_> {
         }
         if self.server.leads() && self.history.leader_of(start.term).as_ref() != Some(self.name) {
             self.resume_office()?;
+            self.commit_up_to(self.server.commit)?;
         }
         self.server.unseen_acks = start.last_index;
         Ok(())
@@ -67,8 +80,7 @@ impl Turn<'_> {
     /// The server was elected before its records begin.
     pub fn resume_office(&mut self) -> Result<(), Halt> {
         self.server.unseen_acks = self.server.log.last();
-        self.take_office()?;
-        self.commit_up_to(self.server.commit)
+        self.take_office()
     }
 
     /// The log that a restart finds. A crash may have cut it short, or brought back replaced entries.

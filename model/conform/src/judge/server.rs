@@ -11,7 +11,7 @@ use crate::{Index, Members, Name, Role, State, Step, Term};
 #[derive(Default)]
 pub(super) struct Server {
     pub state: State,
-    /// Its term and last index where its records begin. `None` until they show a term.
+    /// The term and last index up to which it may have acted unrecorded. `None` until its first `start`.
     pub began: Option<(Term, Index)>,
     /// Whether the records have shown where its log ends.
     pub end_is_known: bool,
@@ -95,6 +95,17 @@ impl Server {
         if !self.end_is_known {
             self.log.extend(index, None);
         }
+    }
+
+    /// It is about to replace or remove its entries from `first` on.
+    pub fn give_up_from(&mut self, first: Index) {
+        let last = self.log.last();
+        self.overwrite = Some(Overwrite {
+            first: self.overwrite.map_or(first, |old| old.first.min(first)),
+            last: self.overwrite.map_or(last, |old| old.last.max(last)),
+            term: self.term,
+        });
+        self.release_from(first);
     }
 
     /// Nothing is promised, or on disk, of the entries from `first` on.

@@ -12,6 +12,7 @@ pub(super) const CAUSE_UNRECORDED: &str =
     "it rests on a step that another server's records do not cover";
 pub(super) const ENTRIES_UNKNOWN: &str = "the records do not show the terms of some entries";
 pub(super) const MEMBERS_UNKNOWN: &str = "the records do not show the configuration";
+pub(super) const NO_START: &str = "a server's records begin in mid-run, with no start event";
 pub(super) const FORGOTTEN: &str = "it rests on a term too far in the past to be remembered";
 
 /// Why a step was not taken.
@@ -116,9 +117,6 @@ impl<'t> Turn<'t> {
         let step = self.step;
         if let Event::Start(start) = &step.event {
             return self.on_start(start);
-        }
-        if let Some(term) = step.event.term() {
-            self.server.began.get_or_insert((term, Index::MAX));
         }
         if !self.server.end_is_known {
             let named = step.event.index().unwrap_or(0);
