@@ -1,4 +1,4 @@
-// What the server sends. explorer/runner/src/export/page.rs and src/ define these.
+// What the server sends. explorer/runner/src/{export,inspect} and src/ define these.
 
 type Spec = Record<string, any>;
 
@@ -17,6 +17,7 @@ interface Trace {
     blame: { server: number; index: number | null }[];
   } | null;
   steps: (SavedAction & { says: string })[];
+  goal?: string[];
   loops_from?: number;
 }
 
@@ -26,7 +27,7 @@ interface Cell {
   flushed: boolean;
 }
 
-interface Card {
+interface ServerCard {
   role: string;
   term: number;
   vote: string | null;
@@ -34,7 +35,27 @@ interface Card {
   commit: number;
   applied: number;
   cells: Cell[];
+}
+
+interface Card {
+  server: ServerCard | null;
   notes: string[];
+  state: [name: string, value: string][];
+}
+
+interface Message {
+  to: string;
+  summary: string;
+  fields: string | null;
+}
+
+interface StepPage {
+  id: string;
+  card: Card;
+  received: Message | null;
+  sent_at: number | null;
+  sent: Message[];
+  is_aside: boolean;
 }
 
 interface Page {
@@ -43,15 +64,16 @@ interface Page {
   headline: { tone: Tone; words: string; detail: string };
   ends_at: number | null;
   names: string[];
-  servers: number;
   start: Card[];
-  cards: (Card | null)[];
+  steps: StepPage[];
+  cause: { step: number; words: string } | null;
   properties: { name: string; broken_at: number | null }[];
   stale: string | null;
   svg: string;
 }
 
 interface Choice extends SavedAction {
+  id: string;
   says: string;
   breaks: string | null;
 }
@@ -59,6 +81,7 @@ interface Choice extends SavedAction {
 interface Listing {
   name: string;
   is_trace: boolean;
+  is_built_in: boolean;
   title: string | null;
   about: string;
   is_bad: boolean;
@@ -74,34 +97,95 @@ interface Exhibit {
   source: string;
 }
 
-interface Run {
+interface SpecResult {
+  spec: string;
+  file: string | null;
+  title: string | null;
+  outcome: string;
+  tone: Tone;
+  about: string;
+  is_outdated: boolean;
+  traces: [shows: string, file: string][];
+}
+
+interface Check {
+  name: string;
+  results: SpecResult[];
+}
+
+interface SpecFile {
+  text: string;
+  version: string;
+  key: string;
+  is_file: boolean;
+  has_folder: boolean;
+}
+
+interface Field {
+  group: string;
+  key: string;
+  help: string;
+  is_flag: boolean;
+  choices: string[];
+  value: string;
+  default: string;
+}
+
+interface Lint {
+  problem: { line: number | null; words: string } | null;
+  title: string | null;
+  bounds: string | null;
+  fields: Field[] | null;
+  command: string;
+}
+
+interface Assistance {
+  help: { key: string; words: string } | null;
+  replaces: [before: string, after: string];
+  suggestions: { label: string; text: string; about: string }[];
+}
+
+interface RunSummary {
   id: number;
   name: string;
+  title: string | null;
+  purpose: string;
+  bounds: string;
+  outcome: string | null;
+  tone: Tone;
+  trace_names: string[];
+}
+
+interface Run extends Omit<RunSummary, "title"> {
+  zones: { stage: string; survives: string[]; needs: string[] }[];
+  walks: number | null;
   spec: Spec;
   opening: SavedAction[];
   samples: [seconds: number, states: number, queue: number][];
-  outcome: string | null;
-  tone: Tone;
   remarks: string[];
-  trace_names: string[];
   report: {
-    ok: boolean;
     verdict: string;
-    bounds: string;
-    states: number;
-    seconds: number;
     properties: string[];
     violation?: { detail: string };
     coverage: { steps: string[]; milestones: string[] };
   } | null;
 }
 
-/** One way through a spec's runs, among those that the reader has tried. */
-interface Branch {
-  name: string;
-  page: Page;
-  remark?: string;
+/** How correct Raft differs from a run with faults. */
+interface Contrast {
+  step: number;
+  remarks: string[];
+  differences: { name: string; faulty: string; correct: string }[];
+  recovers_from: number | null;
 }
+
+/** The run in one tab. */
+interface Branch {
+  page: Page;
+  contrast?: Contrast;
+}
+
+type OnStep = (step: number, options?: { replace?: boolean }) => void;
 
 /** What the address holds. */
 type Address = Record<string, string | undefined>;
@@ -109,7 +193,8 @@ type Address = Record<string, string | undefined>;
 /** What fills the window. */
 interface Scene {
   root: HTMLElement;
-  /** Follows a change of the step or branch in the address. */
+  title: string;
+  /** Follows a change of the address within the scene. */
   update?(address: Address): void;
   close?(): void;
 }

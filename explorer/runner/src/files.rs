@@ -24,12 +24,17 @@ pub fn read_text(path: &Path, limit: ByteSize) -> Result<String, BadInput> {
     if read.map_err(|error| bad(format!("cannot read it: {error}")))? as u64 > limit.0 {
         return Err(bad(format!("it is larger than the limit of {limit}")));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    decode(&bytes).map_err(bad)
+}
+
+/// A file's `bytes` as text, or why they are none.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => Err(bad(format!(
+        (_, encoding, true) => Err(format!(
             "it is not valid {} text: save it as UTF-8",
             encoding.name()
-        ))),
+        )),
     }
 }
 
@@ -39,21 +44,25 @@ pub fn read_json<T: DeserializeOwned>(
     what: &str,
     limit: ByteSize,
 ) -> Result<T, BadInput> {
+    parse_json(&path.display().to_string(), what, &read_text(path, limit)?)
+}
+
+/// As [`read_json`], given the `text` of the file of this `name`.
+pub fn parse_json<T: DeserializeOwned>(name: &str, what: &str, text: &str) -> Result<T, BadInput> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
-    let text = read_text(path, limit)?;
-    let bad = |cause: String| BadInput::new(path.display(), cause);
+    let bad = |cause: String| BadInput::new(name, cause);
     let damaged =
         |error: serde_json::Error| bad(format!("it is not a {what}, or it is damaged: {error}"));
-    let Header { format } = serde_json::from_str(&text).map_err(damaged)?;
+    let Header { format } = serde_json::from_str(text).map_err(damaged)?;
     if format != FORMAT {
         return Err(bad(format!(
             "it is a {what} of format {format}, and this raftcheck reads format {FORMAT}"
         )));
     }
-    serde_json::from_str(&text).map_err(damaged)
+    serde_json::from_str(text).map_err(damaged)
 }
 
 pub fn json(value: &impl Serialize) -> String {

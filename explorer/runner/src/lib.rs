@@ -18,7 +18,7 @@
 //! |---|---|
 //! | [`trace`], [`script`], [`model`] | one spec's system, and single runs of it |
 //! | [`input`] | turns files and overrides into specs |
-//! | [`review`] | judges one run |
+//! | [`review`], [`inspect`] | judge one run, and explain it |
 //! | [`report`] | the result of checking one spec, from which every output is drawn |
 //! | [`conform`] | judges recorded logs, and finds the step of a run that broke one of Raft's rules |
 //! | [`job`] | searches one spec, within limits of time and memory |
@@ -37,6 +37,7 @@ pub mod files;
 pub mod gate;
 mod identity;
 pub mod input;
+pub mod inspect;
 pub mod job;
 mod memory;
 pub mod method;

@@ -71,6 +71,13 @@ pub struct SavedAction {
 }
 
 impl SavedAction {
+    /// A short name, which tells the action from the others that can happen in the same state.
+    pub fn id(&self) -> String {
+        let mut id = files::digest(format!("{} {}", self.server.0, self.input));
+        id.truncate(8);
+        id
+    }
+
     pub(crate) fn of(action: &ActionOf<Cluster>) -> Self {
         Self {
             server: action.actor,
@@ -171,10 +178,18 @@ impl Trace {
     }
 
     pub fn read(path: &Path) -> Result<Self, BadInput> {
-        let trace: Self = files::read_json(path, "trace", MAX_TRACE)?;
+        Self::parse(
+            &path.display().to_string(),
+            &files::read_text(path, MAX_TRACE)?,
+        )
+    }
+
+    /// The trace in the `text` of the file of this `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self, BadInput> {
+        let trace: Self = files::parse_json(name, "trace", text)?;
         trace
             .validate()
-            .map_err(|cause| BadInput::new(path.display(), cause))?;
+            .map_err(|cause| BadInput::new(name, cause))?;
         Ok(trace)
     }
 

@@ -20,8 +20,11 @@
 //! ```
 
 mod api;
+mod editor;
 mod guard;
 mod library;
+mod listing;
+mod results;
 mod search_state;
 mod searches;
 
@@ -31,16 +34,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use library::Library;
+use library::{Content, Library};
 use raftcheck_runner::BadInput;
 use raftcheck_runner::export;
-use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source, SuiteItem};
-use raftcheck_runner::job::Task;
+use raftcheck_runner::input::{BuiltInSpecs, Overrides, Source, SuiteItem};
+use raftcheck_runner::job::{Job, Task};
 use raftcheck_runner::method::Method;
 use raftcheck_runner::model::{Adapters, Protocol};
-use raftcheck_runner::trace::Trace;
+use raftcheck_spec::Adapter;
+use search_state::Question;
 use searches::Searches;
 
 /// How long a search may take, unless the method says otherwise.
@@ -49,6 +53,8 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Explorer {
     protocol: Protocol,
     library: Library,
+    /// The adapters that the files named when the explorer started.
+    adapters: Vec<Adapter>,
     searches: Searches,
     /// The HTML of the page.
     shell: String,
@@ -69,41 +75,55 @@ impl Explorer {
     ) -> Result<Self, BadInput> {
         let library = Library::open(path, built_in)?;
         // The page sends whole specs, so it is held to the commands that the files name now.
+        let adapters = library.adapters();
         if matches!(protocol.adapters, Adapters::Any) {
-            protocol.adapters = Adapters::Only(library.adapters());
+            protocol.adapters = Adapters::Only(adapters.clone());
         }
         method.limits.timeout.get_or_insert(TIMEOUT);
-        let searches = Searches::new(method.clone());
-
-        // A file that is bad is refused here, and not in the browser.
-        let open = if path.is_dir() {
-            json!({})
-        } else if input::is_trace(path) {
-            Trace::read(path)?;
-            json!({ "file": library.name_of(path) })
-        } else {
-            let source = SuiteItem::Spec(Source::named(path, built_in)?);
-            let Task::Search(mut job) =
-                Task::prepare(&protocol, source, &Overrides::default(), &method)?
-            else {
-                return Err(BadInput::new(
-                    path.display(),
-                    "its adapter or its script did not get going within the limits",
-                ));
-            };
-            job.name = library.name_of(path);
-            let spec = job.spec().clone();
-            let id = searches
-                .start(job, spec, None)
-                .expect("no other search has begun");
-            json!({ "run": id.to_string(), "then": "open" })
-        };
-        Ok(Self {
+        let mut explorer = Self {
             protocol,
             library,
-            searches,
-            shell: export::shell(&json!({ "open": open })),
-        })
+            adapters,
+            searches: Searches::new(method),
+            shell: String::new(),
+        };
+        explorer.shell = export::shell(&json!({ "open": explorer.first_address()? }));
+        Ok(explorer)
+    }
+
+    /// What the page shows first. A bad trace is refused here, and a bad spec opens in the editor.
+    fn first_address(&self) -> Result<Value, BadInput> {
+        if self.library.is_folder() {
+            return Ok(json!({}));
+        }
+        let name = self.library.only_name();
+        let Content::Spec(source) = self.library.read(&name)? else {
+            return Ok(json!({ "file": name }));
+        };
+        let started = self.prepare(&source).ok();
+        Ok(
+            match started.and_then(|job| self.searches.start(job, Question::Check).ok()) {
+                Some(id) => json!({ "run": id.to_string(), "then": "open" }),
+                None => json!({ "edit": name }),
+            },
+        )
+    }
+
+    /// Reads a spec and plays its script, as `raftcheck check` does before it searches.
+    fn prepare(&self, source: &Source) -> Result<Job, BadInput> {
+        let item = SuiteItem::Spec(source.clone());
+        match Task::prepare(
+            &self.protocol,
+            item,
+            &Overrides::default(),
+            &self.searches.method,
+        )? {
+            Task::Search(job) => Ok(job),
+            Task::Done(_) => Err(BadInput::new(
+                &source.name,
+                "its adapter or its script did not get going within the limits",
+            )),
+        }
     }
 
     /// Answers requests until the process ends.

@@ -2,15 +2,31 @@
 
 use std::time::Duration;
 
+use raftcheck_cluster::Goal;
+use raftcheck_properties::Milestone;
 use raftcheck_runner::job::{Job, Sample};
 use raftcheck_runner::report::{GoalResult, Incomplete, Report, Tone};
 use raftcheck_runner::text;
 use raftcheck_runner::trace::{SavedAction, Trace};
-use raftcheck_spec::Spec;
+use raftcheck_spec::{Spec, Stage};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 /// When the plot has more points, every second one is dropped.
 const MAX_POINTS: usize = 400;
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Question {
+    /// All that `raftcheck check` asks of a spec.
+    Check,
+    /// Whether a property can break after the job's opening.
+    ViolationAhead,
+    /// How a milestone is reached after the opening.
+    WayOnTo(Milestone),
+    /// How a milestone is reached, within the opening or after it.
+    AnyRunTo(Milestone),
+}
 
 #[derive(Serialize)]
 pub struct SearchState {
@@ -18,6 +34,17 @@ pub struct SearchState {
     pub name: String,
     spec: Spec,
     opening: Vec<SavedAction>,
+    #[serde(skip)]
+    question: Question,
+    /// The question in words.
+    purpose: String,
+    bounds: String,
+    zones: Vec<Stage>,
+    /// How many walks it has taken in the end, if it is a simulation.
+    walks: Option<u64>,
+    /// Whether it was stopped or has failed, so that asking again may give more.
+    #[serde(skip)]
+    is_inconclusive: bool,
     /// The points of the plot: seconds, states, and states in the queue.
     samples: Vec<(f64, u64, u64)>,
     /// The time between two points.
@@ -37,12 +64,25 @@ pub struct SearchState {
 }
 
 impl SearchState {
-    pub fn new(id: u32, job: &Job, spec: Spec) -> Self {
+    pub fn new(id: u32, job: &Job, question: Question) -> Self {
+        let spec = job.spec();
+        let from = job.opening.len();
         Self {
             id,
             name: job.name.clone(),
-            spec,
+            spec: spec.clone(),
             opening: job.opening.clone(),
+            question,
+            purpose: match question {
+                Question::Check => "a check".to_owned(),
+                Question::ViolationAhead => format!("a search for a violation from step {from}"),
+                Question::WayOnTo(goal) => format!("a search for {goal} from step {from}"),
+                Question::AnyRunTo(goal) => format!("a search for {goal}"),
+            },
+            bounds: spec.in_words(),
+            zones: spec.zone_losses(),
+            walks: None,
+            is_inconclusive: false,
             samples: Vec::new(),
             interval: Duration::from_millis(20),
             outcome: None,
@@ -52,6 +92,31 @@ impl SearchState {
             traces: Vec::new(),
             trace_names: Vec::new(),
         }
+    }
+
+    /// Whether this search stands for one of `job`. A check is always made afresh, and so is any search
+    /// of an adapter, whose program may have changed.
+    pub fn answers(&self, job: &Job, question: Question) -> bool {
+        let is_same = (&self.name, &self.spec, &self.opening, self.question)
+            == (&job.name, job.spec(), &job.opening, question);
+        is_same
+            && question != Question::Check
+            && self.spec.adapter.is_none()
+            && !self.is_inconclusive
+    }
+
+    /// What the first page shows of it.
+    pub fn summary(&self) -> Value {
+        json!({
+            "id": self.id,
+            "name": self.name,
+            "title": self.spec.title,
+            "purpose": self.purpose,
+            "bounds": self.bounds,
+            "outcome": self.outcome,
+            "tone": self.tone,
+            "trace_names": self.trace_names,
+        })
     }
 
     pub fn plot(&mut self, sample: &Sample) {
@@ -100,10 +165,29 @@ impl SearchState {
         self.samples.push((report.seconds, report.states, queue));
         self.outcome = Some(report.in_a_word());
         self.tone = report.tone();
+        self.walks = report.simulation.map(|simulation| simulation.walks);
+        self.is_inconclusive = report.is_unfinished();
         self.report = Some(report);
     }
 
-    pub fn finish_seeking(&mut self, result: GoalResult, notes: Vec<String>) {
+    /// The `run` is a part of the opening, and ends where it reaches the `milestone`.
+    pub fn finish_in_opening(&mut self, milestone: Milestone, run: Trace) {
+        self.outcome = Some(format!(
+            "reached {milestone} at step {}, before the search starts",
+            run.steps.len()
+        ));
+        self.keep(&Trace {
+            goal: Some(Goal::Milestones(vec![milestone])),
+            ..run
+        });
+    }
+
+    pub fn finish_seeking(&mut self, result: GoalResult, notes: Vec<String>, time: Duration) {
+        let seen = self.samples.last().map_or(0, |(_, states, _)| *states);
+        self.samples
+            .push((time.as_secs_f64(), result.states.max(seen), 0));
+        self.walks = self.spec.bounds.walks.map(|_| result.walks);
+        self.is_inconclusive = result.reached.is_none();
         let goal = &result.goal;
         let (tone, outcome) = match (result.reached, &result.breaks) {
             (Some(true), Some(breach)) => (
@@ -133,6 +217,7 @@ impl SearchState {
     pub fn fail(&mut self, why: Vec<String>) {
         self.outcome = Some("failed".to_owned());
         self.tone = Tone::Bad;
+        self.is_inconclusive = true;
         self.remarks = why;
     }
 

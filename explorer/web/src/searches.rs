@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use raftcheck_cluster::Goal;
@@ -10,15 +11,14 @@ use raftcheck_engine::{Control, Stop};
 use raftcheck_runner::BadInput;
 use raftcheck_runner::job::{Job, Sample};
 use raftcheck_runner::method::Method;
-use raftcheck_spec::Spec;
 
-use crate::search_state::SearchState;
+use crate::search_state::{Question, SearchState};
 
-/// How many searches are remembered.
-const KEPT: usize = 50;
+/// The search that goes on, and keeps another from starting.
+pub struct Busy(pub u32);
 
 pub struct Searches {
-    method: Method,
+    pub method: Method,
     by_id: Mutex<BTreeMap<u32, Arc<BackgroundSearch>>>,
 }
 
@@ -45,31 +45,28 @@ impl Searches {
         self.by_id.lock().values().rev().cloned().collect()
     }
 
-    /// Checks the job, or only seeks a `goal`. `spec` is the job's spec as the user gave it, and is what
-    /// the page offers to edit. It gives the search's id.
-    pub fn start(&self, job: Job, spec: Spec, goal: Option<Goal>) -> Result<u32, String> {
+    /// Gives the id of a search that answers the `question`: an earlier one, if it asked the same.
+    pub fn start(&self, job: Job, question: Question) -> Result<u32, Busy> {
         let mut by_id = self.by_id.lock();
-        if let Some((id, _)) = by_id
-            .iter()
-            .find(|(_, search)| search.state.lock().outcome.is_none())
-        {
-            return Err(format!(
-                "Run {id} is still searching. Wait for it, or cancel it."
-            ));
+        let find = |test: &dyn Fn(&SearchState) -> bool| {
+            let mut searches = by_id.iter();
+            searches.find_map(|(&id, search)| test(&search.state.lock()).then_some(id))
+        };
+        if let Some(id) = find(&|earlier| earlier.answers(&job, question)) {
+            return Ok(id);
+        } else if let Some(id) = find(&|earlier| earlier.outcome.is_none()) {
+            return Err(Busy(id));
         }
         let id = by_id.last_key_value().map_or(1, |(last, _)| last + 1);
-        let state = Mutex::new(SearchState::new(id, &job, spec));
+        let state = Mutex::new(SearchState::new(id, &job, question));
         let search = Arc::new(BackgroundSearch {
             control: Arc::default(),
             state,
         });
         by_id.insert(id, search.clone());
-        if by_id.len() > KEPT {
-            by_id.pop_first();
-        }
         let method = self.method.clone();
         std::thread::spawn(move || {
-            match panic::catch_unwind(AssertUnwindSafe(|| search.run(&job, goal, method))) {
+            match panic::catch_unwind(AssertUnwindSafe(|| search.run(&job, question, method))) {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => search
                     .state
@@ -90,18 +87,29 @@ impl BackgroundSearch {
         self.control.stop(Stop::Signal);
     }
 
-    fn run(&self, job: &Job, goal: Option<Goal>, method: Method) -> Result<(), BadInput> {
+    fn run(&self, job: &Job, question: Question, method: Method) -> Result<(), BadInput> {
         let show = &mut |sample: &Sample| self.state.lock().plot(sample);
-        match goal {
-            None => {
+        if let Question::AnyRunTo(milestone) = question
+            && let Some(&step) = job.model.steps_reaching(&job.opening, milestone).first()
+        {
+            let run = job.model.unjudged().replay(&job.opening[..step]);
+            self.state.lock().finish_in_opening(milestone, run);
+            return Ok(());
+        }
+        match question {
+            Question::Check | Question::ViolationAhead => {
                 let report = job.check(method, &self.control, show)?;
                 self.state
                     .lock()
                     .finish_check(report, self.control.progress().queue);
             }
-            Some(goal) => {
+            Question::WayOnTo(milestone) | Question::AnyRunTo(milestone) => {
+                let goal = Goal::Milestones(vec![milestone]);
+                let start = Instant::now();
                 let (result, notes) = job.seek(goal, method, &self.control, show)?;
-                self.state.lock().finish_seeking(result, notes);
+                self.state
+                    .lock()
+                    .finish_seeking(result, notes, start.elapsed());
             }
         }
         Ok(())

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { explore, folder, raftcheck } from "./support.js";
+import { SMALL, explore, folder, raftcheck } from "./support.js";
 
 const desk = folder();
 const spec = { cluster: { servers: 5 }, bounds: { terms: 9, entries: 4 } };
@@ -51,6 +51,37 @@ test("it reads nothing outside what it was given", async (t) => {
   assert.match((await post(alone, "open", { name: "b.toml" })).error, /no such spec/);
 });
 
+test("it saves only specs, and only inside its folder", async (t) => {
+  const own = folder({ "in/Cargo.toml": "[package]", "in/.git/config": "", "out/a.toml": SMALL });
+  symlinkSync(join(own, "out"), join(own, "in/link"));
+  const url = await explore(t, own, "in");
+  const save = async (name, text = SMALL, replaces) =>
+    (await post(url, "save", { name, text, replaces })).error;
+  for (const name of [
+    "../b.toml",
+    join(own, "b.toml"),
+    "link/b.toml",
+    ".git/b.toml",
+    "b.sh",
+    "no/b.toml",
+  ]) {
+    assert.match(await save(name), /inside the opened folder|no such folder|ends in \.toml/, name);
+  }
+  const { version } = (await post(url, "open", { name: "Cargo.toml" })).ok.spec;
+  assert.match(await save("Cargo.toml", SMALL, version), /it is no spec/);
+  assert.match(await save("b.toml", "[build]"), /unknown key/);
+  assert.match(
+    await save("b.toml", `${SMALL}adapter.command = ["true"]`),
+    /cannot save a new \[adapter\]/,
+  );
+  assert.equal(await save("b.toml"), undefined);
+  const files = readdirSync(own, { recursive: true }).filter((name) => /b\.\w+$/.test(name));
+  assert.deepEqual(files, ["in/b.toml"]);
+
+  const alone = await explore(t, own, "out/a.toml");
+  assert.match((await post(alone, "save", { name: "b.toml", text: SMALL })).error, /no folder/);
+});
+
 test("its searches are bounded, and run one at a time", async (t) => {
   for (const [flag, value, reason] of [
     ["--timeout", "1s", "timeout"],
@@ -58,7 +89,7 @@ test("its searches are bounded, and run one at a time", async (t) => {
   ]) {
     const url = await explore(t, desk, "inside", flag, value);
     const id = (await post(url, "start", { spec })).ok;
-    assert.match((await post(url, "start", { spec })).error, /still searching/);
+    assert.match((await post(url, "start", { spec, name: "another" })).error, /still searching/);
     let report;
     while (!(report = (await post(url, "run", { id })).ok.report)) await setTimeout(100);
     assert.equal(report.incomplete.reason, reason);
@@ -92,6 +123,10 @@ test("the page can never name an adapter", async (t) => {
       const body = JSON.stringify({ spec });
       const response = await fetch(`${url}api/${what}`, { method: "POST", headers, body });
       assert.match((await response.json()).error, /it would run `touch ran`/);
+    }
+    const draft = { name: "a.toml", text: `${SMALL}adapter.command = ["touch", "ran"]` };
+    for (const what of ["check", "first-state", "lint"]) {
+      assert.match(JSON.stringify(await post(url, what, draft)), /it would run `touch ran`/);
     }
   }
   assert.ok(!existsSync(join(desk, "ran")));

@@ -1,8 +1,10 @@
 //! What a sequence diagram shows, apart from how it is drawn. Steps count from 1.
 
-use raftcheck_properties::{Cause, Roster, What};
+use raftcheck_properties::{Cause, Index, Roster, What};
 use raftcheck_system::{ServerId, Term};
+use serde_json::Value;
 
+use crate::inspect::Inspection;
 use crate::trace::Trace;
 
 /// A message.
@@ -53,41 +55,74 @@ pub fn conclusion(trace: &Trace) -> Option<String> {
 }
 
 /// An arrow for each delivery, then one for each message that is never delivered.
-pub fn arrows(trace: &Trace, roster: &Roster) -> Vec<Arrow> {
-    let mut sent: Vec<(usize, ServerId, &Cause, bool)> = Vec::new();
-    let arrow = |(sent, to, cause): (usize, ServerId, &Cause), delivered| {
-        Some(Arrow {
-            from: cause.from?,
-            to,
-            sent,
-            delivered,
-            label: roster.label(cause),
-        })
-    };
+///
+/// A replay tells which step first sent the very message. Without one there are only summaries, which
+/// two messages may share. The latest that fits is then taken, since the message existed by then.
+pub(crate) fn arrows(run: &Inspection) -> Vec<Arrow> {
+    let mut sendings: Vec<Sending> = Vec::new();
     let mut arrows = Vec::new();
-    for (number, step) in (1..).zip(&trace.steps) {
-        if let Some((first, to, cause, is_delivered)) = sent
-            .iter_mut()
-            .find(|(_, to, cause, _)| (*to, *cause) == (step.server, &step.cause))
-        {
-            *is_delivered = true;
-            arrows.extend(arrow((*first, *to, cause), Some(number)));
+    for (number, step) in (1..).zip(&run.trace.steps) {
+        let mut fitting = sendings.iter_mut().filter(|sending| {
+            (sending.to, sending.cause) == (step.server, &step.cause)
+                && sending
+                    .whole
+                    .as_ref()
+                    .is_none_or(|whole| *whole == step.input)
+        });
+        if let Some(sending) = fitting.next_back() {
+            sending.is_delivered = true;
+            arrows.extend(sending.arrow(&run.roster, Some(number)));
         }
-        for (to, cause) in &step.sent {
-            if !sent
-                .iter()
-                .any(|(_, earlier, known, _)| (earlier, *known) == (to, cause))
-            {
-                sent.push((number, *to, cause, false));
+        let whole = run.sent(number).unwrap_or_default();
+        for (place, (to, cause)) in step.sent.iter().enumerate() {
+            let whole = whole.get(place).cloned();
+            let is_known = |earlier: &Sending| (earlier.to, &earlier.whole) == (*to, &whole);
+            if whole.is_none() || !sendings.iter().any(is_known) {
+                sendings.push(Sending {
+                    step: number,
+                    to: *to,
+                    cause,
+                    whole,
+                    is_delivered: false,
+                });
             }
         }
     }
-    arrows.extend(
-        sent.into_iter()
-            .filter(|(.., is_delivered)| !is_delivered)
-            .filter_map(|(first, to, cause, _)| arrow((first, to, cause), None)),
-    );
+    let lost = sendings.iter().filter(|sending| !sending.is_delivered);
+    arrows.extend(lost.filter_map(|sending| sending.arrow(&run.roster, None)));
     arrows
+}
+
+/// A message as a step sent it.
+struct Sending<'t> {
+    step: usize,
+    to: ServerId,
+    cause: &'t Cause,
+    /// The input that delivers it.
+    whole: Option<Value>,
+    is_delivered: bool,
+}
+
+impl Sending<'_> {
+    fn arrow(&self, roster: &Roster, delivered: Option<usize>) -> Option<Arrow> {
+        Some(Arrow {
+            from: self.cause.from?,
+            to: self.to,
+            sent: self.step,
+            delivered,
+            label: roster.label(self.cause),
+        })
+    }
+}
+
+/// Each step that raises its server's commit index, with the new index.
+pub fn commits(trace: &Trace) -> impl Iterator<Item = (usize, Index)> {
+    let mut known: Vec<Index> = trace.start.iter().map(|view| view.commit).collect();
+    (1..).zip(&trace.steps).filter_map(move |(number, step)| {
+        let before = std::mem::replace(&mut known[step.server.index()], step.view.commit);
+        let is_restart = matches!(step.cause.what, What::Restart);
+        (step.view.commit > before && !is_restart).then_some((number, step.view.commit))
+    })
 }
 
 pub fn operations(trace: &Trace, roster: &Roster) -> Vec<Operation> {

@@ -1,12 +1,13 @@
 //! A trace in other forms. The explorer and the command line share all of them.
 
+mod cards;
 mod diagram;
 mod itf;
 mod mermaid;
 mod page;
 mod svg;
 
-use raftcheck_spec::{Expect, Spec};
+use raftcheck_spec::Spec;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -14,6 +15,7 @@ pub use diagram::{Operation, operations};
 pub use page::TracePage;
 
 use crate::conform;
+use crate::inspect::Inspection;
 use crate::model::Protocol;
 use crate::trace::Trace;
 
@@ -44,7 +46,8 @@ impl Format {
         match self {
             Self::Html => text.contains("import 'raftcheck/main.js';"),
             Self::Svg => {
-                text.starts_with("<svg class=\"diagram\"") && text.contains(" data-columns=")
+                text.starts_with("<svg class=\"diagram\"")
+                    && text.contains(&format!("<title>{}</title>", svg::TITLE))
             }
             Self::Mermaid => {
                 text.starts_with("sequenceDiagram") && text.contains("participant a0 as ")
@@ -60,7 +63,7 @@ impl Format {
 pub fn export(protocol: &Protocol, trace: &Trace, format: Format) -> Result<String, String> {
     Ok(match format {
         Format::Html => html(protocol, trace),
-        Format::Svg => svg::svg(trace, &trace.roster()),
+        Format::Svg => svg::svg(&Inspection::of(protocol, trace)),
         Format::Mermaid => mermaid::mermaid(trace, &trace.roster()),
         Format::Itf => crate::files::json(&itf::itf(trace, &trace.roster())),
         Format::Spec => scenario(protocol, trace)?,
@@ -76,10 +79,13 @@ pub fn shell(boot: &serde_json::Value) -> String {
 }
 
 pub fn html(protocol: &Protocol, trace: &Trace) -> String {
-    shell(&json!({ "page": TracePage::of(protocol, trace.clone()) }))
+    shell(&json!({ "page": TracePage::of(protocol, trace) }))
 }
 
-/// A spec whose script takes the steps of `trace`.
+const CAUTION: &str = "# The goals and `reaches` are those of the whole spec. The runs that open with this script\n\
+                       # may miss some, and a goal counts only from its end.\n";
+
+/// A spec whose script takes the steps of `trace`, with all that the trace's spec expects.
 fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
     trace.require_replayable()?;
     let model = protocol
@@ -88,26 +94,15 @@ fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
     if let Some((_, how)) = trace.parts_from(&model.replay(&trace.moves())) {
         return Err(format!("this protocol does not take that run. {how}"));
     }
-    // What the whole spec reaches, the runs that open this way may not.
-    let expect = Expect {
-        violates: trace
-            .spec
-            .expect
-            .violates
-            .filter(|_| trace.violation.is_some()),
-        ..Expect::default()
-    };
     let mut spec = Spec {
         script: model.script(&trace.moves()),
-        expect,
-        goals: [].into(),
         ..trace.spec.clone()
     };
-    if trace.spec.expect.violates.is_some() {
-        spec.properties = Some(trace.spec.checked_properties());
-    }
     if !model.is_within_bounds(&trace.moves()) {
         spec.bounds.candidates = None;
     }
-    toml::to_string_pretty(&spec).map_err(|error| error.to_string())
+    let text = toml::to_string_pretty(&spec).map_err(|error| error.to_string())?;
+    let has_goals = !spec.goals.is_empty() || !spec.expect.goals.is_empty();
+    let asks_more = has_goals || !spec.expect.reaches.is_empty();
+    Ok(format!("{}{text}", if asks_more { CAUTION } else { "" }))
 }

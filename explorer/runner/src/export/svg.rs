@@ -1,20 +1,24 @@
 //! The sequence diagram as SVG. The explorer shows this very picture, and finds each step's parts by
-//! their `data-step`. It sets the names above the lanes by the widths in `data-columns`.
+//! their `data-step`. All geometry is here: the page copies the group `names` to keep it in view.
 
 use maud::{Markup, PreEscaped, html};
-use raftcheck_properties::{Roster, What};
+use raftcheck_properties::{Index, Roster, What};
 use raftcheck_system::ServerId;
 
 use super::diagram::{
-    Arrow, Leadership, Operation, arrows, conclusion, leaderships, loop_start, operations,
+    Arrow, Leadership, Operation, arrows, commits, conclusion, leaderships, loop_start, operations,
 };
 use crate::escape::inert;
-use crate::trace::{Trace, TraceStep};
+use crate::inspect::Inspection;
+use crate::trace::TraceStep;
+
+/// It tells an export from another picture.
+pub(super) const TITLE: &str = "Sequence diagram";
 
 const GUTTER: usize = 28;
 const LANE: usize = 104;
-/// Room for the last lane's labels.
-const MARGIN: usize = 44;
+/// How far a label starts to the right of its lane.
+const INDENT: usize = 9;
 const HEAD: usize = 28;
 const ROW: usize = 32;
 /// The height of a line of the caption, and a generous width for one of its letters.
@@ -29,34 +33,44 @@ fn y(step: usize) -> usize {
     HEAD + step * ROW
 }
 
-pub fn svg(trace: &Trace, roster: &Roster) -> String {
+pub(crate) fn svg(run: &Inspection) -> String {
+    let Inspection { trace, roster, .. } = run;
     let end = trace.steps.len() + 1;
-    let actors = ServerId::all(roster.names.len());
-    let width = GUTTER + roster.names.len() * LANE + MARGIN;
-    let caption = caption(trace, (width - GUTTER) / LETTER);
+    let actors = || ServerId::all(roster.names.len());
+    let steps = || (1..).zip(&trace.steps);
+    let label_end = |step: &TraceStep| {
+        x(step.server) + INDENT + label(step, roster).chars().count().max(10) * LETTER
+    };
+    let width = trace
+        .steps
+        .iter()
+        .map(label_end)
+        .fold(GUTTER + roster.names.len() * LANE, usize::max);
+    let caption = caption(run, (width - GUTTER) / LETTER);
     let height = y(end) + caption.len() * LINE + if caption.is_empty() { 0 } else { LINE };
     let picture = html! {
-        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img"
-            data-columns={ (GUTTER) " " (LANE) " " (MARGIN) } {
-            title { "Sequence diagram" }
+        svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img" {
+            title { (TITLE) }
             style { (PreEscaped(raftcheck_page::DIAGRAM_STYLE)) }
             defs { marker #tip viewBox="0 0 8 8" refX="12" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
             rect.paper width=(width) height=(height) {}
-            @for (number, step) in (1..).zip(&trace.steps) {
+            @for (number, step) in steps() {
                 g.row data-step=(number) {
                     title { (inert(&step.says)) }
                     rect y=(y(number) - ROW / 2) width=(width) height=(ROW) {}
-                    text.number x=(GUTTER - 6) y=(y(number) + 4) { (number) }
+                    text.number x=(GUTTER - 4) y=(y(number) + 4) { (number) }
                 }
             }
-            @for actor in actors {
-                line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(y(end)) {}
-                text.name x=(x(actor)) y=(HEAD - 9) { (inert(roster.name(actor))) }
+            g.names {
+                rect.paper width=(width) height=(HEAD) {}
+                @for actor in actors() { text.name x=(x(actor)) y=(HEAD - 9) { (inert(roster.name(actor))) } }
             }
+            @for actor in actors() { line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(y(end)) {} }
             @for leadership in leaderships(trace) { (draw_leadership(&leadership, end)) }
             @for operation in operations(trace, roster) { (draw_operation(&operation, end)) }
-            @for arrow in arrows(trace, roster) { (draw_arrow(&arrow)) }
-            @for (number, step) in (1..).zip(&trace.steps) { (draw_step(number, step, roster)) }
+            @for arrow in arrows(run) { (draw_arrow(&arrow, arrow.delivered.is_some_and(|step| run.is_aside(step)))) }
+            @for (number, index) in commits(trace) { (draw_commit(number, &trace.steps[number - 1], index)) }
+            @for (number, step) in steps() { (draw_step(number, step, run)) }
             @if let Some(first) = loop_start(trace) {
                 path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H16m-4 -4l4 4l-4 4" } {}
             }
@@ -69,7 +83,8 @@ pub fn svg(trace: &Trace, roster: &Roster) -> String {
 }
 
 /// The lines under the diagram, of at most `columns` letters, which say how the run ends.
-fn caption(trace: &Trace, columns: usize) -> Vec<String> {
+fn caption(run: &Inspection, columns: usize) -> Vec<String> {
+    let trace = run.trace;
     let again = loop_start(trace)
         .map(|first| format!("And from step {first} again, in ever higher terms, for ever."));
     let sentences = again
@@ -126,22 +141,32 @@ fn draw_arrow(
         delivered,
         label,
     }: &Arrow,
+    is_aside: bool,
 ) -> Markup {
     let tail = (x(*from), y(*sent));
     let tip = x(*to);
     html! {
         @if let Some(delivered) = *delivered {
-            line.arrow data-step=(delivered) x1=(tail.0) y1=(tail.1) x2=(tip) y2=(y(delivered)) {}
+            line.arrow.aside[is_aside] data-step=(delivered) x1=(tail.0) y1=(tail.1) x2=(tip) y2=(y(delivered)) {}
         } @else {
             line.arrow.lost data-step=(sent) x1=(tail.0) y1=(tail.1) x2=((tail.0 + 3 * tip) / 4) y2=(tail.1 + ROW / 2) { title { (inert(label)) } }
         }
     }
 }
 
-fn draw_step(number: usize, step: &TraceStep, roster: &Roster) -> Markup {
-    let x = x(step.server);
-    let y = y(number);
-    let label = match step.cause.what {
+/// A leader commits. Any other server only learns of it.
+fn draw_commit(number: usize, step: &TraceStep, index: Index) -> Markup {
+    let leads = step.view.leads();
+    html! {
+        g.commit.by-leader[leads] data-step=(number) {
+            path d={ "M" (x(step.server)) " " (y(number) - 9) "l9 9l-9 9l-9 -9z" } {}
+            text.label x=(x(step.server) + INDENT + 2) y=(y(number) + 11) { (if leads { "commits " } else { "commit " }) (index) }
+        }
+    }
+}
+
+fn label(step: &TraceStep, roster: &Roster) -> String {
+    match step.cause.what {
         What::Invoke { request } => roster.command(request.command),
         What::Answer { outcome, .. } => format!("gets {}", roster.outcome(outcome)),
         What::Restart => "crash".to_owned(),
@@ -155,15 +180,20 @@ fn draw_step(number: usize, step: &TraceStep, roster: &Roster) -> Markup {
             .replace(" of index", "")
             .replace(" at index", "")
             .replace("election timeout", "timeout"),
-    };
+    }
+}
+
+fn draw_step(number: usize, step: &TraceStep, run: &Inspection) -> Markup {
+    let x = x(step.server);
+    let y = y(number);
     html! {
-        g.event data-step=(number) {
+        g.event.aside[run.is_aside(number)] data-step=(number) {
             @if matches!(step.cause.what, What::Restart | What::Wipe) {
                 path.crash d={ "M" (x - 6) " " (y - 6) "l12 12m0 -12l-12 12" } {}
             } @else {
                 circle cx=(x) cy=(y) r="4" {}
             }
-            text.label x=(x + 9) y=(y - 6) { (inert(&label)) }
+            text.label x=(x + INDENT) y=(y - 5) { (inert(&label(step, &run.roster))) }
         }
     }
 }

@@ -54,6 +54,8 @@ pub fn explain(key: &str, complaint: &str) -> String {
     }
     let plain = complaint
         .replace("expected u8", "expected a small whole number")
+        .replace("expected u16", "expected a whole number")
+        .replace("expected u64", "expected a whole number")
         .replace("expected a sequence", "expected a list in [brackets]")
         .replace(
             "unit variant, expected string only",

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
+use raftcheck_properties::Milestone;
 use raftcheck_spec::{Invalid, Spec};
 use raftcheck_system::ActionOf;
 
@@ -56,6 +57,11 @@ impl Model {
         Self::new(self.identity.clone(), cluster)
     }
 
+    /// A copy that no property ends early, since a run to a goal may go on past a violation.
+    pub fn unjudged(&self) -> Self {
+        self.edited(|cluster| cluster.judge.properties.clear())
+    }
+
     /// The steps of the spec's script, and then those by which its partition falls.
     pub fn opening(&self) -> Result<Vec<SavedAction>, Invalid> {
         let played = script::play(&self.cluster);
@@ -88,6 +94,37 @@ impl Model {
     pub fn choices(&self, steps: &[SavedAction]) -> Vec<Choice> {
         let choices = script::choices(&self.cluster, &self.run(steps));
         choices.into_iter().map(|(choice, _)| choice).collect()
+    }
+
+    /// The `steps`, and then the step that each of the `ids` names. It fails with the number of the
+    /// first that cannot happen.
+    pub fn extended(
+        &self,
+        steps: &[SavedAction],
+        ids: &[String],
+    ) -> Result<Vec<SavedAction>, usize> {
+        let model = self.unjudged();
+        let cluster = model.cluster();
+        let mut run = model.run(steps);
+        if run.steps.len() < steps.len() {
+            return Err(run.steps.len() + 1);
+        }
+        for id in ids {
+            let mut offered = run.world().actions(cluster).into_iter();
+            let named = offered.find(|action| SavedAction::of(action).id() == *id);
+            if !named.is_some_and(|action| run.take(cluster, &action)) {
+                return Err(run.steps.len() + 1);
+            }
+        }
+        Ok(run.actions().map(SavedAction::of).collect())
+    }
+
+    /// The numbers, from 1, of those of the `steps` that reach the `milestone`.
+    pub fn steps_reaching(&self, steps: &[SavedAction], milestone: Milestone) -> Vec<usize> {
+        let run = self.unjudged().run(steps);
+        let reaching = (1..).zip(&run.steps);
+        let reaching = reaching.filter(|(_, (_, step))| step.coverage & milestone.mark() != 0);
+        reaching.map(|(number, _)| number).collect()
     }
 
     /// The `steps` as lines of a script.

@@ -22,15 +22,22 @@ pub fn index(results: &Results) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" data-format=(FORMAT) {
-            head { meta charset="utf-8"; title { (TITLE) } link rel="icon" href="data:,"; style { (PreEscaped(STYLE)) } }
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (TITLE) }
+                link rel="icon" href="data:,";
+                style { (PreEscaped(STYLE)) }
+            }
             body { main.sheet {
                 h1 { (results.headline()) }
-                @for failure in results.other_failures() { p.problem { (failure) } }
+                @for failure in results.other_failures() { p.answer.bad.lines { (failure) } }
                 @for change in results.gate.iter().flat_map(|gate| &gate.changes) { p.dim { (change) } }
-                table.listing {
-                    thead { tr { th { "Verdict" } th { "Spec" } th.number { "States" } th { "Runs" } } }
-                    tbody { @for report in failed.iter().chain(&fine) { (row(report)) } }
-                }
+                div.panel { ul.rows {
+                    @for report in failed { (row(report)) }
+                    @for name in &results.skipped { li { div { span.chip { "skipped" } } div.body { strong { (name) } } } }
+                    @for report in fine { (row(report)) }
+                } }
             } }
         }
     };
@@ -50,15 +57,14 @@ fn row(report: &Report) -> Markup {
     );
     let tone: &str = report.tone().into();
     html! {
-        tr {
-            td { span.chip.(tone) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
-            td {
+        li {
+            div { span.chip.(tone) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
+            div.body {
                 strong { (report.resolved_spec.title.as_ref().unwrap_or(&report.spec)) }
-                div.dim { (report.spec) ": " (report.bounds) }
-                @if !report.ok { div.problem { (complaint(report)) } }
+                p.dim { (report.spec) ": " (report.bounds) ". " (count(report.states)) " states." }
+                @if !report.ok { p.problem { (complaint(report)) } }
             }
-            td.number { (count(report.states)) }
-            td { @for (name, path) in runs { @if let Some(path) = path { div { a href=(link(path)) { (name) } } } } }
+            div.links { @for (name, path) in runs { @if let Some(path) = path { a href=(link(path)) { (name) } } } }
         }
     }
 }

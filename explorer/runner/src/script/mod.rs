@@ -22,6 +22,8 @@ use crate::trace::{SavedAction, change, tell};
 pub struct Choice {
     /// No two choices say the same.
     pub says: String,
+    /// What an address calls the step.
+    pub id: String,
     #[serde(flatten)]
     pub step: SavedAction,
     /// The property that it would break.
@@ -47,10 +49,12 @@ pub fn choices(system: &Cluster, run: &Run<Cluster>) -> Vec<(Choice, ActionOf<Cl
         } else {
             None
         };
+        let saved = SavedAction::of(&action);
         Some((
             Choice {
                 says,
-                step: SavedAction::of(&action),
+                id: saved.id(),
+                step: saved,
                 breaks,
             },
             action,

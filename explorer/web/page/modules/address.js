@@ -1,4 +1,7 @@
-// The address holds what is shown, so that links and Back work.
+// The address owns what is shown, so that links, reloading and Back work. Views only follow it.
+
+/** The parts of an address that change within a scene. */
+const WITHIN_SCENE = ["step", "tab", "tabs", "find", "then"];
 
 /** @returns {Address} */
 export function address() {
@@ -9,6 +12,15 @@ export function address() {
 export function link(to) {
   const parts = Object.entries(to).flatMap(([key, value]) => (value ? [[key, value]] : []));
   return `#${new URLSearchParams(parts)}`;
+}
+
+/**
+ * Two addresses with the same key show the same scene.
+ * @param {Address} at
+ */
+export function sceneKey(at) {
+  const parts = Object.entries(at).filter(([key]) => !WITHIN_SCENE.includes(key));
+  return link(Object.fromEntries(parts));
 }
 
 /**

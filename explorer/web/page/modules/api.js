@@ -1,8 +1,19 @@
 // Asking the server, and telling the reader when that fails.
 
+import { go, link } from "raftcheck/address.js";
 import { fill, h } from "raftcheck/dom.js";
 
 export const alertBox = h("div", { class: "alert", role: "alert" });
+
+/** The server's own no, which asking again will not change. */
+export class Refusal extends Error {
+  /** @param {{ error: string, busy?: number | null }} answer */
+  constructor({ error, busy }) {
+    super(error);
+    /** The run that is in the way. */
+    this.busy = busy;
+  }
+}
 
 /**
  * @param {string} what
@@ -17,30 +28,52 @@ export async function ask(what, question = {}) {
   }).catch(() => {
     throw new Error("The explorer does not answer. Is it still running?");
   });
-  const answer = response.ok ? await response.json() : { error: await response.text() };
-  if ("error" in answer) throw new Error(answer.error);
+  if (!response.ok) throw new Error(await response.text());
+  const answer = await response.json();
+  if ("error" in answer) throw new Refusal(answer);
   return answer.ok;
+}
+
+/** @param {unknown} error */
+export function wordsOf(error) {
+  return error instanceof Error ? error.message : String(error);
 }
 
 /**
  * Runs `action`, and shows its failure if it has one.
- * @param {() => Promise<unknown>} action
+ * @param {() => unknown} action
  */
 export async function attempt(action) {
   fill(alertBox);
   try {
     await action();
   } catch (error) {
-    const dismiss = h("button", { onclick: () => fill(alertBox) }, "Dismiss");
-    fill(alertBox, h("p", {}, error instanceof Error ? error.message : String(error)), dismiss);
+    const id = error instanceof Refusal && error.busy;
+    fill(
+      alertBox,
+      h("p", { class: "lines" }, wordsOf(error)),
+      id && h("a", { href: link({ run: String(id) }) }, `Watch run ${id}`),
+      id && button(`Cancel run ${id}`, () => ask("cancel", { id })),
+      h("button", { onclick: () => fill(alertBox) }, "Dismiss"),
+    );
   }
 }
 
 /**
- * Starts a search, and gives its address.
- * @param {{ name: string, spec: Spec, moves?: SavedAction[], goal?: string }} search
- * @returns {Promise<Address>}
+ * A button whose `action` may fail.
+ * @param {string} label
+ * @param {() => unknown} action
+ * @param {Record<string, unknown>} attributes
  */
-export async function start(search) {
-  return { run: String(await ask("start", search)), then: "open" };
+export function button(label, action, attributes = {}) {
+  return h("button", { type: "button", ...attributes, onclick: () => attempt(action) }, label);
+}
+
+/**
+ * Starts a search, and goes to it. Its answer opens when it ends.
+ * @param {"check" | "start"} what
+ * @param {object} question
+ */
+export async function launch(what, question) {
+  go({ run: String(await ask(what, question)), then: "open" });
 }

@@ -30,6 +30,18 @@ export function fill(element, ...children) {
 }
 
 /**
+ * As `fill`. If a button inside had the focus, the one that takes its place gets it.
+ * @param {HTMLElement} element
+ * @param {Child[]} children
+ */
+export function refill(element, ...children) {
+  const buttons = () => [...element.querySelectorAll("button")];
+  const place = buttons().findIndex((button) => button === document.activeElement);
+  fill(element, children);
+  if (place >= 0) (buttons()[place] ?? buttons().at(-1) ?? element).focus({ preventScroll: true });
+}
+
+/**
  * @param {Child} child
  * @returns {(Node | string)[]}
  */
@@ -72,6 +84,55 @@ export function panel(title, ...children) {
 }
 
 /**
+ * A button that drops a box down, until Escape or a click elsewhere.
+ * @param {string} label
+ * @param {Child[]} children
+ */
+export function menu(label, ...children) {
+  const summary = h("summary", { class: "button" }, label);
+  const root = h("details", { class: "menu" }, summary, h("div", {}, children));
+  const close = () => {
+    root.open = false;
+    summary.focus();
+  };
+  const onClick = (/** @type {Event} */ event) => {
+    if (!event.composedPath().includes(root)) root.open = false;
+  };
+  root.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  root.addEventListener("toggle", () =>
+    root.open ? addEventListener("click", onClick) : removeEventListener("click", onClick),
+  );
+  return { root, close };
+}
+
+/**
+ * @param {string[]} titles
+ * @param {Child} rows
+ */
+export function table(titles, rows) {
+  const head = titles.map((title) => h("th", { scope: "col" }, title));
+  return h("table", { class: "facts" }, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows));
+}
+
+/**
+ * Hands `text` to the reader as a file.
+ * @param {string} name The name of a spec or trace, which gives the file's stem.
+ * @param {string} ending
+ * @param {string} text
+ */
+export function download(name, ending, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  h("a", { href, download: `${stemOf(name)}.${ending}` }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** @param {string} name */
+export function stemOf(name) {
+  const file = name.replace(/^.*[/:]/, "");
+  return file.replace(/(\.trace)?\.\w+$/, "").replace(/[^\p{L}\p{N}._-]+/gu, "-") || "run";
+}
+
+/**
  * Scrolls the nearest scrolling box, and not the window, until `element` is well inside it.
  * @param {Element | null | undefined} element
  */
@@ -80,7 +141,7 @@ export function reveal(element) {
   if (!element || !box) return;
   const inner = element.getBoundingClientRect();
   const outer = box.getBoundingClientRect();
-  const margin = 90;
+  const margin = Math.min(90, outer.height / 4);
   const side = 12;
   box.scrollTop += Math.max(0, inner.bottom + margin - outer.bottom);
   box.scrollTop -= Math.max(0, outer.top + margin - inner.top);

@@ -8,25 +8,39 @@
 //! ```
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 use maud::{DOCTYPE, PreEscaped, html};
 use serde_json::{Map, Value, json};
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/modules");
 
-/// The style of the page, which the index of a check's results shares.
-pub const STYLE: &str = include_str!("../style.css");
+/// The style that every screen shares, and the index of a check's results too.
+pub const STYLE: &str = include_str!("../styles/base.css");
+
+const SCREEN_STYLES: &str = concat!(
+    include_str!("../styles/home.css"),
+    include_str!("../styles/editor.css"),
+    include_str!("../styles/trace.css"),
+    include_str!("../styles/cluster.css"),
+);
 
 /// The style of a sequence diagram, which goes inside the SVG.
-pub const DIAGRAM_STYLE: &str = include_str!("../diagram.css");
+pub const DIAGRAM_STYLE: &str = include_str!("../styles/diagram.css");
 
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:; \
                       connect-src 'self'; base-uri 'none'; form-action 'none'";
 
+fn files_in<'d>(folder: &'d Dir<'d>) -> Vec<&'d File<'d>> {
+    folder
+        .files()
+        .chain(folder.dirs().flat_map(files_in))
+        .collect()
+}
+
 /// The whole page. `boot` tells it what to show first, and `format` is the version of that data.
 pub fn shell(boot: &Value, format: u32) -> String {
-    let modules = MODULES.files().map(|file| {
-        let name = format!("raftcheck/{}", file.path().display());
+    let modules = files_in(&MODULES).into_iter().map(|file| {
+        let name = format!("raftcheck/{}", file.path().display()).replace('\\', "/");
         (
             name,
             format!(
@@ -47,7 +61,7 @@ pub fn shell(boot: &Value, format: u32) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { "raftcheck" }
                 link rel="icon" href="data:,";
-                style { (PreEscaped(STYLE)) }
+                style { (PreEscaped(STYLE)) (PreEscaped(SCREEN_STYLES)) }
                 script type="importmap" { (data(&json!({ "imports": modules.collect::<Map<String, Value>>() }))) }
                 script #boot type="application/json" { (data(boot)) }
                 script type="module" { (PreEscaped("import 'raftcheck/main.js';")) }

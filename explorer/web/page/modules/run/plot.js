@@ -2,19 +2,22 @@
 
 import { count, svg } from "raftcheck/dom.js";
 
-const WIDTH = 900;
-const HEIGHT = 230;
+const HEIGHT = 200;
 // The margins around the curves.
 const LEFT = 84;
 const RIGHT = 60;
 const TOP = 14;
 const BOTTOM = 26;
 
-/** @param {Run["samples"]} samples */
-export function plot(samples) {
+/**
+ * @param {Run["samples"]} samples
+ * @param {number} room Its width in pixels, so that the labels keep their size.
+ */
+export function plot(samples, room) {
+  const width = Math.max(300, room);
   const seconds = Math.max(0.001, ...samples.map(([time]) => time));
   const most = Math.max(2, ...samples.map(([, states]) => states));
-  const x = (/** @type {number} */ time) => LEFT + (time / seconds) * (WIDTH - LEFT - RIGHT);
+  const x = (/** @type {number} */ time) => LEFT + (time / seconds) * (width - LEFT - RIGHT);
   const y = (/** @type {number} */ size) =>
     HEIGHT - BOTTOM - (size / most) * (HEIGHT - TOP - BOTTOM);
 
@@ -46,7 +49,7 @@ export function plot(samples) {
     ];
   });
   const label = "States found and states waiting, against time";
-  const box = `0 0 ${WIDTH} ${HEIGHT}`;
+  const box = `0 0 ${width} ${HEIGHT}`;
   return svg(
     "svg",
     { class: "plot", viewBox: box, role: "img", "aria-label": label },

@@ -1,50 +1,13 @@
-// The steps in plain sentences, and the controls that move through them.
+// The buttons, the slider and the keys that move through a run.
 
-import { fill, h, panel, reveal } from "raftcheck/dom.js";
+import { fill, h } from "raftcheck/dom.js";
 
 const PLAY_MS = 700;
 
-/** @typedef {(step: number, options?: { replace?: boolean }) => void} OnStep */
-
-/**
- * @param {Page} page
- * @param {OnStep} onStep
- */
-export function stepsView({ trace }, onStep) {
-  const sentences = ["The run starts.", ...trace.steps.map(({ says }) => says)];
-  const items = sentences.map((says, step) =>
-    h(
-      "li",
-      { class: step >= (trace.loops_from ?? Infinity) && "looping" },
-      h("button", { onclick: () => onStep(step) }, h("span", { class: "dim" }, step), says),
-    ),
-  );
-  const show = (/** @type {number} */ now) => {
-    items.forEach((item, step) => {
-      item.ariaCurrent = step === now ? "step" : null;
-      item.classList.toggle("later", step > now);
-    });
-    reveal(items[now]);
-  };
-  const first = trace.loops_from;
-  const words = `And from step ${first} again, in ever higher terms, for ever.`;
-  const again =
-    first !== undefined &&
-    h(
-      "li",
-      { class: "looping" },
-      h("button", { onclick: () => onStep(first) }, h("span", {}, "↺"), words),
-    );
-  return { root: panel("Steps", h("ol", { class: "steps scroll" }, items, again)), show };
-}
-
-/**
- * @param {Page} page
- * @param {OnStep} onStep
- */
-export function controlsView({ trace }, onStep) {
-  const last = trace.steps.length;
+/** @param {OnStep} onStep */
+export function controlsView(onStep) {
   let now = 0;
+  let last = 0;
   /** @type {number | undefined} */
   let timer;
   const move = (/** @type {number} */ step, replace = false) =>
@@ -69,8 +32,9 @@ export function controlsView({ trace }, onStep) {
 
   // One drag is one place in the history.
   let isDragging = false;
-  const slider = h("input", { type: "range", min: 0, max: last, "aria-label": "Step" });
+  const slider = h("input", { type: "range", min: 0, "aria-label": "Step" });
   slider.addEventListener("input", () => {
+    pause();
     move(slider.valueAsNumber, isDragging);
     isDragging = true;
   });
@@ -87,11 +51,19 @@ export function controlsView({ trace }, onStep) {
       End: last,
     }[event.key];
     const isTaken = event.target === slider || event.target instanceof HTMLSelectElement;
-    if (to === undefined || isTaken || event.altKey || event.ctrlKey || event.metaKey) return;
+    const isModified = event.altKey || event.ctrlKey || event.metaKey;
+    if (to === undefined || isTaken || isModified || !root.checkVisibility()) return;
     event.preventDefault();
+    pause();
     move(to, event.repeat);
   }
-  addEventListener("keydown", onKey);
+
+  // Whatever else the reader does takes over from Play. Only the browser's own Back is trusted.
+  const listeners = new AbortController();
+  const { signal } = listeners;
+  addEventListener("keydown", onKey, { signal });
+  addEventListener("click", ({ target }) => target !== play && pause(), { signal, capture: true });
+  addEventListener("popstate", ({ isTrusted }) => isTrusted && pause(), { signal });
 
   const position = h("output");
   const root = h(
@@ -105,13 +77,15 @@ export function controlsView({ trace }, onStep) {
     slider,
     position,
   );
-  const show = (/** @type {number} */ step) => {
+  const show = (/** @type {number} */ step, /** @type {number} */ steps) => {
+    last = steps;
+    slider.max = String(last);
     slider.valueAsNumber = now = step;
     fill(position, `Step ${step} of ${last}`);
   };
   const close = () => {
     pause();
-    removeEventListener("keydown", onKey);
+    listeners.abort();
   };
-  return { root, show, close };
+  return { root, show, pause, close };
 }

@@ -1,0 +1,94 @@
+//! Listing, opening and saving files.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use raftcheck_runner::export::TracePage;
+use raftcheck_runner::input::{self, Overrides, Source};
+use raftcheck_runner::{BadInput, catalogue, files};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Response;
+use crate::library::Content;
+use crate::{Explorer, listing, results};
+
+#[derive(Deserialize)]
+pub struct Opening {
+    name: String,
+    /// Whether a trace is to give its spec.
+    #[serde(default)]
+    as_spec: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Upload {
+    name: String,
+    /// The file's bytes, in base 64.
+    content: String,
+}
+
+#[derive(Deserialize)]
+pub struct Saving {
+    name: String,
+    text: String,
+    /// The version of the file that the text is to replace. Without one, the file must be new.
+    replaces: Option<String>,
+}
+
+pub fn library(explorer: &Explorer, _: Value) -> Response {
+    let runs = explorer.searches.newest_first();
+    let runs = runs.iter().map(|run| run.state.lock().summary());
+    Ok(json!({
+        "files": listing::list(explorer),
+        "runs": runs.collect::<Vec<_>>(),
+        "checks": results::checks(&explorer.library),
+        "faults": catalogue::exhibits(explorer.library.built_in),
+    }))
+}
+
+pub fn open(explorer: &Explorer, Opening { name, as_spec }: Opening) -> Response {
+    let library = &explorer.library;
+    let (text, is_file) = match library.read(&name)? {
+        Content::Spec(source) => (source.text, library.path_of(&name).is_some()),
+        Content::Trace(trace) if as_spec => (Source::of(&name, &trace.spec).text, false),
+        Content::Trace(trace) => {
+            return Ok(json!({ "page": TracePage::of(&explorer.protocol, &trace) }));
+        }
+    };
+    Ok(json!({ "spec": {
+        // A text box has no other line ending.
+        "text": text.replace("\r\n", "\n"),
+        "version": files::digest(&text),
+        "is_file": is_file,
+        "has_folder": library.is_folder(),
+        "key": library.key_of(&name),
+    } }))
+}
+
+pub fn upload(explorer: &Explorer, Upload { name, content }: Upload) -> Response {
+    let bytes = BASE64_STANDARD
+        .decode(content)
+        .map_err(|error| error.to_string())?;
+    let text = files::decode(&bytes).map_err(|cause| BadInput::new(&name, cause))?;
+    Ok(explorer.library.keep(&name, &text)?.into())
+}
+
+/// Only a spec is saved, and none with a command that the files did not name when the explorer started.
+pub fn save(
+    explorer: &Explorer,
+    Saving {
+        name,
+        text,
+        replaces,
+    }: Saving,
+) -> Response {
+    let source = Source { name, text };
+    let spec = input::load(&source, &Overrides::default())?;
+    if spec
+        .adapter
+        .is_some_and(|adapter| !explorer.adapters.contains(&adapter))
+    {
+        let words = "The page cannot save a new [adapter] table. Download the spec instead.";
+        return Err(words.to_owned().into());
+    }
+    Ok(explorer.library.save(&source, replaces.as_deref())?.into())
+}
