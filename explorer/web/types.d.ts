@@ -19,6 +19,7 @@ interface Trace {
   steps: (SavedAction & { says: string })[];
   goal?: string[];
   loops_from?: number;
+  recording?: unknown;
 }
 
 interface Cell {
@@ -56,6 +57,7 @@ interface StepPage {
   sent_at: number | null;
   sent: Message[];
   is_aside: boolean;
+  place: string | null;
 }
 
 interface Page {
@@ -64,9 +66,10 @@ interface Page {
   headline: { tone: Tone; words: string; detail: string };
   ends_at: number | null;
   names: string[];
+  indexes: number[];
   start: Card[];
   steps: StepPage[];
-  cause: { step: number; words: string } | null;
+  cause: { step: number; mark: string; words: string } | null;
   properties: { name: string; broken_at: number | null }[];
   stale: string | null;
   svg: string;

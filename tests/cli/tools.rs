@@ -81,13 +81,14 @@ fn diagrams_show_every_step_and_keep_a_title_as_text() {
     insta::assert_snapshot!(export("mermaid"));
     assert_eq!(
         [
-            "class=\"event\"",
+            "class=\"event",
+            "class=\"event culprit\"",
             "class=\"arrow\"",
             "class=\"reign\"",
             "class=\"crash\""
         ]
         .map(|part| export("svg").matches(part).count()),
-        [7, 4, 2, 1]
+        [7, 1, 4, 2, 1]
     );
 }
 

@@ -222,7 +222,7 @@ pub struct Resources {
 )]
 pub struct ExploreArgs {
     /// What to open. Nothing outside it is read
-    #[arg(value_name = "SPEC|TRACE|FOLDER", default_value = ".")]
+    #[arg(value_name = "SPEC|TRACE|LOG|FOLDER", default_value = ".")]
     pub path: PathBuf,
     /// The port on this machine [default: any free one]
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]

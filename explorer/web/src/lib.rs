@@ -24,6 +24,7 @@ mod editor;
 mod guard;
 mod library;
 mod listing;
+mod logs;
 mod results;
 mod search_state;
 mod searches;

@@ -1,4 +1,4 @@
-//! The specs and traces that the page may open: those in the folder that was given, or the one file,
+//! The specs, traces and logs that the page may open: those in the folder that was given, or the one file,
 //! those that are built in, and those that the reader has handed over.
 
 use std::fs::{self, File};
@@ -9,8 +9,10 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use raftcheck_runner::input::{self, BuiltInSpecs, Overrides, Source};
 use raftcheck_runner::trace::Trace;
-use raftcheck_runner::{BadInput, files};
+use raftcheck_runner::{BadInput, conform, files};
 use raftcheck_spec::Adapter;
+
+use crate::logs;
 
 /// The prefix that tells a built-in spec's name from a file's.
 pub const BUILT_IN: &str = "built-in:";
@@ -67,15 +69,24 @@ impl Library {
         built_in.unwrap_or_else(|| self.name_of(&self.root))
     }
 
-    /// The specs and traces on offer. Links are not followed, so none leads outside.
+    /// The specs and traces on offer. A file that was given by itself may have any name but a log's.
     pub fn files(&self) -> Vec<PathBuf> {
+        match self.is_folder() {
+            true => self.walk(input::is_spec_or_trace),
+            false => self.walk(|path| !logs::is_log(path)),
+        }
+    }
+
+    /// The `wanted` files. Links are not followed, so none leads outside.
+    pub fn walk(&self, wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
         if !self.is_folder() {
-            return Vec::from_iter(self.root.exists().then(|| self.root.clone()));
+            let is_wanted = self.root.exists() && wanted(&self.root);
+            return Vec::from_iter(is_wanted.then(|| self.root.clone()));
         }
         let is_built = |folder: &Path| {
             folder.join("CACHEDIR.TAG").exists() || folder.ends_with("node_modules")
         };
-        input::files_under(&self.root, false, is_built)
+        input::files_under(&self.root, false, wanted, is_built)
             .into_iter()
             .flatten()
             .collect()
@@ -122,8 +133,13 @@ impl Library {
         if let Some((_, content)) = self.handed_over().into_iter().find(|(own, _)| own == name) {
             return Ok(content);
         }
-        let missing = || BadInput::new(name, "there is no such spec or trace here");
-        self.content(&self.path_of(name).ok_or_else(missing)?)
+        if let Some(path) = self.path_of(name) {
+            return self.content(&path);
+        }
+        match logs::find(self).into_iter().find(|(own, _)| own == name) {
+            Some((_, paths)) => Ok(Content::Trace(Box::new(conform::trace_of_log(&paths)?))),
+            None => Err(BadInput::new(name, "there is no such spec or trace here")),
+        }
     }
 
     pub fn content(&self, path: &Path) -> Result<Content, BadInput> {
@@ -149,16 +165,22 @@ impl Library {
         self.handed_over.lock().clone()
     }
 
-    /// Remembers the `text` of a file from elsewhere until the explorer stops, and gives its name here.
-    pub fn keep(&self, file: &str, text: &str) -> Result<String, BadInput> {
-        let name = format!("opened:{}/{file}", &files::digest(text)[..8]);
-        let content = if input::is_trace(file.as_ref()) {
-            Content::Trace(Box::new(Trace::parse(file, text)?))
-        } else {
-            Content::Spec(Source {
+    /// Remembers files from elsewhere until the explorer stops, and gives their name here. They are one
+    /// spec, one trace, or the logs of one run.
+    pub fn keep(&self, names: &[PathBuf], contents: Vec<&[u8]>) -> Result<String, BadInput> {
+        let file = names.iter().map(|name| name.display()).join(", ");
+        let name = format!("opened:{}/{file}", &files::digest(contents.concat())[..8]);
+        let text = || files::decode(contents[0]).map_err(|cause| BadInput::new(&file, cause));
+        let content = match names {
+            [only] if input::is_trace(only) => {
+                Content::Trace(Box::new(Trace::parse(&file, &text()?)?))
+            }
+            [only] if input::is_spec_or_trace(only) => Content::Spec(Source {
                 name: name.clone(),
-                text: text.to_owned(),
-            })
+                text: text()?,
+            }),
+            [] => return Err(BadInput::new("the files", "there are none")),
+            _ => Content::Trace(Box::new(conform::trace_of_contents(names, contents)?)),
         };
         let mut kept = self.handed_over.lock();
         kept.retain(|(other, _)| *other != name);

@@ -6,12 +6,13 @@ use raftcheck_runner::BadInput;
 use raftcheck_runner::input::{self, Overrides, Source};
 use serde::Serialize;
 
-use crate::Explorer;
 use crate::library::{BUILT_IN, Content, is_meant_as_spec};
+use crate::{Explorer, logs};
 
 #[derive(Serialize)]
 pub struct Listing {
     name: String,
+    /// A log counts as a trace.
     is_trace: bool,
     is_built_in: bool,
     title: Option<String>,
@@ -37,11 +38,33 @@ pub fn list(explorer: &Explorer) -> Vec<Listing> {
             .map(|(name, content)| (name, Ok(content))),
     )
     .map(|(name, content)| Listing::of(explorer, name, content))
+    .chain(
+        logs::find(library)
+            .into_iter()
+            .map(|(name, files)| Listing::of_logs(name, files.len())),
+    )
     .collect()
 }
 
 impl Listing {
+    /// A log may be long, so it is not judged until it is opened.
+    fn of_logs(name: String, files: usize) -> Self {
+        Self {
+            name,
+            is_trace: true,
+            is_built_in: false,
+            title: None,
+            about: match files {
+                1 => "A recorded log.".to_owned(),
+                _ => format!("These {files} recorded logs, as one run."),
+            },
+            is_bad: false,
+        }
+    }
+
     fn of(explorer: &Explorer, name: String, content: Result<Content, BadInput>) -> Self {
+        let is_trace =
+            input::is_trace(Path::new(&name)) || matches!(content, Ok(Content::Trace(_)));
         let read = content.and_then(|content| match content {
             Content::Spec(source) => describe_spec(explorer, &source),
             Content::Trace(trace) => {
@@ -55,7 +78,7 @@ impl Listing {
         let is_bad = read.is_err();
         let (about, title) = read.unwrap_or_else(|error| (error.in_full(), None));
         Self {
-            is_trace: input::is_trace(Path::new(&name)),
+            is_trace,
             is_built_in: name.starts_with(BUILT_IN),
             name,
             title,

@@ -98,7 +98,7 @@ impl SpecResult {
             Some((shows, library.name_of(find(&beside)?)))
         });
         Self {
-            spec: report.spec.clone(),
+            spec: report.place(),
             file: file.map(|path| library.name_of(path)),
             title: report.resolved_spec.title.clone(),
             outcome: report.in_a_word(),

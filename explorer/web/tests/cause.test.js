@@ -29,6 +29,21 @@ async function withoutFault(t, fault) {
   return page;
 }
 
+test("the step that broke a rule is marked in the answer, the steps and the diagram, offline too", async (t) => {
+  const step = stepThat(figure8, /commits index 1/);
+  const page = await open(t, offline(figure8.file));
+  await see(page, ".cause", `Step ${step} is the first to break a rule, commit-in-own-term`);
+  assert.match(await page.textContent(".steps .culprit"), new RegExp(`^${step}breaks a rule`));
+  assert.deepEqual(await stepsOf(page, ".event.culprit"), [step]);
+  await click(page, `Step ${step}`);
+  await see(page, ".said", "commits index 1");
+});
+
+test("where no rule is broken, the step at which the fault acts is marked", async (t) => {
+  const page = await open(t, offline(counterexample(desk, "read-without-quorum-check").file));
+  await see(page, ".steps .culprit", /the fault acts.*receives Client's get x and may serve/);
+});
+
 test("the diagram shows commits, offline too", async (t) => {
   const page = await open(t, offline(figure8.file));
   await see(page, ".commit", "commits 1");

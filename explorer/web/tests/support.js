@@ -1,5 +1,5 @@
 // A real explorer and a real browser: Chromium, or Firefox with TEST_BROWSER=firefox.
-// Build the binary first: cargo build --release
+// Build the binaries first: cargo build --release --bins --examples
 
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
@@ -22,7 +22,7 @@ import { setTimeout } from "node:timers/promises";
 import { chromium, firefox } from "playwright-core";
 
 export const root = resolve(import.meta.dirname, "../../..");
-const binary = process.env.RAFTCHECK ?? join(root, "target/release/raftcheck");
+export const binary = process.env.RAFTCHECK ?? join(root, "target/release/raftcheck");
 
 // The checks that these tests run must leave nothing in a CI job's summary.
 delete process.env.GITHUB_ACTIONS;

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import {
+  binary,
   click,
   counterexample,
   explore,
@@ -177,6 +179,20 @@ test("an adapter's trace reads well, though its program is not run", async (t) =
   await page.locator(".steps button", { hasText: "grants" }).first().click();
   await see(page, ".message", /vote request for term 1, sent at step 1.*numbers \[/);
   await see(page, ".details tr", "log on disk");
+});
+
+test("a variant's trace shows its own state, and opens without the variant too", async (t) => {
+  const variant = join(dirname(binary), "examples/priorities");
+  const spec = join(root, "explorer/cli/templates/specs/priorities.toml");
+  const args = ["check", spec, "--fault", "vote-not-durable", "--out", "variant"];
+  assert.equal(spawnSync(variant, args, { cwd: desk }).status, 1);
+  const file = join(desk, "variant/priorities.trace.json");
+  const offline = await open(t, pathToFileURL(file.replace(/json$/, "html")).href);
+  await see(offline, ".details tr", "own state");
+
+  const page = await open(t, await explore(t, desk, file));
+  await see(page, ".answer", /election-safety is broken.*first to break a rule.*another protocol/);
+  await stepThrough(page, JSON.parse(readFileSync(file, "utf8")));
 });
 
 test("an export opens from disk with no network, and its title stays text", async (t) => {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use raftcheck_conform::{BadLog, JudgedFiles, Place, judge_files, judge_in_order};
 pub use raftcheck_conform::{Format, MILESTONES, Record, Rule, RuleCount};
-use raftcheck_conform::{JudgedFiles, Place, judge_files, judge_in_order};
 use raftcheck_properties::{Change, Milestone};
 use raftcheck_system::ServerId;
 use serde::{Deserialize, Serialize};
@@ -111,6 +111,12 @@ pub fn trace_of_log(paths: &[PathBuf]) -> Result<Trace, BadInput> {
     Ok(story::trace(&judge(paths, None, || false)?, paths))
 }
 
+/// As [`trace_of_log`], given the `contents` of the files with these `names`.
+pub fn trace_of_contents(names: &[PathBuf], contents: Vec<&[u8]>) -> Result<Trace, BadInput> {
+    let judged = judge_files(contents, None, || false).map_err(|bad| bad_input(names, bad))?;
+    Ok(story::trace(&judged, names))
+}
+
 /// The run of a model or an adapter as its servers would have logged it, in raftcheck's own format.
 pub fn log_of_trace(trace: &Trace) -> String {
     let lines = records(trace)
@@ -176,8 +182,11 @@ fn judge(
             .map_err(|error| BadInput::new(path.display(), format!("cannot read it: {error}")))
     };
     let files = paths.iter().map(open).try_collect()?;
-    judge_files(files, format, should_stop)
-        .map_err(|bad| BadInput::new(place_in(&paths[bad.place.file], bad.place), bad.cause))
+    judge_files(files, format, should_stop).map_err(|bad| bad_input(paths, bad))
+}
+
+fn bad_input(paths: &[PathBuf], bad: BadLog) -> BadInput {
+    BadInput::new(place_in(&paths[bad.place.file], bad.place), bad.cause)
 }
 
 /// "a.log:17", or the path alone for line 0.

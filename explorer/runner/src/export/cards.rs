@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use raftcheck_cluster::Detail;
-use raftcheck_properties::{Index, Key, Role, Roster, View, What};
-use raftcheck_system::{ServerId, Term};
+use raftcheck_properties::{Index, Key, Role, View, What};
+use raftcheck_system::ServerId;
 use serde::Serialize;
 
 use super::diagram::Operation;
@@ -22,7 +22,7 @@ pub(super) struct Card {
 #[derive(Serialize)]
 struct ServerCard {
     role: Role,
-    term: Term,
+    term: u64,
     vote: Option<String>,
     config: String,
     commit: Index,
@@ -32,8 +32,8 @@ struct ServerCard {
 
 #[derive(Serialize)]
 struct LogCell {
-    /// `None` if the entry is compacted.
-    term: Option<Term>,
+    /// `None` if the entry is compacted, and 0 if a recorded log does not tell.
+    term: Option<u64>,
     content: Option<String>,
     flushed: bool,
 }
@@ -56,7 +56,7 @@ impl Card {
             };
         }
         Self {
-            server: Some(ServerCard::of(&run.roster, view)),
+            server: Some(ServerCard::of(run, view)),
             notes: server_notes(run, view),
             state: run.state(steps, actor, view),
         }
@@ -64,7 +64,7 @@ impl Card {
 }
 
 impl ServerCard {
-    fn of(roster: &Roster, view: &View) -> Self {
+    fn of(Inspection { trace, roster, .. }: &Inspection, view: &View) -> Self {
         let unflushed = view
             .log
             .missing_from(view.durable_log())
@@ -73,14 +73,14 @@ impl ServerCard {
         let cell = |index: Index| {
             let entry = view.log.get(index);
             LogCell {
-                term: entry.map(|entry| entry.term),
+                term: entry.map(|entry| trace.term_number(entry.term)),
                 content: entry.and_then(|entry| roster.content(entry)),
                 flushed: !unflushed.contains(&index),
             }
         };
         Self {
             role: view.role,
-            term: view.term,
+            term: trace.term_number(view.term),
             vote: view.voted_for.map(|chosen| roster.name(chosen).to_owned()),
             config: roster.config(&view.config),
             commit: view.commit,

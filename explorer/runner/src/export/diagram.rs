@@ -120,8 +120,16 @@ pub fn commits(trace: &Trace) -> impl Iterator<Item = (usize, Index)> {
     let mut known: Vec<Index> = trace.start.iter().map(|view| view.commit).collect();
     (1..).zip(&trace.steps).filter_map(move |(number, step)| {
         let before = std::mem::replace(&mut known[step.server.index()], step.view.commit);
-        let is_restart = matches!(step.cause.what, What::Restart);
-        (step.view.commit > before && !is_restart).then_some((number, step.view.commit))
+        // A restart only reads an old commit. In a recorded log, a step that is left out may have made it.
+        let commits = match trace.recording {
+            Some(_) => step
+                .cause
+                .own
+                .as_ref()
+                .is_some_and(|name| name.starts_with("commit")),
+            None => step.cause.what != What::Restart,
+        };
+        (commits && step.view.commit > before).then_some((number, step.view.commit))
     })
 }
 

@@ -1,17 +1,16 @@
 //! All that the explorer's page shows of a trace, already in words, so that the page only lays it out.
 
-use raftcheck_properties::Property;
+use raftcheck_properties::{Index, Property};
 use raftcheck_system::ServerId;
 use serde::Serialize;
 
 use super::cards::Card;
 use super::diagram::{Arrow, arrows, operations};
 use super::svg::svg;
-use crate::inspect::Inspection;
 use crate::inspect::words::{self, Message};
+use crate::inspect::{Culprit, Inspection};
 use crate::model::Protocol;
 use crate::report::Tone;
-use crate::review::Review;
 use crate::trace::Trace;
 
 #[derive(Serialize)]
@@ -21,7 +20,10 @@ pub struct TracePage {
     headline: Headline,
     /// The step that breaks a property which the spec checks. No step can follow it.
     ends_at: Option<usize>,
+    cause: Option<Culprit>,
     names: Vec<String>,
+    /// The index that each column of the logs stands for.
+    indexes: Vec<u64>,
     /// Each actor before the first step.
     start: Vec<Card>,
     steps: Vec<StepPage>,
@@ -43,6 +45,8 @@ struct StepPage {
     sent: Vec<Message>,
     /// Whether the violation would happen without the step.
     is_aside: bool,
+    /// The file and line, if the step is from a recorded log.
+    place: Option<String>,
 }
 
 /// The verdict on the run, at the top of the page.
@@ -79,7 +83,7 @@ impl TracePage {
         let steps = (1..).zip(&trace.steps).zip(trace.moves());
         let steps = steps.map(|((number, step), action)| {
             let delivers = |arrow: &&Arrow| arrow.delivered == Some(number);
-            let received = |_| words::message(roster, step.server, &step.cause, Some(&step.input));
+            let received = |_| words::message(&run, step.server, &step.cause, Some(&step.input));
             StepPage {
                 id: action.id(),
                 card: Card::of(&run, &operations, number, step.server, &step.view),
@@ -87,18 +91,23 @@ impl TracePage {
                 sent_at: arrows.iter().find(delivers).map(|arrow| arrow.sent),
                 sent: run.sent_in_words(number),
                 is_aside: run.is_aside(number),
+                place: run.place(number).cloned(),
             }
         });
         let actors = ServerId::all(trace.start.len()).zip(&trace.start);
         Self {
             trace: trace.clone(),
-            bounds: trace.spec.in_words(),
-            headline: Headline::of(trace, review, run.replayed.is_ok()),
+            bounds: trace.bounds(),
+            headline: Headline::of(&run),
             ends_at: review
                 .worst()
                 .filter(|breach| breach.checked)
                 .map(|breach| breach.step),
+            cause: run.cause.clone(),
             names: roster.names.clone(),
+            indexes: (1..=columns(trace))
+                .map(|index| trace.index_number(Index(index)))
+                .collect(),
             start: actors
                 .map(|(actor, view)| Card::of(&run, &operations, 0, actor, view))
                 .collect(),
@@ -110,8 +119,26 @@ impl TracePage {
     }
 }
 
+/// The highest index that any log has or that the violation names, and at least 1.
+fn columns(trace: &Trace) -> u8 {
+    let views = trace
+        .start
+        .iter()
+        .chain(trace.steps.iter().map(|step| &step.view));
+    let blamed = trace
+        .violation
+        .iter()
+        .flat_map(|violation| &violation.blame);
+    let lengths = views.map(|view| view.log.last_index().0);
+    lengths
+        .chain(blamed.filter_map(|blame| blame.index))
+        .fold(1, u8::max)
+}
+
 impl Headline {
-    fn of(trace: &Trace, review: &Review, was_replayed: bool) -> Self {
+    fn of(run: &Inspection) -> Self {
+        let Inspection { trace, review, .. } = run;
+        let was_replayed = run.replayed.is_ok();
         let steps = trace.steps.len();
         let length = if steps == 1 {
             "1 step".to_owned()
@@ -154,6 +181,16 @@ impl Headline {
                 Tone::Plain,
                 format!("Saved as reaching, in {length}:"),
                 format!("{goal}."),
+            ),
+            (None, None) if trace.recording.is_some() => (
+                Tone::Plain,
+                "No recorded step breaks a rule.".to_owned(),
+                String::new(),
+            ),
+            (None, None) if was_replayed && run.cause.is_some() => (
+                Tone::Unfinished,
+                "This run breaks a rule, but no property so far.".to_owned(),
+                format!("It has {length}."),
             ),
             (None, None) if was_replayed => (
                 Tone::Plain,

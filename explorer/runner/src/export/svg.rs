@@ -9,8 +9,8 @@ use super::diagram::{
     Arrow, Leadership, Operation, arrows, commits, conclusion, leaderships, loop_start, operations,
 };
 use crate::escape::inert;
-use crate::inspect::Inspection;
-use crate::trace::TraceStep;
+use crate::inspect::{Inspection, recorded};
+use crate::trace::{Trace, TraceStep};
 
 /// It tells an export from another picture.
 pub(super) const TITLE: &str = "Sequence diagram";
@@ -38,12 +38,10 @@ pub(crate) fn svg(run: &Inspection) -> String {
     let end = trace.steps.len() + 1;
     let actors = || ServerId::all(roster.names.len());
     let steps = || (1..).zip(&trace.steps);
-    let label_end = |step: &TraceStep| {
-        x(step.server) + INDENT + label(step, roster).chars().count().max(10) * LETTER
+    let label_end = |(number, step): (usize, &TraceStep)| {
+        x(step.server) + INDENT + label(run, number).chars().count().max(12) * LETTER
     };
-    let width = trace
-        .steps
-        .iter()
+    let width = steps()
         .map(label_end)
         .fold(GUTTER + roster.names.len() * LANE, usize::max);
     let caption = caption(run, (width - GUTTER) / LETTER);
@@ -55,7 +53,7 @@ pub(crate) fn svg(run: &Inspection) -> String {
             defs { marker #tip viewBox="0 0 8 8" refX="12" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
             rect.paper width=(width) height=(height) {}
             @for (number, step) in steps() {
-                g.row data-step=(number) {
+                g.row.culprit[run.is_cause(number)] data-step=(number) {
                     title { (inert(&step.says)) }
                     rect y=(y(number) - ROW / 2) width=(width) height=(ROW) {}
                     text.number x=(GUTTER - 4) y=(y(number) + 4) { (number) }
@@ -66,10 +64,10 @@ pub(crate) fn svg(run: &Inspection) -> String {
                 @for actor in actors() { text.name x=(x(actor)) y=(HEAD - 9) { (inert(roster.name(actor))) } }
             }
             @for actor in actors() { line.lane x1=(x(actor)) y1=(HEAD) x2=(x(actor)) y2=(y(end)) {} }
-            @for leadership in leaderships(trace) { (draw_leadership(&leadership, end)) }
+            @for leadership in leaderships(trace) { (draw_leadership(trace, &leadership, end)) }
             @for operation in operations(trace, roster) { (draw_operation(&operation, end)) }
             @for arrow in arrows(run) { (draw_arrow(&arrow, arrow.delivered.is_some_and(|step| run.is_aside(step)))) }
-            @for (number, index) in commits(trace) { (draw_commit(number, &trace.steps[number - 1], index)) }
+            @for (number, index) in commits(trace) { (draw_commit(run, number, index)) }
             @for (number, step) in steps() { (draw_step(number, step, run)) }
             @if let Some(first) = loop_start(trace) {
                 path.repeat data-step=(first) d={ "M12 " (y(end) - ROW / 2) "H4V" (y(first) - ROW / 2) "H16m-4 -4l4 4l-4 4" } {}
@@ -90,6 +88,11 @@ fn caption(run: &Inspection, columns: usize) -> Vec<String> {
     let sentences = again
         .into_iter()
         .chain(conclusion(trace))
+        .chain(
+            run.cause
+                .iter()
+                .map(|cause| format!("Step {} {}", cause.step, cause.words)),
+        )
         .map(|sentence| inert(&sentence));
     let options =
         textwrap::Options::new(columns).word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -103,6 +106,7 @@ fn caption(run: &Inspection, columns: usize) -> Vec<String> {
 }
 
 fn draw_leadership(
+    trace: &Trace,
     &Leadership {
         server,
         term,
@@ -111,7 +115,8 @@ fn draw_leadership(
     }: &Leadership,
     end: usize,
 ) -> Markup {
-    let colour = raftcheck_system::numbering::number(term) % 8;
+    let term = trace.term_number(term);
+    let colour = term % 8;
     html! {
         g.reign data-step=(elected) {
             rect.{ "term-" (colour) } x=(x(server) - 6) y=(y(elected)) width="12" height=(y(ended.unwrap_or(end)) - y(elected)) rx="3" {}
@@ -155,17 +160,27 @@ fn draw_arrow(
 }
 
 /// A leader commits. Any other server only learns of it.
-fn draw_commit(number: usize, step: &TraceStep, index: Index) -> Markup {
+fn draw_commit(run: &Inspection, number: usize, index: Index) -> Markup {
+    let step = &run.trace.steps[number - 1];
     let leads = step.view.leads();
+    let verb = if leads { "commits" } else { "commit" };
+    let words = format!("{verb} {}", recorded::index(run.trace, index));
     html! {
         g.commit.by-leader[leads] data-step=(number) {
             path d={ "M" (x(step.server)) " " (y(number) - 9) "l9 9l-9 9l-9 -9z" } {}
-            text.label x=(x(step.server) + INDENT + 2) y=(y(number) + 11) { (if leads { "commits " } else { "commit " }) (index) }
+            // In a recorded log, a commit is a step of its own, with this label already.
+            @if input_label(step, &run.roster) != words { text.label x=(x(step.server) + INDENT + 2) y=(y(number) + 11) { (words) } }
         }
     }
 }
 
-fn label(step: &TraceStep, roster: &Roster) -> String {
+fn label(run: &Inspection, number: usize) -> String {
+    let cause = run.cause.iter().filter(|cause| cause.step == number);
+    let mark: String = cause.map(|cause| format!(" ✗ {}", cause.mark)).collect();
+    input_label(&run.trace.steps[number - 1], &run.roster) + &mark
+}
+
+fn input_label(step: &TraceStep, roster: &Roster) -> String {
     match step.cause.what {
         What::Invoke { request } => roster.command(request.command),
         What::Answer { outcome, .. } => format!("gets {}", roster.outcome(outcome)),
@@ -187,13 +202,14 @@ fn draw_step(number: usize, step: &TraceStep, run: &Inspection) -> Markup {
     let x = x(step.server);
     let y = y(number);
     html! {
-        g.event.aside[run.is_aside(number)] data-step=(number) {
+        g.event.aside[run.is_aside(number)].culprit[run.is_cause(number)] data-step=(number) {
             @if matches!(step.cause.what, What::Restart | What::Wipe) {
                 path.crash d={ "M" (x - 6) " " (y - 6) "l12 12m0 -12l-12 12" } {}
             } @else {
                 circle cx=(x) cy=(y) r="4" {}
             }
-            text.label x=(x + INDENT) y=(y - 5) { (inert(&label(step, &run.roster))) }
+            @if run.is_cause(number) { circle.ring cx=(x) cy=(y) r="11" {} }
+            text.label x=(x + INDENT) y=(y - 5) { (inert(&label(run, number))) }
         }
     }
 }

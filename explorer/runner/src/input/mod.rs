@@ -5,4 +5,4 @@ mod load;
 mod suite;
 
 pub use load::{Overrides, load, locate_invalid, spelling};
-pub use suite::{BuiltInSpecs, Source, SuiteItem, files_under, find, is_trace};
+pub use suite::{BuiltInSpecs, Source, SuiteItem, files_under, find, is_spec_or_trace, is_trace};

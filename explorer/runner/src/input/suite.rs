@@ -171,7 +171,7 @@ pub fn find(
                     .into_iter()
                     .any(|folder| folder.canonicalize().ok() == out)
         };
-        let mut files = files_under(path, true, |_| false);
+        let mut files = files_under(path, true, is_spec_or_trace, |_| false);
         files.retain(|file| !file.as_ref().is_ok_and(is_output));
         if files.is_empty() {
             vec![Err(BadInput::new(
@@ -192,11 +192,12 @@ pub fn is_trace(path: &Path) -> bool {
         .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
 }
 
-/// The specs and traces under `folder`, in order. Hidden files, and inner folders that are `skipped`,
+/// The `wanted` files under `folder`, in order. Hidden files, and inner folders that are `skipped`,
 /// are left out.
 pub fn files_under(
     folder: &Path,
     follow_links: bool,
+    wanted: fn(&Path) -> bool,
     skipped: impl Fn(&Path) -> bool,
 ) -> Vec<Result<PathBuf, BadInput>> {
     let is_visible = |entry: &walkdir::DirEntry| {
@@ -210,7 +211,7 @@ pub fn files_under(
         .into_iter()
         .filter_entry(is_visible)
         .filter_map(|entry| match entry {
-            Ok(entry) if entry.file_type().is_file() && is_spec_or_trace(entry.path()) => {
+            Ok(entry) if entry.file_type().is_file() && wanted(entry.path()) => {
                 Some(Ok(entry.into_path()))
             }
             Ok(_) => None,
@@ -228,7 +229,7 @@ fn is_hidden(path: &Path) -> bool {
         .starts_with('.')
 }
 
-fn is_spec_or_trace(path: &Path) -> bool {
+pub fn is_spec_or_trace(path: &Path) -> bool {
     let name = path
         .file_name()
         .unwrap_or_default()

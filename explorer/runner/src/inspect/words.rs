@@ -11,6 +11,8 @@ use raftcheck_system::ServerId;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Inspection;
+
 /// The keys that only wrap a message in a trace.
 const WRAPPERS: [&str; 3] = ["peer", "own", "body"];
 
@@ -109,11 +111,24 @@ fn machine(roster: &Roster, spec: &Spec, machine: &Machine) -> String {
 }
 
 /// The message with this `cause`. `delivery` is the input that delivers it, as a trace stores that.
-pub fn message(roster: &Roster, to: ServerId, cause: &Cause, delivery: Option<&Value>) -> Message {
+pub(crate) fn message(
+    run: &Inspection,
+    to: ServerId,
+    cause: &Cause,
+    delivery: Option<&Value>,
+) -> Message {
+    let Inspection { trace, roster, .. } = run;
+    let term = cause
+        .term
+        .map(|term| format!(" for term {}", trace.term_number(term)));
+    let termless = Cause {
+        term: None,
+        ..cause.clone()
+    };
     let whole = delivery.and_then(|input| input.pointer("/deliver/message"));
     Message {
         to: roster.name(to).to_owned(),
-        summary: roster.describe_cause(cause),
+        summary: roster.describe_cause(&termless) + &term.unwrap_or_default(),
         fields: whole.map(|message| fields(roster, message)),
     }
 }

@@ -61,7 +61,7 @@ fn row(report: &Report) -> Markup {
             div { span.chip.(tone) { (if report.ok { "✓ " } else { "✗ " }) (report.in_a_word()) } }
             div.body {
                 strong { (report.resolved_spec.title.as_ref().unwrap_or(&report.spec)) }
-                p.dim { (report.spec) ": " (report.bounds) ". " (count(report.states)) " states." }
+                p.dim { (report.place()) ": " (report.bounds) "." @if report.events.is_none() { " " (count(report.states)) " states." } }
                 @if !report.ok { p.problem { (complaint(report)) } }
             }
             div.links { @for (name, path) in runs { @if let Some(path) = path { a href=(link(path)) { (name) } } } }

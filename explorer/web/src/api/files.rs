@@ -1,9 +1,11 @@
 //! Listing, opening and saving files.
 
+use std::path::PathBuf;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use raftcheck_runner::export::TracePage;
 use raftcheck_runner::input::{self, Overrides, Source};
-use raftcheck_runner::{BadInput, catalogue, files};
+use raftcheck_runner::{catalogue, files};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,7 +23,7 @@ pub struct Opening {
 
 #[derive(Deserialize)]
 pub struct Upload {
-    name: String,
+    name: PathBuf,
     /// The file's bytes, in base 64.
     content: String,
 }
@@ -64,12 +66,18 @@ pub fn open(explorer: &Explorer, Opening { name, as_spec }: Opening) -> Response
     } }))
 }
 
-pub fn upload(explorer: &Explorer, Upload { name, content }: Upload) -> Response {
-    let bytes = BASE64_STANDARD
-        .decode(content)
+pub fn upload(explorer: &Explorer, uploads: Vec<Upload>) -> Response {
+    let names: Vec<PathBuf> = uploads.iter().map(|upload| upload.name.clone()).collect();
+    let contents = uploads
+        .iter()
+        .map(|upload| BASE64_STANDARD.decode(&upload.content));
+    let contents: Vec<_> = contents
+        .collect::<Result<_, _>>()
         .map_err(|error| error.to_string())?;
-    let text = files::decode(&bytes).map_err(|cause| BadInput::new(&name, cause))?;
-    Ok(explorer.library.keep(&name, &text)?.into())
+    Ok(explorer
+        .library
+        .keep(&names, contents.iter().map(Vec::as_slice).collect())?
+        .into())
 }
 
 /// Only a spec is saved, and none with a command that the files did not name when the explorer started.

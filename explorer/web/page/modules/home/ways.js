@@ -11,7 +11,7 @@ const MAX_UPLOAD = 5 << 20;
 /** @param {Exhibit[]} faults */
 export function waysIn(faults) {
   const figure8 = faults.find(({ name }) => name === "commit-old-term-by-count");
-  const picker = h("input", { type: "file", hidden: true });
+  const picker = h("input", { type: "file", multiple: true, hidden: true });
   picker.addEventListener("change", () => attempt(() => upload(picker)));
   return h(
     "div",
@@ -23,10 +23,11 @@ export function waysIn(faults) {
     way("Check a cluster", "Choose its servers, features and bounds, and search every run.", [
       h("a", { class: "button", href: link({ edit: "new:cluster.toml" }) }, "Write a spec"),
     ]),
-    way("Open a trace or log", "A counterexample from CI, or what a real cluster recorded.", [
-      button("Choose a file…", () => picker.click()),
-      picker,
-    ]),
+    way(
+      "Open a trace or log",
+      "A counterexample from CI, or the logs that a real cluster recorded.",
+      [button("Choose files…", () => picker.click()), picker],
+    ),
   );
 }
 
@@ -42,13 +43,23 @@ function way(title, words, controls) {
 
 /** @param {HTMLInputElement} picker */
 async function upload(picker) {
-  const file = picker.files?.[0];
-  if (!file) return;
-  const bytes = file.size <= MAX_UPLOAD && new Uint8Array(await file.arrayBuffer());
+  const files = [...(picker.files ?? [])];
   picker.value = "";
-  if (!bytes)
-    throw new Error(`${file.name} has over 5 MiB. Give it to \`raftcheck explore\` instead.`);
-  // As base 64, so that the server decodes it as it does any file.
+  if (files.length === 0) return;
+  if (files.reduce((sum, { size }) => sum + size, 0) > MAX_UPLOAD) {
+    throw new Error(
+      "That is over 5 MiB. Give the file or its folder to `raftcheck explore` instead.",
+    );
+  }
+  go({ file: await ask("upload", await Promise.all(files.map(encoded))) });
+}
+
+/**
+ * A file's bytes in base 64, so that the server decodes them as it does any file's.
+ * @param {File} file
+ */
+async function encoded(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
   const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  go({ file: await ask("upload", { name: file.name, content }) });
+  return { name: file.name, content };
 }

@@ -33,8 +33,7 @@ export function choicesView({ onTake, onSearch }) {
    * @param {Page} page
    * @param {number} step
    */
-  async function items({ trace, steps, ends_at, stale }, step) {
-    if (stale) return note("Nothing can be tried from this run, since it cannot be replayed.");
+  async function items({ trace, steps, ends_at }, step) {
     if (ends_at !== null && step >= ends_at) {
       return note("A run ends at its violation. Go back before that to try something else.");
     }
@@ -62,7 +61,6 @@ export function choicesView({ onTake, onSearch }) {
    */
   function show(page, step) {
     const turn = (asked += 1);
-    bar.hidden = page.stale !== null;
     list.ariaBusy = "true";
     clearTimeout(timer);
     timer = setTimeout(async () => {

@@ -30,8 +30,8 @@ function everyServerCard({ start, steps }) {
 }
 
 /** @param {Page} page */
-export function hasLongLog(page) {
-  return everyServerCard(page).some(({ cells }) => cells.length > LONG_LOG);
+export function hasLongLog({ indexes }) {
+  return indexes.length > LONG_LOG;
 }
 
 /**
@@ -39,18 +39,18 @@ export function hasLongLog(page) {
  * @param {Page} page
  */
 export function clusterDrawer(page) {
-  const { violation, steps } = page.trace;
+  const { violation, steps, recording } = page.trace;
   const all = everyServerCard(page);
-  const blamed = (violation?.blame ?? []).map(({ index }) => index ?? 0);
-  const length = Math.max(1, ...blamed, ...all.map((card) => card.cells.length));
+  const { length } = page.indexes;
   const indexes = Array.from({ length }, (_, place) => place + 1);
   const everyone = page.trace.spec.cluster.voters === undefined;
-  const showsConfig =
-    !everyone ||
-    all.some((card) => card.config !== all[0].config || card.config.includes("learners"));
+  const varies = all.some(({ config }) => config !== all[0].config || config.includes("learners"));
+  // A recorded configuration has only the servers that are shown.
+  const showsConfig = !recording && (!everyone || varies);
   const cells = all.flatMap((card) => card.cells);
   const legend = [
     "number: the entry's term",
+    cells.some((cell) => cell.term === 0) && "? not recorded",
     "✓ committed",
     "✓✓ applied too",
     cells.some((cell) => cell.term === null) && "▦ in a snapshot",
@@ -61,14 +61,14 @@ export function clusterDrawer(page) {
   const titles = [
     h("td"),
     ["role", "term", "vote"].map((title) => h("th", {}, title)),
-    indexes.map((index) => h("th", { class: "slot" }, length <= LONG_LOG && "index ", index)),
+    page.indexes.map((index) => h("th", { class: "slot" }, length <= LONG_LOG && "index ", index)),
   ];
   const notesOf = (/** @type {Card} */ { server, notes }) =>
     server && showsConfig ? [server.config, ...notes] : notes;
 
   return (/** @type {number} */ step) => {
     const earlier = cardsAfter(page, Math.max(0, step - 1));
-    const blame = step === steps.length ? (violation?.blame ?? []) : [];
+    const blame = step === page.ends_at ? (violation?.blame ?? []) : [];
     const rows = cardsAfter(page, step).map((card, actor) => {
       const old = earlier[actor];
       const isBlamed = (/** @type {number | null} */ index) =>
@@ -160,7 +160,7 @@ function entry(card, old, index, isBlamed) {
         isBlamed && "blamed",
       ),
     },
-    h("b", {}, cell && (cell.term ?? "▦")),
+    h("b", {}, cell && (cell.term === 0 ? "?" : (cell.term ?? "▦"))),
     h("span", { class: "marks" }, marks(card, index)),
     cell?.content && h("small", {}, cell.content),
   );

@@ -9,7 +9,11 @@ const FORMATS = [
   ["mermaid", "Diagram as Mermaid", "mmd"],
   ["itf", "ITF for TLA+ tools", "itf.json"],
   ["spec", "Spec with this run as its script", "toml"],
+  ["log", "Log of what each server did", "jsonl"],
 ];
+
+/** A run that was itself recorded has neither of these. */
+const OF_MODELS = ["spec", "log"];
 
 /**
  * @param {string} name
@@ -27,8 +31,9 @@ export function exportMenu(name, shown) {
     item("Trace, to replay or to check", "trace.json", async () =>
       JSON.stringify(shown(), null, 2),
     ),
-    FORMATS.map(([format, label, ending]) =>
-      item(label, ending, () => ask("export", { trace: shown(), format })),
+    FORMATS.filter(([format]) => !(shown().recording && OF_MODELS.includes(format))).map(
+      ([format, label, ending]) =>
+        item(label, ending, () => ask("export", { trace: shown(), format })),
     ),
   );
   return root;

@@ -28,13 +28,14 @@ export function traceScene(original, origin) {
   );
   const tools = origin && [
     withoutFault,
-    h("a", { class: "button", href: link({ edit: name }) }, "Edit the spec"),
+    !original.trace.recording &&
+      h("a", { class: "button", href: link({ edit: name }) }, "Edit the spec"),
     origin.run && h("a", { class: "button", href: link({ run: origin.run }) }, `Run ${origin.run}`),
     exportMenu(name, () => seen.page.trace),
   ];
   const view = branchView(name, tools, {
     onStep: (step, options) => go(tabs.showing(seen.tab, step), options),
-    next: origin && { onTake: take, onSearch: search },
+    next: origin && original.stale === null ? { onTake: take, onSearch: search } : undefined,
   });
   const strip = h("nav", { class: "tabs", "aria-label": "Tabs", tabindex: -1 });
   const other = h("div", { class: "sheet" });
@@ -146,7 +147,8 @@ export function traceScene(original, origin) {
     fill(other).hidden = true;
     const { page, contrast } = branch;
     const last = page.steps.length;
-    const step = /^\d+$/.test(at.step ?? "") ? Number(at.step) : (contrast?.step ?? last);
+    const end = page.trace.violation ? (page.ends_at ?? last) : last;
+    const step = /^\d+$/.test(at.step ?? "") ? Number(at.step) : (contrast?.step ?? end);
     seen = { tab, page, step: Math.min(last, step) };
     withoutFault.hidden = page.trace.spec.protocol.faults.length === 0 || page.stale !== null;
     view.show(branch, seen.step);

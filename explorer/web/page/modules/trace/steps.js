@@ -37,7 +37,7 @@ export function stepsView(onStep) {
       );
       const words = [
         step === contrast?.recovers_from && h("span", { class: "chip good" }, "recovery"),
-        isCause && h("span", { class: "chip bad" }, "breaks a rule"),
+        isCause && h("span", { class: "chip bad" }, cause.mark),
         says,
       ];
       return h("li", { class: kind }, line(step, step, words));

@@ -29,6 +29,7 @@ export function branchView(name, tools, { onStep, next }) {
   const contrast = panel("What the fault changes", differences);
   const details = h("div", { class: "details" });
   const properties = h("ul", { class: "chips" });
+  const judged = panel("Properties", properties);
   const views = h(
     "div",
     {},
@@ -39,7 +40,7 @@ export function branchView(name, tools, { onStep, next }) {
       contrast,
       panel("Cluster", sentence, cluster, legend),
       panel("This step", details),
-      panel("Properties", properties),
+      judged,
     ),
     diagram.root,
   );
@@ -61,6 +62,7 @@ export function branchView(name, tools, { onStep, next }) {
       page.names.length > FEW_LANES && "many",
       hasLongLog(page) && "long",
     );
+    judged.hidden = page.properties.length === 0;
     steps.draw(branch);
     diagram.draw(page);
     return { branch, drawCluster: clusterDrawer(page) };
