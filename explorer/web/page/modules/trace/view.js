@@ -8,8 +8,9 @@ import { differencesTable, stepDetails } from "raftcheck/trace/details.js";
 import { diagramView } from "raftcheck/trace/diagram.js";
 import { stepsView } from "raftcheck/trace/steps.js";
 
-/** More lanes than this need a wider diagram. */
+/** More lanes or indexes than these need more room. */
 const FEW_LANES = 3;
+const FEW_INDEXES = 2;
 
 /**
  * @param {string} name
@@ -59,7 +60,7 @@ export function branchView(name, tools, { onStep, next }) {
     fill(differences, differencesTable(changes));
     views.className = classes(
       "views",
-      page.names.length > FEW_LANES && "many",
+      (page.names.length > FEW_LANES || page.indexes.length > FEW_INDEXES) && "many",
       hasLongLog(page) && "long",
     );
     judged.hidden = page.properties.length === 0;
