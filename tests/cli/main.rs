@@ -4,6 +4,7 @@
 mod adapters;
 mod bad_input;
 mod check;
+mod conform;
 mod features;
 mod files;
 mod gate;

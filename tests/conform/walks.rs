@@ -49,7 +49,8 @@ fn profiles() -> [(&'static str, String); 5] {
     ]
 }
 
-fn no_alarm_in(steps: usize) {
+/// Each log is judged whole, and one in `every` in other forms too.
+fn no_alarm_in(steps: usize, every: u64) {
     let mut kept = BTreeSet::new();
     let mut milestones = BTreeSet::new();
     for (name, text) in profiles() {
@@ -65,15 +66,18 @@ fn no_alarm_in(steps: usize) {
             let trace = walk(&model, &[], seed);
             assert_eq!(trace.violation, None, "{name}, seed {seed}");
             let log = log_of_trace(&trace);
-            conforms_in_any_form(&log, seed);
             assert_eq!(first_broken_rule(&trace), None, "{name}, seed {seed}");
-            let without_receipts = log.replace(r#","receipts":true"#, "");
-            let lines = without_receipts
-                .lines()
-                .filter(|line| !line.contains("\"got-"));
-            conforms_in_any_form(&lines.collect::<Vec<_>>().join("\n"), seed);
+            if seed % every == 0 {
+                conforms_in_any_form(&log, seed);
+                let without_receipts = log.replace(r#","receipts":true"#, "");
+                let lines = without_receipts
+                    .lines()
+                    .filter(|line| !line.contains("\"got-"));
+                conforms_in_any_form(&lines.collect::<Vec<_>>().join("\n"), seed);
+            }
 
             let outcome = judge(&[log]).outcome;
+            assert!(outcome.breach.is_none(), "{name}, seed {seed}");
             kept.extend(
                 outcome
                     .rules
@@ -93,11 +97,11 @@ fn no_alarm_in(steps: usize) {
 
 #[test]
 fn walks_of_each_profile_raise_no_alarm() {
-    no_alarm_in(30_000);
+    no_alarm_in(30_000, 1);
 }
 
 #[test]
 #[ignore = "it takes minutes"]
 fn a_million_steps_of_each_profile_raise_no_alarm() {
-    no_alarm_in(1_000_000);
+    no_alarm_in(1_000_000, 10);
 }

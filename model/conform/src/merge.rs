@@ -5,6 +5,7 @@
 //! records, and a rule goes unjudged, or the step that needs it breaks that rule.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use crate::judge::{Awaited, Halt, IfMissing, Judge};
@@ -12,8 +13,8 @@ use crate::{Breach, Name, Outcome, Place, Record, Step};
 
 pub(crate) struct Merge {
     judge: Judge,
-    /// Where the last record of each server was read.
-    servers: BTreeMap<Name, Place>,
+    /// From each server's first record to the last that has been read.
+    servers: BTreeMap<Name, RangeInclusive<Place>>,
     /// The servers that have steps waiting. None of the queues is empty.
     queues: Vec<Queue>,
     /// For each file, how many of its steps wait.
@@ -42,12 +43,16 @@ impl Merge {
 
     /// The file that has the records of this server, if any have been read.
     pub fn file_of(&self, server: &Name) -> Option<usize> {
-        self.servers.get(server).map(|place| place.file)
+        self.servers.get(server).map(|places| places.start().file)
     }
 
     /// Takes the next record of its server, and judges all that can then be judged.
     pub fn push(&mut self, place: Place, record: Record) -> Result<(), Breach> {
-        self.servers.insert(record.server.clone(), place);
+        let places = self
+            .servers
+            .entry(record.server.clone())
+            .or_insert(place..=place);
+        *places = *places.start()..=place;
         let step = Step::new(place, record);
         if let Some(queue) = self.queue_of(&step.server) {
             self.queues[queue].steps.push_back(step);
@@ -68,14 +73,21 @@ impl Merge {
             let has_ended = |name: &Name| self.stops_short(name, &queue.steps[0], &is_read);
             self.judge.may_be_unrecorded(&queue.awaited, has_ended)
         };
-        // A step that waits for a server which itself waits is more likely a victim than the culprit.
+        // A step in a later term, or one that waits for a server which itself waits, is more likely a
+        // victim than the culprit.
         let innocence = |Queue { steps, awaited }: &Queue| {
             let is_held_up = match &awaited.server {
                 Some(name) => self.queue_of(name).is_some(),
                 None => self.queues.len() > 1,
             };
             let Place { file, line } = steps[0].place;
-            (!awaited.is_contradicted, is_held_up, line, file)
+            (
+                !awaited.is_contradicted,
+                awaited.term,
+                is_held_up,
+                line,
+                file,
+            )
         };
         let queues = || self.queues.iter().enumerate();
         let excused = (queues().filter(|(_, queue)| is_excused(queue)))
@@ -93,22 +105,23 @@ impl Merge {
     /// Judges all that still waits, now that every file has been read.
     pub fn close(&mut self) -> Result<(), Breach> {
         while self.force(|_| true)? {}
-        let is_elsewhere = |name: &Name, step: &Step| self.servers[name].file != step.place.file;
-        self.judge.close(is_elsewhere)
+        self.judge
+            .close(|name, step| !are_interleaved(&self.servers[name], &self.servers[&step.server]))
     }
 
     pub fn into_outcome(self, breach: Option<Breach>) -> Outcome {
         self.judge.into_outcome(breach)
     }
 
-    /// Whether the records of the server `name` may end before it could cause `step`. One file is taken to
-    /// cover all its servers up to its end.
+    /// Whether the records of the server `name` may end before it could cause `step`. Servers whose lines
+    /// are interleaved are taken to be recorded up to the same moment.
     fn stops_short(&self, name: &Name, step: &Step, is_read: impl Fn(usize) -> bool) -> bool {
-        let Some(&last) = self.servers.get(name) else {
+        let Some(places) = self.servers.get(name) else {
             return true;
         };
+        let is_quiet = !is_read(step.place.file) && *places.end() < step.place;
         self.queue_of(name).is_none()
-            && (last.file != step.place.file || !is_read(last.file) && last < step.place)
+            && (is_quiet || !are_interleaved(places, &self.servers[&step.server]))
     }
 
     fn advance(&mut self) -> Result<(), Breach> {
@@ -142,6 +155,10 @@ impl Merge {
     fn queue_of(&self, server: &Name) -> Option<usize> {
         (self.queues.iter()).position(|queue| queue.steps[0].server == *server)
     }
+}
+
+fn are_interleaved(a: &RangeInclusive<Place>, b: &RangeInclusive<Place>) -> bool {
+    a.start() <= b.end() && b.start() <= a.end()
 }
 
 /// What the step waits for, or `None` if it has been judged.

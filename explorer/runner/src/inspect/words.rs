@@ -138,11 +138,9 @@ fn fields(roster: &Roster, value: &Value) -> String {
     let Value::Object(object) = value else {
         return field(roster, value);
     };
-    // An adapter's message has our summary and a blank recipient beside its own body.
-    let is_adapters = object.contains_key("about");
-    let is_blank = |key: &str| is_adapters && key == "to";
-    let is_wrapper = |key: &str| !is_adapters && WRAPPERS.contains(&key);
-    let named = |(key, value): (&String, &Value)| match is_wrapper(key) {
+    // An adapter's message is stored with a blank recipient, since the step names that.
+    let is_blank = |key: &str| key == "to" && object.contains_key("about");
+    let named = |(key, value): (&String, &Value)| match WRAPPERS.contains(&key.as_str()) {
         true => fields(roster, value),
         false => format!("{key} {}", field(roster, value)),
     };

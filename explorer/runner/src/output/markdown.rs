@@ -32,9 +32,12 @@ pub fn summary(results: &Results) -> String {
     let row = |report: &Report| {
         format!(
             "| {} | {} | {} | {:.1} |\n",
-            text(&report.spec),
+            text(&report.place()),
             text(&report.in_a_word()),
-            count(report.states),
+            report.events.map_or(count(report.states), |events| format!(
+                "{} events",
+                count(events)
+            )),
             report.seconds
         )
     };

@@ -177,8 +177,10 @@ impl Report {
 
     /// The spec's path, or the line of a log that has the violation.
     pub fn place(&self) -> String {
+        let files = self.log.as_ref().map_or(1, |log| log.files.len());
         match self.violation.as_ref().and_then(|found| found.line) {
             Some(line) => format!("{}:{line}", self.spec),
+            None if files > 1 => format!("{} and {} more", self.spec, files - 1),
             None => self.spec.clone(),
         }
     }

@@ -1,4 +1,4 @@
-//! Commits, snapshots and the state machine (§5.3, §5.4.2, §7).
+//! Commits (§5.3, §5.4.2).
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -6,9 +6,9 @@ use std::rc::Rc;
 use raftcheck_properties::{Milestone, and_list};
 
 use super::server::Mark;
-use super::turn::{Awaited, CAUSE_UNRECORDED, Halt, MEMBERS_UNKNOWN, NO_START, Turn};
+use super::turn::{Awaited, CAUSE_UNRECORDED, Halt, MEMBERS_UNKNOWN, Turn};
 use crate::log::Log;
-use crate::{Breach, Index, Members, Name, Rule, Snapshot, Step};
+use crate::{Breach, Index, Members, Name, Rule, Step};
 
 const NO_ACK_RECEIPTS: &str =
     "there are no got-ack events, so a quorum acknowledged, but perhaps only after the commit";
@@ -117,12 +117,13 @@ impl Turn<'_> {
         let copies = self.copies_of(index);
         self.causes.extend(copies.values().cloned());
         let has_own = self.server.flushed.is_none_or(|flushed| flushed >= index);
-        // What was in the log before the configuration changed could as well have been committed then.
-        let former = self.server.former_members.clone();
-        let former = former.and_then(|(members, end)| (index < end).then_some(members));
+        let others = [
+            self.former_members(index),
+            self.next_members(&members, index),
+        ];
         let commits = |with_own: bool| {
             let holds = |voter: &Name| copies.contains_key(voter) || with_own && voter == self.name;
-            members.commits(holds) || former.iter().any(|former| former.commits(holds))
+            members.commits(holds) || others.iter().flatten().any(|other| other.commits(holds))
         };
         let is_on_quorum = commits(has_own);
         let needs_own = is_on_quorum && !commits(false);
@@ -143,6 +144,28 @@ impl Turn<'_> {
             self.promise(Mark { term, index, step }, false);
         }
         Ok(())
+    }
+
+    /// What was in the log when the configuration changed could as well have been committed then.
+    fn former_members(&self, index: Index) -> Option<Rc<Members>> {
+        let (members, end) = self.server.former_members.clone()?;
+        (index <= end).then_some(members)
+    }
+
+    /// Between two records, a leader may commit a configuration under these `members`, apply it, and
+    /// commit up to `index` under that one.
+    fn next_members(&self, members: &Members, index: Index) -> Option<Rc<Members>> {
+        let (at, change) = self.history.changes_in(&self.server.log, index).next()?;
+        let elected = self
+            .server
+            .latest
+            .role
+            .as_ref()
+            .filter(|_| at > self.server.commit)?;
+        let copies = self.copies_of(at.max(elected.after().last_index() + 1));
+        let is_committed =
+            members.commits(|voter| voter == self.name || copies.contains_key(voter));
+        change.members.clone().filter(|_| is_committed)
     }
 
     /// The followers that the leader may count for `index`, each with the step that says so.
@@ -254,97 +277,5 @@ impl Turn<'_> {
             self.server.log.rebase(index);
         }
         Ok(())
-    }
-
-    /// A snapshot stands for exactly the committed entries up to its index.
-    pub fn on_snapshot(&mut self, snapshot: &Snapshot) -> Result<(), Halt> {
-        let rule = Rule::SnapshotIntegrity;
-        let index = snapshot.index;
-        let is_news = index > self.server.commit;
-        if is_news && self.server.latest.commit.is_none() {
-            self.findings.unjudged(rule, NO_START);
-        } else if is_news {
-            self.require_committed(rule, index, "has a snapshot up to")?;
-        }
-        let committed = &mut self.history.committed;
-        if is_news && index > committed.last() {
-            self.history.unseen_changes = self.history.unseen_changes.max(index);
-            committed.extend(index - 1, None);
-            committed.extend(index, snapshot.term);
-        }
-        let due = committed.term_at(index, committed);
-        if let Some(term) = snapshot.term {
-            self.require(rule, due.map(|due| due == term), |_| {
-                let deed = format!(
-                    "has a snapshot that ends in term {term} at index {index}, where the committed entry is of term {}",
-                    due.unwrap_or_default()
-                );
-                (deed, Vec::new())
-            })?;
-        }
-        if let Some(members) = &snapshot.config {
-            self.require_committed_config(index, members)?;
-        }
-        if let Some(state) = &snapshot.state {
-            self.require_same_state(rule, index, state)?;
-        }
-        if is_news {
-            self.install(index);
-        }
-        Ok(())
-    }
-
-    fn install(&mut self, index: Index) {
-        if self.holds_committed(&self.server.log, index) == Some(false) {
-            let log = Log::committed_up_to(index);
-            if let Some(first) = self
-                .server
-                .log
-                .first_missing_from(&log, &self.history.committed)
-            {
-                self.note_removal(first);
-            }
-            self.server.log = log;
-            self.reaches(Milestone::SnapshotInstalled, self.server.end_is_known);
-        }
-        self.server.log.rebase(index);
-        self.server.commit = index;
-        self.server.latest.log = Some(self.step.clone());
-        // If its commit index was unknown, it may be higher still.
-        if let Some(latest) = &mut self.server.latest.commit {
-            *latest = self.step.clone();
-        }
-    }
-
-    /// A server applies only what it has committed.
-    pub fn on_apply(&mut self, index: Index, state: Option<&Name>) -> Result<(), Halt> {
-        let rule = Rule::StateMachineSafety;
-        let commit = self.server.commit;
-        if self.server.latest.commit.is_some() {
-            self.require(rule, index <= commit, |turn| {
-                let deed = format!("applies index {index}, though its commit index is {commit}");
-                (deed, vec![turn.server.latest.commit.clone()])
-            })?;
-        }
-        self.server.applied = index;
-        state.map_or(Ok(()), |state| self.require_same_state(rule, index, state))
-    }
-
-    /// The same entries lead to the same state.
-    fn require_same_state(&mut self, rule: Rule, index: Index, state: &Name) -> Result<(), Halt> {
-        let Some(first) = self.history.state_digests.get(&index) else {
-            self.history.state_digests.insert(index, self.digest(state));
-            return Ok(());
-        };
-        let is_same = first.value == *state;
-        let first = first.step.clone();
-        self.history.compared_digests = true;
-        self.require(rule, is_same, |turn| {
-            let deed = format!(
-                "has another state at index {index} than {} had there",
-                first.server
-            );
-            (deed, vec![Some(first), turn.server.latest.commit.clone()])
-        })
     }
 }

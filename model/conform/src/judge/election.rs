@@ -72,6 +72,8 @@ impl Turn<'_> {
             .map(|ballot| (ballot.candidate.clone(), ballot.step.clone()));
         if self.history.has_forgotten(term) {
             self.findings.unjudged(Rule::OneVoteATerm, FORGOTTEN);
+        } else if self.server.role.is_none() {
+            self.findings.unjudged(Rule::OneVoteATerm, NO_START);
         }
         self.require(Rule::OneVoteATerm, other.is_none(), |_| {
             let (first, step) = other.expect("there is another vote");

@@ -36,25 +36,48 @@ impl Turn<'_> {
         }
     }
 
-    /// Only the log changes a configuration, and a configuration goes with its entry.
+    /// Only the log changes a configuration. A server goes back to an older one only if it loses the entry
+    /// of the newer, or restarts.
     pub fn require_config_from_log(&mut self) -> Result<(), Halt> {
         let rule = Rule::ConfigFromLog;
         let Some(members) = self.server.members.clone() else {
             return Ok(());
         };
         let log = &self.server.log;
-        let changes = || self.history.changes_in(log, log.last());
-        let is_there = changes().any(|(_, change)| change.members.as_ref() == Some(&members));
-        let may_be_hidden = self.history.unseen_changes > 0
+        let (index, term) = self.server.members_entry;
+        let oldest = if self.own_term_at(index) == Some(term) {
+            index
+        } else {
+            0
+        };
+        let changes =
+            || (self.history.changes_in(log, log.last())).take_while(|(at, _)| *at >= oldest);
+        let found = changes()
+            .filter(|(_, change)| change.members.as_ref() == Some(&members))
+            .last();
+        let may_be_hidden = self.history.unseen_changes > oldest
             || changes().any(|(_, change)| change.members.is_none());
-        if !is_there && may_be_hidden {
+        let newest = changes().next().map(|(_, change)| change.step.clone());
+        let found = found.map(|(at, _)| at);
+        if let Some(at) =
+            found.filter(|_| !may_be_hidden || found >= Some(self.history.unseen_changes))
+        {
+            self.server.members_entry = (at, self.own_term_at(at).unwrap_or_default());
+        } else if found.is_none() && may_be_hidden {
             self.findings.unjudged(rule, CHANGES_UNKNOWN);
             return Ok(());
         }
-        self.require(rule, is_there, |turn| {
-            let deed = format!("goes by {members}, which no entry of its log has");
+        self.require(rule, found.is_some(), |turn| {
+            let since = match oldest {
+                0 => String::new(),
+                _ => format!(" from index {oldest} on, though it went by that entry before"),
+            };
+            let deed = format!("goes by {members}, which no entry of its log has{since}");
             let latest = &turn.server.latest;
-            (deed, vec![latest.members.clone(), latest.log.clone()])
+            (
+                deed,
+                vec![latest.members.clone(), latest.log.clone(), newest],
+            )
         })
     }
 

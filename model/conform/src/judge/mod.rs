@@ -3,6 +3,7 @@
 //! Steps come in each server's own order, and a step that rests on another server's waits for it. That is
 //! all the order there is, so a rule may never assume that a step judged earlier happened earlier.
 
+mod acknowledgement;
 mod commit;
 mod election;
 mod history;
@@ -10,6 +11,7 @@ mod membership;
 mod replication;
 mod restart;
 mod server;
+mod state_machine;
 mod turn;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -128,14 +130,29 @@ impl Judge {
         Ok(())
     }
 
-    pub fn into_outcome(self, breach: Option<Breach>) -> Outcome {
+    pub fn into_outcome(mut self, breach: Option<Breach>) -> Outcome {
         let is_absent = |name: &&Name| !self.servers.contains_key(name);
+        let absent: Vec<Name> = self
+            .history
+            .voters
+            .iter()
+            .filter(is_absent)
+            .cloned()
+            .collect();
+        if !absent.is_empty() {
+            for rule in [Rule::ElectionSafety, Rule::LeaderCompleteness] {
+                let count = &mut self.counts[rule as usize];
+                count.unjudged += std::mem::take(&mut count.kept);
+                let why = "a voter that recorded nothing may have led too";
+                count.why = (count.unjudged > 0).then(|| why.to_owned());
+            }
+        }
         Outcome {
             story: breach.as_ref().map_or(self.latest.into(), Breach::story),
             breach,
             rules: Rule::VARIANTS.iter().copied().zip(self.counts).collect(),
             milestones: self.milestones,
-            absent: (self.history.voters.iter().filter(is_absent).cloned()).collect(),
+            absent,
             servers: self.servers.into_keys().collect(),
             compared_digests: self.history.compared_digests,
             committed: self.history.committed,

@@ -13,6 +13,9 @@ use super::turn::{Halt, Turn};
 use crate::log::Log;
 use crate::{Breach, Index, Role, Rule, Start, Step, Term};
 
+const MAY_BE_UNSENT: &str =
+    "a crash lost writes whose replies were queued, and the records do not show whether those left";
+
 impl Turn<'_> {
     pub fn on_start(&mut self, start: &Start) -> Result<(), Halt> {
         self.server.has_receipts |= start.receipts;
@@ -79,7 +82,10 @@ impl Turn<'_> {
 
     /// The server was elected before its records begin.
     pub fn resume_office(&mut self) -> Result<(), Halt> {
-        self.server.unseen_acks = self.server.log.last();
+        self.server.unseen_acks = match self.server.end_is_known {
+            true => self.server.log.last(),
+            false => Index::MAX,
+        };
         self.take_office()
     }
 
@@ -102,7 +108,7 @@ impl Turn<'_> {
                 log.truncate(overwrite.first - 1);
             }
             if start.last_term.is_some() {
-                log.truncate(last.saturating_sub(1));
+                log.truncate(self.server.commit.min(last.saturating_sub(1)));
             }
             log.extend_from(&whole, start.commit.min(last), committed);
             log.extend(last.saturating_sub(1), None);
@@ -115,6 +121,10 @@ impl Turn<'_> {
     fn restart(&mut self, start: &Start, old: &Log) -> Result<(), Halt> {
         let first_lost = old.first_missing_from(&self.server.log, &self.history.committed);
         let kept = first_lost.map_or(start.last_index, |first| first - 1);
+        let last = start.last_index;
+        if (last.saturating_sub(1)..=last).any(|index| self.own_term_at(index).is_none()) {
+            self.history.unseen_changes = self.history.unseen_changes.max(last);
+        }
         if start.wiped {
             let records = self.history.terms.values_mut();
             (records.flat_map(|record| &mut record.ballots))
@@ -130,6 +140,7 @@ impl Turn<'_> {
         self.server.release_from(kept + 1);
         self.server.flushed = self.server.flushed.map(|_| start.last_index);
         self.server.overwrite = None;
+        self.server.members_entry = (0, 0);
         Ok(())
     }
 
@@ -143,6 +154,8 @@ impl Turn<'_> {
                     continue;
                 }
                 ballot.lost_in = Some(self.step.clone());
+                self.findings
+                    .unjudged(Rule::NothingForgotten, MAY_BE_UNSENT);
                 let receipt = ballot.receipt.as_deref();
                 if ballot.is_sent
                     || receipt.is_some_and(|got| lies_between(&ballot.step, got, self.step))
@@ -185,6 +198,7 @@ impl Turn<'_> {
         if let Some(follower) = record.and_then(|record| record.followers.get_mut(self.name))
             && kept < offered.index
         {
+            self.findings.unjudged(rule, MAY_BE_UNSENT);
             follower.lost_after = Some(Mark {
                 index: kept,
                 step: self.step.clone(),

@@ -26,6 +26,8 @@ pub(super) struct Server {
     pub unseen_acks: Index,
     /// As leader, the configuration before this one, and where its log ended when that gave way.
     pub former_members: Option<(Rc<Members>, Index)>,
+    /// The index and term of the entry that its configuration is from, or of an earlier one.
+    pub members_entry: (Index, Term),
 
     /// The last entry that others may count on it to keep.
     pub promised: Option<Mark>,

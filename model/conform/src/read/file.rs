@@ -135,11 +135,7 @@ impl<R: Read> LogFile<R> {
 /// The event in a line, or `None` if it is some other line. An event is a JSON object with this `key`.
 /// A logger may put text around it, or nest it in an object of its own.
 fn parse<T: DeserializeOwned>(line: &str, key: &str) -> Option<serde_json::Result<T>> {
-    let is_key = |&(at, _): &(usize, &str)| {
-        let rest = line[at + key.len()..].strip_prefix('"');
-        line[..at].ends_with('"') && rest.is_some_and(|rest| rest.trim_start().starts_with(':'))
-    };
-    let (at, _) = line.match_indices(key).find(is_key)?;
+    let at = find_key(line, key)?;
     // The object is the nearest that opens before the key and does not close before it.
     let mut openings = line[..at]
         .rmatch_indices('{')
@@ -155,5 +151,19 @@ fn parse<T: DeserializeOwned>(line: &str, key: &str) -> Option<serde_json::Resul
             .then(|| Err(Error::custom("it is not valid JSON")));
     };
     let json = line[opening..].trim_end();
-    serde_json::Deserializer::from_str(json).into_iter().next()
+    let mut values = serde_json::Deserializer::from_str(json).into_iter();
+    let event = values.next()?;
+    if event.is_ok() && find_key(&json[values.byte_offset()..], key).is_some() {
+        return Some(Err(Error::custom(
+            "another follows it on the same line: end each with a line feed",
+        )));
+    }
+    Some(event)
+}
+
+fn find_key(text: &str, key: &str) -> Option<usize> {
+    text.match_indices(key).map(|(at, _)| at).find(|&at| {
+        let rest = text[at + key.len()..].strip_prefix('"');
+        text[..at].ends_with('"') && rest.is_some_and(|rest| rest.trim_start().starts_with(':'))
+    })
 }

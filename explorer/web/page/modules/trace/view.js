@@ -8,9 +8,8 @@ import { differencesTable, stepDetails } from "raftcheck/trace/details.js";
 import { diagramView } from "raftcheck/trace/diagram.js";
 import { stepsView } from "raftcheck/trace/steps.js";
 
-/** More lanes or indexes than these need more room. */
+/** More lanes than this need a wider diagram. */
 const FEW_LANES = 3;
-const FEW_INDEXES = 2;
 
 /**
  * @param {string} name
@@ -60,7 +59,7 @@ export function branchView(name, tools, { onStep, next }) {
     fill(differences, differencesTable(changes));
     views.className = classes(
       "views",
-      (page.names.length > FEW_LANES || page.indexes.length > FEW_INDEXES) && "many",
+      page.names.length > FEW_LANES && "many",
       hasLongLog(page) && "long",
     );
     judged.hidden = page.properties.length === 0;
