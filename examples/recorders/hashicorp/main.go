@@ -9,6 +9,7 @@ package main
 
 import (
 	"encoding/binary"
+	"flag"
 	"hash/crc32"
 	"io"
 	"math/rand/v2"
@@ -20,6 +21,8 @@ import (
 
 	"raftcheck/examples/recorders/internal/nemesis"
 )
+
+var unfiltered = flag.Bool("unfiltered", false, "also deliver the requests on which the library breaks a rule")
 
 func main() {
 	folder, err := os.MkdirTemp("", "snapshots")
@@ -83,7 +86,22 @@ func (s *server) Start() {
 		logStore{s.disk, recorder}, stableStore{s.disk, recorder}, snapshotStore{s.snapshots, recorder}, s.transport)
 	nemesis.Must(err)
 	recorder.watch(s.node)
-	go s.transport.relay()
+	node := s.node
+	go s.transport.relay(func(request any) bool {
+		return !*unfiltered && isMishandled(request, node)
+	})
+}
+
+// isMishandled reports whether a request is one of those that docs/conform.md tells of: a snapshot that the
+// follower's log already reaches, or entries of a later term than the message's own.
+func isMishandled(request any, follower *raft.Raft) bool {
+	switch request := request.(type) {
+	case *raft.InstallSnapshotRequest:
+		return request.LastLogIndex <= follower.LastIndex() || request.LastLogTerm > request.Term
+	case *raft.AppendEntriesRequest:
+		return len(request.Entries) > 0 && request.Entries[len(request.Entries)-1].Term > request.Term
+	}
+	return false
 }
 
 // Crash loses all that is in memory. This library has finished each write before it acts on it.

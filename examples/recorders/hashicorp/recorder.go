@@ -31,6 +31,8 @@ type recorder struct {
 	lines    *json.Encoder
 	node     *raft.Raft
 	term     uint64
+	stood    uint64
+	last     uint64
 	commit   uint64
 	snapshot uint64
 	members  fields
@@ -57,6 +59,7 @@ func newRecorder(log io.Writer, id raft.ServerID, disk *raft.InmemStore, snapsho
 	if vote, err := disk.Get([]byte(voteKey)); err == nil && voteTerm == r.term {
 		start["vote"] = string(vote)
 	}
+	r.last = last.Index
 	r.log("start", start)
 	r.log("flush", fields{"index": last.Index})
 	return r
@@ -87,9 +90,20 @@ func (r *recorder) savedTerm(term uint64) {
 
 func (r *recorder) savedVote(candidate raft.ServerID) {
 	if candidate == r.id {
-		r.log("stand", fields{"term": r.term})
+		r.stands(r.term)
 	} else {
 		r.log("vote", fields{"term": r.term, "for": candidate})
+	}
+}
+
+// stands is told of each request for a vote too, since one may be answered before the own vote is saved.
+func (r *recorder) stands(term uint64) {
+	r.Lock()
+	defer r.Unlock()
+	if term > r.stood {
+		r.stood = term
+		r.catchUp()
+		r.write("stand", fields{"term": term})
 	}
 }
 
@@ -97,15 +111,23 @@ func (r *recorder) gotVote(term uint64, from raft.ServerID) {
 	r.log("got-vote", fields{"term": term, "from": from})
 }
 
+// stored leaves out entries that the snapshot covers, which the library may store again.
 func (r *recorder) stored(entries []*raft.Log) {
+	r.Lock()
+	defer r.Unlock()
+	r.catchUp()
 	for _, entry := range entries {
+		if entry.Index <= r.snapshot {
+			continue
+		}
+		r.last = entry.Index
 		event := fields{"index": entry.Index, "term": entry.Term, "data": crc32.ChecksumIEEE(entry.Data)}
 		if entry.Type == raft.LogConfiguration {
 			event["config"] = members(raft.DecodeConfiguration(entry.Data))
 		}
-		r.log("append", event)
+		r.write("append", event)
 	}
-	r.log("flush", fields{"index": entries[len(entries)-1].Index})
+	r.write("flush", fields{"index": r.last})
 }
 
 // deleted is told of compaction too, which removes nothing past the snapshot.
@@ -122,6 +144,13 @@ func (r *recorder) acknowledges(term, index uint64) {
 	r.log("ack", fields{"term": term, "index": index})
 }
 
+// replicates logs the commit index before a message carries it away.
+func (r *recorder) replicates() {
+	r.Lock()
+	defer r.Unlock()
+	r.catchUp()
+}
+
 func (r *recorder) gotAck(term, index uint64, from raft.ServerID) {
 	r.log("got-ack", fields{"term": term, "index": index, "from": from})
 }
@@ -132,9 +161,8 @@ func (r *recorder) savedSnapshot(index, term uint64, config raft.Configuration) 
 	r.catchUp()
 	r.snapshot = max(r.snapshot, index)
 	r.write("snapshot", fields{"index": index, "term": term, "config": members(config)})
-	if r.node != nil {
-		r.write("flush", fields{"index": max(index, r.node.LastIndex())})
-	}
+	r.last = max(r.last, index)
+	r.write("flush", fields{"index": r.last})
 }
 
 func (r *recorder) applied(index uint64, state uint32) {

@@ -31,12 +31,16 @@ func (t *transport) Consumer() <-chan raft.RPC {
 }
 
 // relay hands requests to the server, and sees each reply before the sender does.
-func (t *transport) relay() {
+func (t *transport) relay(isLost func(request any) bool) {
 	defer close(t.stopped)
 	for {
 		request, ok := receive(t.Transport.Consumer(), t.stopping)
 		if !ok {
 			return
+		}
+		if isLost(request.Command) {
+			request.Respond(nil, errLost)
+			continue
 		}
 		replies := make(chan raft.RPCResponse, 1)
 		select {
@@ -68,6 +72,7 @@ func (t *transport) RequestPreVote(to raft.ServerID, address raft.ServerAddress,
 }
 
 func (t *transport) RequestVote(to raft.ServerID, address raft.ServerAddress, request *raft.RequestVoteRequest, reply *raft.RequestVoteResponse) error {
+	t.recorder.stands(request.Term)
 	if !t.reaches(to) {
 		return errLost
 	}
@@ -101,6 +106,7 @@ func (t *transport) replicate(to raft.ServerID, request, reply any, send func() 
 	if !t.reaches(to) {
 		return errLost
 	}
+	t.recorder.replicates()
 	err := send()
 	if term, index := acknowledged(request, reply); err == nil && index > 0 {
 		t.recorder.gotAck(term, index, to)
