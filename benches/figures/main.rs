@@ -10,6 +10,8 @@ mod features;
 #[cfg(unix)]
 mod interfaces;
 #[cfg(unix)]
+mod logs;
+#[cfg(unix)]
 mod memory;
 #[cfg(unix)]
 mod run;
@@ -23,13 +25,14 @@ fn main() {
             .skip(1)
             .filter(|word| !word.starts_with('-'))
             .collect();
-        let parts: [(&str, fn()); 6] = [
+        let parts: [(&str, fn()); 7] = [
             ("stateright", side_by_side::main),
             ("features", features::main),
             ("memory", memory::main),
             ("spilling", memory::spilling),
             ("interfaces", interfaces::main),
             ("edit", edit::main),
+            ("logs", logs::main),
         ];
         for (_, part) in parts
             .iter()
