@@ -252,6 +252,23 @@ impl<V: Variant> Replica for Wrapped<V> {
         (self.inner.close(state), self.variant.in_new_term(own))
     }
 
+    fn term_on_disk(&self, (state, _): &Self::State) -> Term {
+        self.inner.term_on_disk(state)
+    }
+
+    fn next_write(&self, (state, _): &Self::State) -> Option<Self::Timer> {
+        self.inner.next_write(state).map(Either::Raft)
+    }
+
+    fn without_held(
+        &self,
+        (state, own): &Self::State,
+        leaves: &dyn Fn(ServerId, &Self::Message) -> bool,
+    ) -> Option<Self::State> {
+        let leaves = |to, message: &Message| leaves(to, &Either::Raft(message.clone()));
+        Some((self.inner.without_held(state, &leaves)?, own.clone()))
+    }
+
     fn expects(&self, (state, _): &Self::State, message: &Self::Message) -> bool {
         match message {
             Either::Raft(message) => self.inner.expects(state, message),

@@ -94,8 +94,8 @@ fn a_bad_flag_is_named_with_its_cause() {
             "needs failures.crashes = true",
         ),
         (
-            "--set bounds.terms=unbounded --set protocol.stale-requests=reject",
-            "set protocol.stale-requests = \"ignore\"",
+            "--set bounds.terms=unbounded --set properties=[progress]",
+            "progress rules out unbounded terms",
         ),
         (
             "--set bounds.terms=unbounded --no-reduce",
@@ -226,10 +226,18 @@ fn a_cluster_or_workload_that_makes_no_sense_is_named_with_its_cause() {
 #[test]
 fn a_feature_that_crosses_terms_says_what_to_set() {
     for (setting, remedy) in [
-        ("bounds.writes=1", "set bounds.writes and bounds.reads to 0"),
-        ("protocol.pre-vote=true", "set protocol.pre-vote = false"),
-        ("protocol.disk=queued", "set protocol.disk = \"instant\""),
-        ("bounds.wipes=1", "set bounds.wipes = 0"),
+        (
+            "properties=[progress]",
+            "leave progress out of `properties`",
+        ),
+        (
+            "bounds.writes=1 --set clients.reuse-ids=true",
+            "set clients.reuse-ids = false",
+        ),
+        (
+            "bounds.writes=1 --set clients.commands=[order]",
+            "leave \"order\" out of clients.commands",
+        ),
         (
             "expect.avoids=[removed-server-deposes-leader]",
             "leave it out of [expect]",

@@ -218,19 +218,24 @@ fn ctrl_c_ends_it_incomplete_after_live_progress() {
 #[test]
 fn a_failed_audit_is_explained_and_the_search_goes_on() {
     let desk = Desk::with(SMALL);
-    let unbounded = "check a.toml --fault stale-term-vote-counted --set bounds.terms=unbounded --set bounds.entries=0";
-    desk.run(unbounded)
-        .exits(1)
-        .says("Searched without one term at a time, whose audit failed: a message from a lower term must do nothing, but")
-        .says("(candidate in term 2, voted for")
-        .says("'s vote for term 1, acts on it.")
-        .says("were both elected leader of term 2");
-    desk.run(&format!(
-        "{unbounded} --set cluster.servers=2 --set bounds.fallback-terms=2"
-    ))
-    .exits(3)
-    .says("incomplete  a.toml")
-    .says("It holds up to term 2.");
+    let unbounded = "check a.toml --set bounds.terms=unbounded --set cluster.servers=2 --set bounds.fallback-terms=2";
+    desk.run(&format!("{unbounded} --set bounds.wipes=1"))
+        .exits(3)
+        .says("incomplete  a.toml")
+        .says("Searched without one term at a time, whose audit failed: a term that has reached the disk must stay")
+        .says("given its wipe, which bounds.wipes allows, ends in term 0.")
+        .says("It holds up to term 2.");
+}
+
+#[test]
+fn a_script_with_a_client_says_why_terms_stay_open() {
+    let desk = Desk::with(format!(
+        "script = [\"Client sends put x=2 as request 1\"]
+{SMALL}"
+    ));
+    desk.run("check a.toml --set bounds.terms=unbounded --set bounds.writes=1 --set bounds.fallback-terms=1")
+        .exits(3)
+        .says("no client may take a step in the script");
 }
 
 #[test]

@@ -39,13 +39,8 @@ fn outcomes(raft: &Cluster, options: &Options) -> BTreeSet<Logs> {
     unjudged.judge.properties.clear();
     let outcome = run(&unjudged, options);
     assert_eq!(broken(&outcome), None);
-    let audit_must_fail = raft
-        .spec
-        .protocol
-        .faults
-        .contains(&Fault::StaleTermVoteCounted);
-    assert!(
-        audit_must_fail || outcome.reductions == options.reductions,
+    assert_eq!(
+        outcome.reductions, options.reductions,
         "{:?}",
         outcome.abandoned
     );
@@ -88,23 +83,19 @@ fn assert_closing_agrees(servers: u8, terms: u16, entries: u8, limits: &str) {
         let [with, without] =
             [closed(), open()].map(|options| broken(&run(&bounded, &options)).is_some());
         assert_eq!(with, without, "{case}");
-        if fault == Some(Fault::StaleTermVoteCounted) {
-            // Its audit fails, so both searches are the same one, and no unbounded search ends.
-            let outcome = run(&bounded, &closed());
-            assert!(
-                with || !outcome.reductions.contains(&Reduction::OneTermAtATime),
-                "{case}"
-            );
-        }
         let reached = outcomes(&bounded, &open());
-        assert!(outcomes(&bounded, &closed()) == reached, "{case}");
-        if fault != Some(Fault::StaleTermVoteCounted) {
-            let unbounded = outcomes(&raft(servers, "unbounded", entries, &case), &closed());
-            assert!(
-                renumbered(reached).is_subset(&renumbered(unbounded)),
-                "{case}"
-            );
-        }
+        let when_closed = outcomes(&bounded, &closed());
+        // A stale vote that counts is assumed to be there, whether or not it was sent.
+        let may_invent = fault == Some(Fault::StaleTermVoteCounted);
+        assert!(
+            when_closed == reached || may_invent && when_closed.is_superset(&reached),
+            "{case}"
+        );
+        let unbounded = outcomes(&raft(servers, "unbounded", entries, &case), &closed());
+        assert!(
+            renumbered(reached).is_subset(&renumbered(unbounded)),
+            "{case}"
+        );
     }
 }
 

@@ -58,7 +58,11 @@ fn the_joint_quorum_of_abc_and_cde() {
 fn assert_agrees(raft: Cluster) {
     let closed_forms = |reductions: &[Reduction]| {
         let outcome = run(&raft, &options(reductions));
-        assert_eq!(outcome.abandoned, []);
+        assert!(
+            outcome.abandoned.is_empty() || raft.spec.bounds.wipes > 0,
+            "{:?}",
+            outcome.abandoned
+        );
         let close = |nodes: &Vec<_>| {
             nodes
                 .iter()
@@ -108,7 +112,7 @@ agree! {
     stale_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale BRIEF";
     two_clients: 1, 2, 2, "bounds.clients=2 bounds.writes=2 bounds.reads=1 clients.commands=[add] clients.give-up=false";
     effects: 1, 1, 4, "bounds.writes=1 clients.commands=[order]";
-    everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.disk=queued bounds.unflushed=1 failures.crashes=false BRIEF";
+    everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.disk=queued bounds.unflushed=1 BRIEF";
     stale_reads_that_must_be_linearizable: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale properties=[linearizability]";
     faulty_read_index: 2, 2, 1, "bounds.writes=1 bounds.reads=1 protocol.faults=[read-before-own-term-commit] clients.give-up=false BRIEF";
     faulty_follower_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=follower protocol.faults=[follower-read-on-stored] BRIEF";

@@ -4,7 +4,9 @@ mod agreement;
 mod bounds;
 mod bridge;
 mod closing;
+mod crossing;
 mod faults;
+mod feature_pairs;
 mod features;
 mod gate_rules;
 mod openings;
@@ -19,8 +21,8 @@ mod twins;
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::SearchEnd;
 use raftcheck_cluster::Cluster;
-use raftcheck_engine::trace::Counterexample;
-use raftcheck_engine::{Options, Verdict};
+use raftcheck_engine::trace::{Counterexample, Run};
+use raftcheck_engine::{Options, SearchOutcome, Verdict};
 use raftcheck_faults::{Faulty, Tamper};
 use raftcheck_raft::Raft;
 use raftcheck_spec::Spec;
@@ -58,6 +60,11 @@ fn edited(cluster: Cluster, edit: impl FnOnce(&mut Faulty)) -> Cluster {
 
 fn tampered(cluster: Cluster, tamper: Tamper) -> Cluster {
     edited(cluster, |faulty| faulty.tampers.push(tamper))
+}
+
+/// The search that `raftcheck check` makes of a cluster with no script.
+fn checked(cluster: &Cluster, options: &Options) -> SearchOutcome<Cluster> {
+    raftcheck::model::check(cluster, &Run::new(cluster), options, &Default::default())
 }
 
 /// The run by which the cluster breaks a property, as it must.

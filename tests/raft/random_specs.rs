@@ -7,10 +7,11 @@ use raftcheck::input::{Overrides, Source, load};
 use raftcheck_cluster::{Cluster, Node};
 use raftcheck_engine::{Reduction, Verdict};
 use raftcheck_spec::{Fault, Spec};
-use raftcheck_system::TermStructure;
+use raftcheck_system::{TermStructure, World};
 use strum::VariantArray;
 
-use crate::twins::{naive, options, renamings, run};
+use crate::checked;
+use crate::twins::{naive, options, renamings};
 
 /// Settings that are each drawn on their own.
 const FEATURES: [&str; 22] = [
@@ -71,7 +72,7 @@ fn draw(rng: &mut Rng) -> Option<Spec> {
 /// Whether the spec is violated, or `None` if it has more than `limit` states.
 fn compare(cluster: &Cluster, limit: usize) -> Option<bool> {
     let twin = naive(cluster, limit)?;
-    let outcome = run(cluster, &options(&Reduction::ALL));
+    let outcome = checked(cluster, &options(&Reduction::ALL));
     let words = cluster.spec.in_words();
     // A closed search lets a server jump to the open term, which may take more candidates than allowed.
     let may_see_more = cluster.spec.bounds.candidates.is_some()
@@ -85,16 +86,25 @@ fn compare(cluster: &Cluster, limit: usize) -> Option<bool> {
             );
         }
         (Verdict::Holds, None) => {
+            let start = World::initial(cluster);
             let closed_forms = |census: Vec<Vec<Node>>| -> HashSet<_> {
-                let close =
-                    |nodes: Vec<Node>| nodes.iter().map(|node| cluster.close(node)).collect();
+                // A search by causes has no clients, so each stands as it starts.
+                let outsiders = &start.actors[cluster.plan.servers..];
+                let close = |nodes: Vec<Node>| {
+                    let servers = nodes[..cluster.plan.servers]
+                        .iter()
+                        .map(|node| cluster.close(node));
+                    servers
+                        .chain(outsiders.iter().map(|node| (**node).clone()))
+                        .collect()
+                };
                 renamings(cluster, census.into_iter().map(close))
             };
             let reached = closed_forms(outcome.census);
             let real = closed_forms(twin.census.into_iter().collect());
             assert!(reached.is_superset(&real), "a state was lost: {words}");
             assert!(
-                may_see_more || reached == real,
+                may_see_more || outcome.has_assumed || reached == real,
                 "a state was invented: {words}"
             );
         }

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 const KIND: &str = "raftcheck checkpoint, format ";
 /// Raise it with any change to what is saved, or to the graph that a saved search was exploring.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 const FIRST_LABELLED_FORMAT: u32 = 3;
 const BUFFER: usize = 1 << 20;
 

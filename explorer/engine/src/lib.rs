@@ -112,7 +112,7 @@ mod visited;
 
 pub use capacity::Capacity;
 pub use control::{Control, Progress, Stop};
-pub use driver::{check, check_from};
+pub use driver::{check, check_from, check_through};
 pub use options::{Options, Order, Reduction};
 pub use outcome::{Abandoned, Counts, Incomplete, SearchOutcome, Verdict};
 pub use reference::check_with_stateright;

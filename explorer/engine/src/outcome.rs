@@ -55,6 +55,9 @@ pub struct SearchOutcome<S: System> {
     pub walks: u64,
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
+    /// Whether the search has assumed messages or requests that may not have been sent, so that its coverage may
+    /// include steps that no real run takes.
+    pub has_assumed: bool,
     /// The time spent in audits, and in the searches that they made the engine repeat.
     pub audit_time: Duration,
     /// The number of bits of a state's fingerprint that were compared.

@@ -53,6 +53,7 @@ pub fn check_with_stateright<S: System>(
         counts,
         reductions: BTreeSet::new(),
         abandoned: Vec::new(),
+        has_assumed: false,
         audit_time: Duration::ZERO,
         walks: 0,
         fingerprint_bits: u64::BITS,

@@ -132,7 +132,7 @@ impl Cluster {
         !server.is_cut || self.judge.roster.reach(id).contains(other)
     }
 
-    fn surroundings(&self) -> Surroundings<'_> {
+    pub(crate) fn surroundings(&self) -> Surroundings<'_> {
         Surroundings {
             spec: &self.spec,
             plan: &self.plan,

@@ -198,6 +198,13 @@ pub(crate) trait DynReplica: Send + Sync {
     fn details(&self, state: &AnyState, roster: &Roster) -> Vec<Detail>;
     fn kind(&self, id: ServerId) -> u64;
     fn close(&self, state: &AnyState) -> AnyState;
+    fn term_on_disk(&self, state: &AnyState) -> Term;
+    fn next_write(&self, state: &AnyState) -> Option<AnySignal>;
+    fn without_held(
+        &self,
+        state: &AnyState,
+        leaves: &dyn Fn(ServerId, AnySignal) -> bool,
+    ) -> Option<AnyState>;
     fn expects(&self, state: &AnyState, message: &AnySignal) -> bool;
     fn abstractions(&self, servers: &[&AnyState], outsiders: &[&Outsider]) -> Vec<u64>;
     fn prefetch(
@@ -305,6 +312,23 @@ impl<R: Replica> DynReplica for R {
 
     fn close(&self, state: &AnyState) -> AnyState {
         AnyState::new(Replica::close(self, typed_state::<R>(state)))
+    }
+
+    fn term_on_disk(&self, state: &AnyState) -> Term {
+        Replica::term_on_disk(self, typed_state::<R>(state))
+    }
+
+    fn next_write(&self, state: &AnyState) -> Option<AnySignal> {
+        Replica::next_write(self, typed_state::<R>(state)).map(AnySignal::new)
+    }
+
+    fn without_held(
+        &self,
+        state: &AnyState,
+        leaves: &dyn Fn(ServerId, AnySignal) -> bool,
+    ) -> Option<AnyState> {
+        let leaves = |to, message: &R::Message| leaves(to, AnySignal::new(message.clone()));
+        Replica::without_held(self, typed_state::<R>(state), &leaves).map(AnyState::new)
     }
 
     fn expects(&self, state: &AnyState, message: &AnySignal) -> bool {

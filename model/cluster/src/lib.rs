@@ -68,6 +68,7 @@
 
 mod actor;
 mod bounds;
+mod by_causes;
 mod cluster;
 mod erased;
 mod hints;
@@ -80,6 +81,7 @@ mod replica;
 mod stored;
 mod system;
 
+pub use by_causes::ByCauses;
 pub use cluster::Cluster;
 pub use erased::{AnyReplica, AnySignal};
 pub use node::Node;

@@ -7,6 +7,7 @@ use raftcheck_properties::{Expression, Milestone, Property};
 use raftcheck_spec::Terms;
 use serde::{Deserialize, Serialize};
 
+use crate::by_causes::ByCauses;
 use crate::cluster::Cluster;
 
 impl Cluster {
@@ -28,7 +29,7 @@ impl Cluster {
     }
 
     /// What each property assumes of time, and why a reduction is off, or weaker, for the sake of an
-    /// expression.
+    /// expression or of the clients.
     pub fn notes(&self) -> Vec<String> {
         let note = |expression: &Expression| {
             let named = self.judge.roster.list(expression.named.iter());
@@ -51,12 +52,33 @@ impl Cluster {
         let timing = self.judge.properties.iter().filter_map(|property| {
             Some(format!("`{property}` assumes that {}.", property.timing()?))
         });
+        let has_many_choices =
+            self.plan.clients > 0 && self.allows_closing() && ByCauses::new(self).is_none();
+        let clients = has_many_choices.then(|| {
+            "The clients have too many choices for terms to be explored one at a time: lower bounds.writes, \
+             bounds.reads, bounds.clients or bounds.keys."
+                .to_owned()
+        });
         timing
             .chain(self.judge.expressions().flat_map(note))
+            .chain(clients.filter(|_| self.spec.bounds.walks.is_none()))
             .collect()
     }
 
-    pub(crate) fn blocks_closing(&self, expression: &Expression) -> Option<String> {
+    /// Whether all that the spec assumes and asks survives sorting a run by term. The order in which milestones
+    /// come does not.
+    pub(crate) fn allows_closing(&self) -> bool {
+        let judge = &self.judge;
+        self.spec.crosses_terms().is_none()
+            && judge.goal.len() <= 1
+            && judge
+                .goal
+                .iter()
+                .all(|milestone| milestone.allows_closing())
+            && (judge.expressions()).all(|expression| self.blocks_closing(expression).is_none())
+    }
+
+    fn blocks_closing(&self, expression: &Expression) -> Option<String> {
         let forgotten = expression
             .reads_forgotten()
             .map(|field| format!("reads `{field}`, which closing a term forgets"));

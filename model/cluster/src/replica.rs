@@ -139,6 +139,28 @@ pub trait Replica: Clone + Send + Sync + 'static {
         state.clone()
     }
 
+    // The next three are for a server whose writes wait in a queue. `TermStructure` says what such a queue
+    // must keep to.
+
+    /// For closing terms: the lowest term to which a crash can take the server back.
+    fn term_on_disk(&self, state: &Self::State) -> Term {
+        self.term(state)
+    }
+
+    /// For closing terms: the timer that completes the oldest write, if any waits.
+    fn next_write(&self, state: &Self::State) -> Option<Self::Timer> {
+        None
+    }
+
+    /// For closing terms: `state` without each message in its queue that `leaves`, or `None` if it has none such.
+    fn without_held(
+        &self,
+        state: &Self::State,
+        leaves: &dyn Fn(ServerId, &Self::Message) -> bool,
+    ) -> Option<Self::State> {
+        None
+    }
+
     /// A hint: whether a message that does nothing in `state` is likely to matter in a later state.
     fn expects(&self, state: &Self::State, message: &Self::Message) -> bool {
         false

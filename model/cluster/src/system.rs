@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use raftcheck_properties::{Event, EventKind, Monitor, Observed, WithState, progress};
+use raftcheck_properties::{Event, EventKind, Monitor, Observed, What, WithState, progress};
 use raftcheck_spec::Terms;
 use raftcheck_system::{
     InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term, TermStructure,
@@ -11,7 +11,7 @@ use raftcheck_system::{
 
 use crate::cluster::Cluster;
 use crate::node::Node;
-use crate::packet::Packet;
+use crate::packet::{Packet, Tick};
 
 impl Semantics for Cluster {
     type Monitor = Monitor;
@@ -92,7 +92,12 @@ impl Semantics for Cluster {
     }
 
     fn describe_input(&self, input: &InputOf<Self>) -> String {
-        self.judge.roster.describe_cause(&self.cause(input))
+        let cause = self.cause(input);
+        let words = self.judge.roster.describe_cause(&cause);
+        match cause.what {
+            What::Wipe => format!("{words}, which bounds.wipes allows"),
+            _ => words,
+        }
     }
 }
 
@@ -132,18 +137,8 @@ impl TermStructure for Cluster {
     }
 
     fn closes_terms(&self) -> bool {
-        // Whether milestones come in a given order depends on real time.
-        self.spec.crosses_terms().is_none()
-            && self.judge.goal.len() <= 1
-            && self
-                .judge
-                .goal
-                .iter()
-                .all(|milestone| milestone.allows_closing())
-            && self
-                .judge
-                .expressions()
-                .all(|expression| self.blocks_closing(expression).is_none())
+        // A client has no term. `ByCauses` stands in for a cluster that has one.
+        self.plan.clients == 0 && self.allows_closing()
     }
 
     fn message_term(&self, packet: &Self::Msg) -> Term {
@@ -163,5 +158,36 @@ impl TermStructure for Cluster {
 
     fn close_monitor(&self, monitor: &Monitor) -> Monitor {
         monitor.closed()
+    }
+
+    fn term_on_disk(&self, node: &Node) -> Term {
+        node.server().map_or(Term::ZERO, |server| {
+            self.replica_of(server).term_on_disk(&server.state)
+        })
+    }
+
+    fn next_write(&self, node: &Node) -> Option<Self::Timer> {
+        let server = node.server()?;
+        let timer = self.replica_of(server).next_write(&server.state)?;
+        Some(Tick::Server(timer))
+    }
+
+    fn without_held(
+        &self,
+        node: &Node,
+        leaves: &dyn Fn(ServerId, &Self::Msg) -> bool,
+    ) -> Option<Node> {
+        let server = node.server()?;
+        let leaves = |to, message| leaves(to, &Packet::Peer(message));
+        let state = self
+            .replica_of(server)
+            .without_held(&server.state, &leaves)?;
+        Some(Node::Server(server.with(state)))
+    }
+
+    fn aspects(&self, node: &Node) -> Vec<Self::Facts> {
+        let (facts, state) = self.facts(node);
+        let aspects = self.judge.aspects(facts).into_iter();
+        aspects.map(|aspect| (aspect, state.clone())).collect()
     }
 }

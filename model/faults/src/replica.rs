@@ -158,6 +158,25 @@ impl Replica for Faulty {
         }
     }
 
+    fn term_on_disk(&self, state: &FaultyServer) -> Term {
+        self.raft.term_on_disk(&state.server)
+    }
+
+    fn next_write(&self, state: &FaultyServer) -> Option<Timer> {
+        self.raft.next_write(&state.server)
+    }
+
+    fn without_held(
+        &self,
+        state: &FaultyServer,
+        leaves: &dyn Fn(ServerId, &Message) -> bool,
+    ) -> Option<FaultyServer> {
+        Some(FaultyServer {
+            server: self.raft.without_held(&state.server, leaves)?,
+            memory: state.memory.clone(),
+        })
+    }
+
     fn expects(&self, state: &FaultyServer, message: &Message) -> bool {
         self.raft.expects(&state.server, message)
     }

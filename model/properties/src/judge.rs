@@ -134,6 +134,20 @@ impl Judge {
         }
     }
 
+    /// The `facts` of a server's memory, and those of its disk if a property reads them. None reads both.
+    pub fn aspects(&self, facts: Facts) -> Vec<Facts> {
+        let on_disk = self.checks(&[CommittedOnQuorum]).then(|| Facts {
+            log: facts.flushed.as_ref().unwrap_or(&facts.log).clone(),
+            wipes: facts.wipes,
+            ..Facts::default()
+        });
+        let in_memory = Facts {
+            flushed: None,
+            ..facts
+        };
+        [in_memory].into_iter().chain(on_disk).collect()
+    }
+
     /// The expressions that this judge evaluates.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let invariants = self

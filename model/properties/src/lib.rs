@@ -55,7 +55,7 @@ pub use event::{Event, EventKind};
 pub use expression::Expression;
 pub use judge::Judge;
 pub use milestone::Milestone;
-pub use monitor::{Facts, History, Monitor};
+pub use monitor::{Facts, History, Monitor, Versions};
 pub use observed::Observed;
 pub use progress::WithState;
 pub use property::{GOAL, Property, UNDECIDED, undecided};

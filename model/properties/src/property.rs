@@ -72,7 +72,9 @@ impl Property {
             Invariants => true,
             // These judge a step against what came before the search, or the votes of one term.
             MinorityStaysSilent | SplitVotesEnd => true,
-            OneClusterDecides | Linearizability | Progress | LeaderStability => false,
+            // A search by causes judges it without real time.
+            Linearizability => true,
+            OneClusterDecides | Progress | LeaderStability => false,
         }
     }
 

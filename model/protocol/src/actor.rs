@@ -26,7 +26,7 @@ impl Actor for Raft {
 
     fn on_start(&self, id: Id, disk: &Option<Disk>, out: &mut Out<Self>) -> Server {
         let disk = disk.clone().unwrap_or_default();
-        let boot = |turn: &mut Turn| turn.boot(disk);
+        let boot = |turn: &mut Turn| turn.boot_with(|_| disk);
         let server = Turn::take(self, id.into(), &Server::default(), &mut Vec::new(), boot)
             .unwrap_or_default();
         self.settle(id.into(), &[], &server, out);

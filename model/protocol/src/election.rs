@@ -70,12 +70,7 @@ impl Turn<'_> {
     pub(crate) fn count_own_vote(&mut self) {
         let is_counted =
             matches!(&self.role, Role::Candidate { votes } if votes.contains_key(&self.id));
-        if !is_counted
-            && self
-                .on_disk
-                .as_ref()
-                .is_none_or(|disk| disk.term == self.term)
-        {
+        if !is_counted && self.term_is_on_disk() {
             self.on_vote(self.id, true);
         }
     }

@@ -8,10 +8,7 @@ use crate::{Body, Message, Raft, Role, Server};
 
 /// Whether a message that does nothing to the `server` now is likely to do something later.
 pub fn expects(raft: &Raft, server: &Server, message: &Message) -> bool {
-    let lowest_term = server
-        .writes
-        .as_ref()
-        .map_or(server.term, |writes| writes.flushed.term);
+    let lowest_term = server.term_on_disk();
     let is_current = message.term >= lowest_term;
     match message.body {
         _ if message.incarnations.to_generation < (raft.rules.generation)(server) => false,

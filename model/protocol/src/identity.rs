@@ -45,17 +45,17 @@ impl Turn<'_> {
     }
 
     pub(crate) fn wipe(&mut self) {
-        self.boot(Disk {
-            wipes: self.wipes + 1,
+        self.boot_with(|lost| Disk {
+            wipes: lost.wipes + 1,
             ..Disk::default()
         });
     }
 
     /// No quorum agrees to a forced shrink, so nothing makes it safe.
     pub(crate) fn force_shrink(&mut self) {
-        self.boot(Disk {
+        self.boot_with(|disk| Disk {
             forced: true,
-            ..self.what_survives()
+            ..disk
         });
     }
 }

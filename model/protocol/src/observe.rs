@@ -42,7 +42,7 @@ impl Raft {
             flushed: server
                 .writes
                 .as_ref()
-                .map(|writes| ledger(&writes.flushed.log)),
+                .map(|writes| ledger(writes.flushed_log())),
             commit: server.commit,
             applied: server.applied,
             machine: server.machine.clone(),

@@ -95,12 +95,35 @@ impl Replica for Raft {
         }
     }
 
-    /// A later term sees what entering it leaves. The server's own term falls to the lowest that its
-    /// log allows.
+    /// A later term sees what entering it leaves, with every write complete. The server's own term falls to the
+    /// lowest that its log allows.
     fn close(&self, server: &Server) -> Server {
         let mut closed = server.clone();
         closed.enter_term(server.log.last().term);
+        // One that was told to take over says so when it stands.
+        closed.urged = server.urged && self.options.voters_stand_by_leader();
+        closed.writes = None;
         closed
+    }
+
+    fn term_on_disk(&self, server: &Server) -> Term {
+        server.term_on_disk()
+    }
+
+    fn next_write(&self, server: &Server) -> Option<Timer> {
+        server.writes.as_ref().map(|_| Timer::Flush)
+    }
+
+    fn without_held(
+        &self,
+        server: &Server,
+        leaves: &dyn Fn(ServerId, &Message) -> bool,
+    ) -> Option<Server> {
+        let writes = server.writes.as_ref()?.without_held(leaves)?;
+        Some(Server {
+            writes: Some(Box::new(writes)),
+            ..server.clone()
+        })
     }
 
     fn expects(&self, server: &Server, message: &Message) -> bool {

@@ -8,7 +8,8 @@ use raftcheck_properties::Config;
 use raftcheck_spec::StaleRequests;
 use raftcheck_system::ServerId;
 
-use crate::{Body, Disk, Message, Options, Packet, Raft, Role, Rules, Server, Timer};
+use crate::queue::OpenQueue;
+use crate::{Body, Message, Options, Packet, Raft, Role, Rules, Server, Timer};
 
 /// One step of one server, while it is being taken. It dereferences to the server's state.
 pub struct Turn<'t> {
@@ -20,10 +21,8 @@ pub struct Turn<'t> {
     pub(crate) outbox: &'t mut Outbox<Message>,
     /// The sender of the message in hand, and its generation.
     pub(crate) sender: Option<(ServerId, u8)>,
-    /// If writes are queued, what a crash would now leave.
-    pub(crate) on_disk: Option<Disk>,
-    /// Messages that wait for this step's writes.
-    pub(crate) held: Vec<(ServerId, Message)>,
+    /// `None` if every write completes at once.
+    pub(crate) queue: Option<OpenQueue>,
 }
 
 impl Turn<'_> {
@@ -43,8 +42,7 @@ impl Turn<'_> {
             server: Cow::Borrowed(server),
             outbox,
             sender: None,
-            on_disk: raft.queued_disk(server),
-            held: Vec::new(),
+            queue: raft.open_queue(server),
         };
         step(&mut turn);
         turn.queue_writes();
@@ -144,6 +142,11 @@ impl Turn<'_> {
         self
     }
 
+    /// Whether the step has so far left the server as it was.
+    pub(crate) fn is_untouched(&self) -> bool {
+        matches!(self.server, Cow::Borrowed(_))
+    }
+
     pub(crate) fn config(&self) -> Config {
         self.raft.config(self)
     }
@@ -154,10 +157,9 @@ impl Turn<'_> {
             incarnations: self.incarnations(to),
             body,
         };
-        if self.on_disk.is_some() && (self.rules.waits_for_disk)(&message.body) {
-            self.held.push((to, message));
-        } else {
-            self.outbox.push((to, Packet::Peer(message)));
+        match &mut self.queue {
+            Some(queue) if (self.rules.waits_for_disk)(&message.body) => queue.hold(to, message),
+            _ => self.outbox.push((to, Packet::Peer(message))),
         }
     }
 

@@ -1,9 +1,12 @@
 //! Whether a spec can be explored one term at a time.
 
-use crate::{DiskMode, Spec, StaleRequests};
+use crate::{Reads, Spec};
 
 impl Spec {
     /// What keeps terms from being explored one at a time, and how to do without it.
+    ///
+    /// Only what no audit can see is listed: what the spec assumes or asks of real time, and what the search by
+    /// causes does not model. All that a server does is left to the audits.
     pub fn crosses_terms(&self) -> Option<(String, String)> {
         let Self {
             bounds,
@@ -12,37 +15,26 @@ impl Spec {
             ..
         } = self;
         let features = [
-            (
-                self.has_clients(),
-                "checking clients in real time",
-                "set bounds.writes and bounds.reads to 0",
-            ),
-            (
-                protocol.stale_requests == StaleRequests::Reject,
-                "rejecting stale requests",
-                "set protocol.stale-requests = \"ignore\"",
-            ),
             (self.adapter.is_some(), "an adapter", "check the model"),
-            (
-                protocol.pre_vote,
-                "pre-vote",
-                "set protocol.pre-vote = false",
-            ),
-            (
-                protocol.transfer && protocol.sticky_leader,
-                "a transfer that overrides stickiness",
-                "set protocol.transfer = false",
-            ),
-            (
-                protocol.disk == DiskMode::Queued,
-                "a disk that may lose a term",
-                "set protocol.disk = \"instant\"",
-            ),
-            (bounds.wipes > 0, "losing a disk", "set bounds.wipes = 0"),
             (
                 self.has_operator(),
                 "a forced configuration",
                 "remove failures.forced-shrink and any fault that forces one",
+            ),
+            (
+                bounds.reads > 0 && protocol.reads == Reads::Lease,
+                "a lease, which rests on real time,",
+                "set protocol.reads = \"read-index\"",
+            ),
+            (
+                self.has_effects(),
+                "an outside effect",
+                "leave \"order\" out of clients.commands",
+            ),
+            (
+                self.has_clients() && self.clients.reuse_ids,
+                "a client that reuses ids",
+                "set clients.reuse-ids = false",
             ),
         ];
         let feature = features

@@ -77,8 +77,8 @@ mod unwind;
 mod world;
 
 pub use contract::{
-    CoverageBits, Hints, Semantics, Step, StepReport, Symmetry, System, TermStructure, TimerKind,
-    Value,
+    CoverageBits, Hints, Semantics, StandIn, Step, StepReport, Symmetry, System, TermStructure,
+    TimerKind, Value,
 };
 pub use input::{Input, InputOf, Sent};
 pub use judge::{Blame, Judgement, StepStatus, Violation, judge};

@@ -44,6 +44,14 @@ pub fn watch<R>(usage: &mut TermUsage, code: impl FnOnce() -> R) -> R {
     result
 }
 
+/// Runs the engine's own `code`, which no [`watch`] sees.
+pub fn unwatched<R>(code: impl FnOnce() -> R) -> R {
+    let outer = WATCHING.replace(false);
+    let result = code();
+    WATCHING.set(outer);
+    result
+}
+
 fn forget_recent() {
     RECENT.with(|recent| recent.iter().for_each(|slot| slot.set(0)));
 }

@@ -76,6 +76,7 @@ struct ById<const N: usize> {
     anonymous: [Dense<Option<Id>>; 3],
     closed_locals: Dense<Option<(u16, Id)>>,
     closed_monitors: Dense<Option<Id>>,
+    lasting: Dense<Option<()>>,
 }
 
 /// The answers that [`Cache::forget`] drops.
@@ -89,6 +90,8 @@ struct Hashed<const N: usize> {
     renamed: [Table<u64, Id>; 4],
     terms: Table<(PoolKind, Id), TermSet>,
     renumbered: Table<(PoolKind, Id, TermSet), Id>,
+    branch_monitors: Table<(Id, u8), Option<Id>>,
+    branch_locals: Table<(Id, u8), Id>,
 }
 
 impl<'a, const N: usize> Cache<'a, N> {
@@ -111,6 +114,8 @@ impl<'a, const N: usize> Cache<'a, N> {
             renamed,
             terms,
             renumbered,
+            branch_monitors,
+            branch_locals,
         } = &self.hashed;
         let lens = [
             unions.len(),
@@ -119,6 +124,8 @@ impl<'a, const N: usize> Cache<'a, N> {
             invariants.len(),
             terms.len(),
             renumbered.len(),
+            branch_monitors.len(),
+            branch_locals.len(),
         ];
         lens.into_iter()
             .chain(renamed.iter().map(Table::len))
@@ -265,9 +272,26 @@ impl<'a, const N: usize> Cache<'a, N> {
 
     #[inline(always)]
     pub fn close_monitor(&mut self, monitor: Id) -> Id {
-        self.by_id
-            .closed_monitors
-            .get_or_ask(monitor, || self.oracle.close_monitor(monitor))
+        self.by_id.closed_monitors.get_or_ask(monitor, || {
+            let closed = self.oracle.close_monitor(monitor, 0);
+            closed.expect("every monitor has a closed form")
+        })
+    }
+
+    pub fn monitor_in_branch(&mut self, monitor: Id, branch: u8) -> Option<Id> {
+        let ask = || self.oracle.close_monitor(monitor, branch);
+        self.hashed.branch_monitors.get_or((monitor, branch), ask)
+    }
+
+    pub fn local_in_branch(&mut self, local: Id, branch: u8) -> Id {
+        let ask = || self.oracle.local_in_branch(local, branch);
+        self.hashed.branch_locals.get_or((local, branch), ask)
+    }
+
+    /// Notes a step into the state `local` that has changed the closed monitor.
+    pub fn note_lasting_step(&mut self, local: Id) {
+        let note = || self.oracle.note_lasting_step(local);
+        self.by_id.lasting.get_or_ask(local, note);
     }
 
     pub fn terms_in(&mut self, kind: PoolKind, id: Id) -> TermSet {

@@ -33,7 +33,7 @@ pub trait Oracle: Sync {
     fn channel(&self, channel: Id) -> ChannelInfo;
     fn input_digest(&self, input: Id) -> u128;
 
-    /// The timers that may fire in a local state while this term is `open`, as inputs.
+    /// The inputs that a local state can take with no message from the network, while this term is `open`.
     fn timers(&self, local: Id, open: u32) -> Vec<Id>;
     /// The input that delivers a message.
     fn input_for(&self, from: u8, message: Id) -> Id;
@@ -62,7 +62,11 @@ pub trait Oracle: Sync {
 
     /// The term and the closed form of a local state.
     fn close_local(&self, local: Id) -> (u16, Id);
-    fn close_monitor(&self, monitor: Id) -> Id;
+    /// The closed form of a monitor if `branch` is 0, and else the monitor of that side branch, if it has one.
+    fn close_monitor(&self, monitor: Id, branch: u8) -> Option<Id>;
+    fn local_in_branch(&self, local: Id, branch: u8) -> Id;
+    /// Tells the audit of closed rounds that a step into this local state has changed the closed monitor.
+    fn note_lasting_step(&self, local: Id);
     /// The terms in a local state or a monitor.
     fn terms_in(&self, kind: PoolKind, id: Id) -> TermSet;
     /// A local state or a monitor, with each term numbered by its rank among the `kept`.

@@ -33,6 +33,8 @@ pub struct LocalStep {
     /// The bit of its reply if it is reply-only, or else [`NO_REPLY`].
     reply: u8,
     pub panics: bool,
+    /// Whether all that it does is to send messages, now or once a write completes.
+    pub only_sends: bool,
     /// Whether it changes what the invariant reads of the actor.
     pub changes_facts: bool,
     /// The place of its coverage bits in `StepCache::coverage`.
@@ -301,9 +303,11 @@ impl<'a, const N: usize> StepCache<'a, N> {
                     sends: Sends::new(),
                     event: None,
                     coverage: 0,
+                    only_holds: false,
                 };
                 LocalStep {
                     panics: true,
+                    only_sends: false,
                     ..self.step(local, input, None, nothing)
                 }
             }
@@ -339,6 +343,7 @@ impl<'a, const N: usize> StepCache<'a, N> {
             send_count: effect.sends.len() as u8,
             reply,
             panics: false,
+            only_sends: effect.only_holds || next == local && effect.event.is_none(),
             changes_facts: next != local && self.oracle.facts(next) != self.oracle.facts(local),
             coverage: place,
         }

@@ -72,8 +72,7 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
     }
 
     fn timers(&self, local: Id, open: u32) -> Vec<Id> {
-        let selection = closed_rounds::timer_selection(self.setup(), open, || self.term(local));
-        self.answer::<TimersQuery>(local, selection.0)
+        self.answer::<TimersQuery>(local, open)
     }
 
     fn input_for(&self, from: u8, message: Id) -> Id {
@@ -149,8 +148,17 @@ impl<S: System> Oracle for MemoOracle<'_, S> {
         (self.term(local), self.memo.locals.id(closed))
     }
 
-    fn close_monitor(&self, monitor: Id) -> Id {
-        self.answer::<CloseMonitorQuery>(monitor, 0)
+    fn close_monitor(&self, monitor: Id, branch: u8) -> Option<Id> {
+        self.answer::<CloseMonitorQuery>(monitor, branch.into())
+    }
+
+    fn local_in_branch(&self, local: Id, branch: u8) -> Id {
+        let state = self.answer::<CloseLocalQuery>(local, branch.into());
+        self.memo.locals.id(state)
+    }
+
+    fn note_lasting_step(&self, local: Id) {
+        closed_rounds::check_lasting_step(self.memo, local);
     }
 
     fn terms_in(&self, kind: PoolKind, id: Id) -> TermSet {

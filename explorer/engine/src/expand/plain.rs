@@ -40,9 +40,13 @@ impl<'a, const N: usize> PlainExpander<'a, N> {
                 this.take(&parent, actor, step);
             });
         }
-        if let Some(end) = self.rounds.term_end(&mut self.cache, state) {
+        if self.rounds.may_close(&mut self.cache, state) {
             self.out.transitions += 1;
-            self.close_term(&end);
+            for way in self.rounds.ways() {
+                if let Some(end) = Rounds::term_end(&mut self.cache, state, way) {
+                    self.close_term(&end);
+                }
+            }
         }
     }
 
@@ -131,6 +135,8 @@ impl<'a, const N: usize> PlainSteps<'a, N> for PlainExpander<'a, N> {
                 let mut child = *parent;
                 if monitor != parent.state.monitor {
                     child.set_monitor(&mut self.cache, monitor);
+                    let monitors = [parent.state.monitor, monitor];
+                    self.rounds.note_step(&mut self.cache, step.next, monitors);
                 }
                 self.move_actor(&mut child, actor, step.next);
                 for place in step.sends() {

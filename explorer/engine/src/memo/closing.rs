@@ -18,6 +18,11 @@ impl TermSet {
         self.0.count_ones()
     }
 
+    /// The highest number in the set, which must not be empty.
+    pub fn highest(self) -> u32 {
+        self.0.ilog2()
+    }
+
     /// The numbers in the set, in rising order.
     pub fn numbers(self) -> Vec<u16> {
         (0..u128::BITS as u16)
@@ -37,7 +42,7 @@ impl FromIterator<u16> for TermSet {
     }
 }
 
-/// Asks for an actor's closed form.
+/// Asks for an actor's closed form. An argument above 0 asks for its state in that side branch.
 pub struct CloseLocalQuery;
 
 impl<S: System> Query<S> for CloseLocalQuery {
@@ -48,9 +53,13 @@ impl<S: System> Query<S> for CloseLocalQuery {
         (&memo.locals, &memo.closed_locals)
     }
 
-    fn ask(memo: &Memo<'_, S>, local: &Self::Subject, _: Id) -> MemberId {
+    fn ask(memo: &Memo<'_, S>, local: &Self::Subject, branch: Id) -> MemberId {
         let who = || <Self as Query<S>>::describe(memo, local, 0);
-        let state = memo.ask(who, || memo.system.close(&local.state), |_| false);
+        let close = || match branch {
+            0 => memo.system.close(&local.state),
+            _ => memo.system.state_in_branch(&local.state, branch as u8),
+        };
+        let state = memo.ask(who, close, |_| false);
         memo.locals.intern_member(&Local {
             id: local.id,
             state,
@@ -66,25 +75,28 @@ impl<S: System> Query<S> for CloseLocalQuery {
     }
 }
 
-/// Asks for a monitor's closed form.
+/// Asks for a monitor's closed form. An argument above 0 asks for the monitor of that side branch, if it has one.
 pub struct CloseMonitorQuery;
 
 impl<S: System> Query<S> for CloseMonitorQuery {
     type Subject = S::Monitor;
-    type Answer = Id;
+    type Answer = Option<Id>;
 
-    fn parts<'s>(memo: &'s Memo<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Id>) {
+    fn parts<'s>(memo: &'s Memo<'_, S>) -> (&'s Pool<Self::Subject>, &'s Answers<Option<Id>>) {
         (&memo.monitors, &memo.closed_monitors)
     }
 
-    fn ask(memo: &Memo<'_, S>, monitor: &Self::Subject, _: Id) -> Id {
-        let close = || memo.system.close_monitor(monitor);
-        memo.monitors
-            .intern(&memo.ask(|| "closing the monitor".to_owned(), close, |_| false))
+    fn ask(memo: &Memo<'_, S>, monitor: &Self::Subject, branch: Id) -> Option<Id> {
+        let close = || match branch {
+            0 => Some(memo.system.close_monitor(monitor)),
+            _ => memo.system.monitor_in_branch(monitor, branch as u8),
+        };
+        let closed = memo.ask(|| "closing the monitor".to_owned(), close, |_| false)?;
+        Some(memo.monitors.intern(&closed))
     }
 
-    fn renamed(memo: &Memo<'_, S>, &closed: &Id, by: &Permutation) -> Id {
-        memo.monitors.renamed(closed, by)
+    fn renamed(memo: &Memo<'_, S>, closed: &Option<Id>, by: &Permutation) -> Option<Id> {
+        closed.map(|closed| memo.monitors.renamed(closed, by))
     }
 
     fn describe(_: &Memo<'_, S>, _: &Self::Subject, _: Id) -> String {

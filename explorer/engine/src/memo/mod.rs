@@ -5,6 +5,7 @@
 
 mod channels;
 mod closing;
+mod crossing;
 mod invariants;
 mod judge;
 mod query;
@@ -17,6 +18,7 @@ use std::sync::OnceLock;
 
 use dashmap::DashSet;
 use foldhash::fast::RandomState;
+use parking_lot::Mutex;
 use raftcheck_system::numbering::{self, TermUsage};
 use raftcheck_system::{InputOf, ServerId, System, World};
 
@@ -24,11 +26,12 @@ pub use channels::{ChannelInfo, EMPTY, StartIds};
 pub use closing::{
     CloseLocalQuery, CloseMonitorQuery, RenumberLocalQuery, RenumberMonitorQuery, TermSet, ranks,
 };
+pub use crossing::{Crossing, EffectOf, OpenTerms, Shape, Shapes, terms_of};
 pub use judge::{FactsQuery, HistoryQuery, ObserveQuery, Observed};
 pub use query::{Answers, Query, QueryKey};
 pub use saved::NewIds;
 pub use setup::Setup;
-pub use steps::{Local, Response, Sends, StepEffect, StepQuery, TimerSelection, TimersQuery};
+pub use steps::{ALL_OPEN, Local, Response, Sends, StepEffect, StepQuery, TimersQuery};
 pub use trie::InvariantQuery;
 
 use crate::intern::{AppendMap, Id, MemberId, Pool};
@@ -42,6 +45,7 @@ pub struct Memo<'a, S: System> {
     /// The state in which the search starts.
     pub start: &'a World<S>,
     pub setup: Setup,
+    pub crossing: Crossing<S::Msg>,
 
     pub locals: Pool<Local<S::State>>,
     pub inputs: Pool<InputOf<S>>,
@@ -57,7 +61,7 @@ pub struct Memo<'a, S: System> {
     histories: Answers<Id>,
     judgements: Answers<Observed>,
     closed_locals: Answers<MemberId>,
-    closed_monitors: Answers<Id>,
+    closed_monitors: Answers<Option<Id>>,
     renumbered_locals: Answers<MemberId>,
     renumbered_monitors: Answers<Id>,
     /// The input that delivers each message, by its sender and the message.
@@ -70,12 +74,20 @@ pub struct Memo<'a, S: System> {
 
     /// The deliveries that are idle now, and that the audit of idle messages has found to matter later.
     pub keep: DashSet<QueryKey, RandomState>,
-    /// The first use of a term other than to compare it, which the audit of closed rounds reports.
+    /// What the audit of closed rounds has found that `crossing` lacks.
+    pub lessons: Mutex<Crossing<S::Msg>>,
+    /// The first breach of a condition of closed rounds that the search itself has met, such as a use of a term
+    /// other than to compare it. The audit of closed rounds reports it.
     pub term_misuse: OnceLock<String>,
 }
 
 impl<'a, S: System> Memo<'a, S> {
-    pub fn new(system: &'a S, start: &'a World<S>, setup: Setup) -> Self {
+    pub fn new(
+        system: &'a S,
+        start: &'a World<S>,
+        setup: Setup,
+        crossing: Crossing<S::Msg>,
+    ) -> Self {
         let group = &setup.group;
         Self {
             system,
@@ -101,8 +113,10 @@ impl<'a, S: System> Memo<'a, S> {
             held: InvariantTrie::default(),
             broken: AppendMap::default(),
             keep: DashSet::default(),
+            lessons: Mutex::default(),
             term_misuse: OnceLock::new(),
             setup,
+            crossing,
         }
     }
 

@@ -175,8 +175,10 @@ impl<S: System> Memo<'_, S> {
             },
             &|local, _| asked(self.answer::<FactsQuery>(locals.now(local)?, 0)),
             &|monitor, _| asked(self.answer::<HistoryQuery>(monitors.now(monitor)?, 0)),
-            &|local, _| asked(self.answer::<CloseLocalQuery>(locals.now(local)?, 0)),
-            &|monitor, _| asked(self.answer::<CloseMonitorQuery>(monitors.now(monitor)?, 0)),
+            &|local, branch| asked(self.answer::<CloseLocalQuery>(locals.now(local)?, branch)),
+            &|monitor, branch| {
+                asked(self.answer::<CloseMonitorQuery>(monitors.now(monitor)?, branch))
+            },
             &|local, set| asked(self.renumber_local(locals.now(local)?, kept(set))),
             &|monitor, set| asked(self.renumber_monitor(monitors.now(monitor)?, kept(set))),
         ];

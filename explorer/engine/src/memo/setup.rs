@@ -17,6 +17,8 @@ pub struct Setup {
     pub drop_idle: bool,
     /// Whether [`Reduction::OneTermAtATime`] is on.
     pub close_terms: bool,
+    /// The number of side branches that the end of a term may have.
+    pub branches: u8,
     /// Whether [`Reduction::LazyActors`] is on.
     pub lazy_actors: bool,
     /// The permutations of actors that [`Reduction::Symmetry`] uses. It has no swaps if that is off.
@@ -42,6 +44,7 @@ impl Setup {
             first_terms,
             drop_idle: is_on(Reduction::IdleMessages),
             close_terms: is_on(Reduction::OneTermAtATime),
+            branches: system.branches(),
             lazy_actors: is_on(Reduction::LazyActors),
             group: Group::new(system.actors(), classes),
         }

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use raftcheck_system::{
     Attempt, CoverageBits, Input, Rename, Renaming, Sent, ServerId, System, attempt, numbering,
+    timers,
 };
 
 use smallvec::SmallVec;
 
-use super::{Answers, Memo, Query, QueryKey};
+use super::{Answers, Memo, OpenTerms, Query, QueryKey};
 use crate::intern::{Id, MemberId, Permutation, Pool};
 
 /// An actor in a state.
@@ -47,6 +48,8 @@ pub struct StepEffect {
     pub sends: Sends,
     pub event: Option<Id>,
     pub coverage: CoverageBits,
+    /// Whether all that the step does is to add messages to those that wait in the actor's queue of writes.
+    pub only_holds: bool,
 }
 
 /// Asks what an actor does with the input that is the argument.
@@ -68,16 +71,30 @@ impl<S: System> Query<S> for StepQuery {
             // The message stays, since it may do something else in a later state.
             Attempt::PastTermBound => Response::Idle { is_expected: true },
             Attempt::Acted {
-                state,
-                sent,
+                mut state,
+                mut sent,
                 report,
-            } => Response::Acted(StepEffect {
-                next: (state != *before)
-                    .then(|| memo.locals.intern_member(&Local { id: *id, state })),
-                sends: memo.sends(&sent),
-                event: report.event.map(|event| memo.events.intern(&event)),
-                coverage: report.coverage,
-            }),
+            } => {
+                if memo.setup.close_terms {
+                    sent.retain(|(_, message)| !system.is_output(message));
+                    memo.drop_ambient(*id, &mut state, &mut sent);
+                }
+                let bare = |state| system.without_held(state, &|_, _| true);
+                let only_holds = memo.setup.close_terms
+                    && sent.is_empty()
+                    && report.event.is_none()
+                    && state != *before
+                    && bare(&state)
+                        .is_some_and(|rest| rest == *bare(before).as_ref().unwrap_or(before));
+                Response::Acted(StepEffect {
+                    only_holds,
+                    next: (state != *before)
+                        .then(|| memo.locals.intern_member(&Local { id: *id, state })),
+                    sends: memo.sends(&sent),
+                    event: report.event.map(|event| memo.events.intern(&event)),
+                    coverage: report.coverage,
+                })
+            }
             Attempt::Idle => Response::Idle {
                 is_expected: matches!(input, Input::Deliver { message, .. } if system.expects(before, message)),
             },
@@ -199,24 +216,11 @@ impl<S: System> Memo<'_, S> {
     }
 }
 
-/// Which of an actor's timers to list.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct TimerSelection(pub Id);
+/// Set in the open term of a state while every term below it is open too.
+pub const ALL_OPEN: u32 = 1 << 15;
 
-impl TimerSelection {
-    /// Those of a plain run: the timers within the actor's term, and those that offer the next.
-    pub const ALL: Self = Self(Id::MAX);
-    pub const WITHIN_TERM: Self = Self(Id::MAX - 1);
-    pub const NONE: Self = Self(Id::MAX - 2);
-
-    /// Only the timers by which the actor may enter `term`.
-    pub fn entering(term: u16) -> Self {
-        Self(term.into())
-    }
-}
-
-/// Asks for an actor's timers, as inputs in the order of their ids. The argument is a
-/// [`TimerSelection`].
+/// Asks for the steps that an actor can take with no message from the network, as inputs in the order of their
+/// ids. The argument is the open term, if terms are closed.
 pub struct TimersQuery;
 
 impl<S: System> Query<S> for TimersQuery {
@@ -227,35 +231,32 @@ impl<S: System> Query<S> for TimersQuery {
         (&memo.locals, &memo.timers)
     }
 
-    fn ask(memo: &Memo<'_, S>, local: &Self::Subject, which: Id) -> Vec<Id> {
+    fn ask(memo: &Memo<'_, S>, local: &Self::Subject, open: Id) -> Vec<Id> {
         let system = memo.system;
         let Local { id, state } = local;
-        let (stays, enters) = match TimerSelection(which) {
-            TimerSelection::NONE => (false, None),
-            TimerSelection::WITHIN_TERM => (true, None),
-            TimerSelection::ALL => (true, memo.term_of(local).checked_add(1)),
-            TimerSelection(term) => (false, Some(term as u16)),
+        let own = memo.term_of(local);
+        let highest = (open & !ALL_OPEN) as u16;
+        let open = OpenTerms {
+            lowest: if open & ALL_OPEN == 0 { highest } else { 0 },
+            highest,
+            next: highest + 1,
         };
-        let enters = enters.map(numbering::term);
         let list = || {
-            let mut timers = if stays {
-                system.timers(*id, state)
-            } else {
-                Vec::new()
-            };
-            timers.extend(
-                enters
-                    .into_iter()
-                    .flat_map(|new| system.term_timers(*id, state, new)),
-            );
-            timers
+            if !memo.setup.close_terms {
+                let timers = timers(system, *id, state).into_iter();
+                return timers.map(Input::Timer).collect();
+            }
+            let across = memo.steps_across(*id, state, open).into_iter();
+            let mut inputs = across.map(|(input, _)| input).collect_vec();
+            if own >= open.lowest {
+                inputs.extend(system.timers(*id, state).into_iter().map(Input::Timer));
+            }
+            inputs
         };
-        let who = || format!("listing the timers of {}", memo.describe_local(local));
-        let timers = memo.ask(who, list, |_| false).into_iter();
-        timers
-            .map(|timer| memo.inputs.intern(&Input::Timer(timer)))
-            .sorted_unstable()
-            .collect()
+        let who = || format!("a timer of {}", memo.describe_local(local));
+        let inputs = memo.ask(who, list, |_| false);
+        let ids = inputs.iter().map(|input| memo.inputs.intern(input));
+        ids.sorted_unstable().collect()
     }
 
     fn renamed(memo: &Memo<'_, S>, timers: &Vec<Id>, by: &Permutation) -> Vec<Id> {

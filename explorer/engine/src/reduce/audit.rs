@@ -25,6 +25,8 @@ pub enum Failure {
     /// The reduction left something out. The memo now keeps it from doing so, and the search must
     /// start again.
     Repeat,
+    /// The memo's `lessons` name more messages that cross terms. The search must start again with a new memo.
+    Learnt,
 }
 
 impl From<String> for Failure {

@@ -56,6 +56,8 @@ pub fn applies<S: System>(
 pub enum Objection {
     /// A reduction has been corrected, and the search must start again.
     Repeat,
+    /// More messages have turned out to cross terms, and the search must start again with a new memo.
+    Learnt,
     Abandon(Abandoned),
     Stopped(Stop),
 }
@@ -105,6 +107,7 @@ impl<S: System> Audits<S> {
                     reason,
                 }),
                 Failure::Repeat => Objection::Repeat,
+                Failure::Learnt => Objection::Learnt,
             })?;
         }
         unless_stopped()

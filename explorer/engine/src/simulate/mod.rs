@@ -88,6 +88,7 @@ pub fn simulate<S: System>(
         walks,
         reductions: BTreeSet::new(),
         abandoned: Vec::new(),
+        has_assumed: false,
         audit_time: Duration::ZERO,
         fingerprint_bits: u128::BITS,
         census: Vec::new(),

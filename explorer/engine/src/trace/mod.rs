@@ -9,4 +9,4 @@ mod unfold;
 
 pub use run::{Counterexample, Run};
 pub(crate) use shrink::{confirm, shrink};
-pub(crate) use unfold::unfold;
+pub(crate) use unfold::{Lead, unfold};

@@ -68,10 +68,15 @@ impl<S: System> Run<S> {
 
     /// The run of the opening alone.
     pub(super) fn reopened(&self) -> Self {
+        self.opening_of(self.opening)
+    }
+
+    /// The run of the first `steps` steps, all of which are its opening.
+    pub(crate) fn opening_of(&self, steps: usize) -> Self {
         Self {
             start: self.start.clone(),
-            steps: self.steps[..self.opening].to_vec(),
-            ..*self
+            steps: self.steps[..steps].to_vec(),
+            opening: steps,
         }
     }
 

@@ -66,19 +66,40 @@ fn without_a_flaw_it_holds_for_any_number_of_terms() {
     assert!(outcome.reductions.contains(&Reduction::OneTermAtATime));
 }
 
-#[test]
-fn a_lower_term_must_be_idle() {
-    assert_found(
-        Flaw::HeedsLower,
-        "a message from a lower term must do nothing",
+/// The bug is real and needs a message to cross terms. The search learns that, and finds it with terms closed.
+#[track_caller]
+fn assert_found_across(flaw: Flaw) {
+    let ballot = |terms| Ballot {
+        flaw: Some(flaw),
+        terms,
+    };
+    assert!(
+        naive(&ballot(Some(5)), usize::MAX)
+            .unwrap()
+            .violation
+            .is_some()
     );
+    for terms in [Some(5), None] {
+        let outcome = run(&ballot(terms), &deep());
+        assert_eq!(
+            (broken(&outcome), outcome.has_assumed),
+            (Some("good"), true),
+            "{:?}",
+            outcome.abandoned
+        );
+    }
 }
 
 #[test]
-fn a_lower_term_must_be_idle_wherever_it_lies() {
+fn a_message_that_acts_from_a_lower_term_is_offered() {
+    assert_found_across(Flaw::HeedsLower);
+}
+
+#[test]
+fn a_message_must_not_need_a_term_between_those_that_a_server_knows() {
     assert_found(
         Flaw::HeedsBetween,
-        "a message from a lower term must do nothing",
+        "a message from another term must do no more",
     );
 }
 
@@ -88,11 +109,12 @@ fn an_early_state_is_tried_against_a_late_message() {
 }
 
 #[test]
-fn a_higher_term_must_be_entered() {
-    assert_found(
-        Flaw::StaysBehind,
-        "a step into a higher term must end in that term",
-    );
+fn a_message_that_acts_without_its_term_being_entered_is_ambient() {
+    let ballot = Ballot {
+        flaw: Some(Flaw::StaysBehind),
+        terms: None,
+    };
+    assert_eq!(broken(&run(&ballot, &deep())), Some("good"));
 }
 
 #[test]
@@ -117,12 +139,15 @@ fn a_timeout_must_see_only_the_closed_form() {
 
 #[test]
 fn a_term_must_not_fall() {
-    assert_found(Flaw::TermFalls, "no other step may change a server's term");
+    assert_found(
+        Flaw::TermFalls,
+        "a term that has reached the disk must stay there",
+    );
 }
 
 #[test]
-fn a_message_must_carry_its_senders_term() {
-    assert_found(Flaw::SendsOldTerm, "a message must carry its sender's term");
+fn a_message_that_carries_another_term_is_ambient() {
+    assert_found_across(Flaw::SendsOldTerm);
 }
 
 #[test]

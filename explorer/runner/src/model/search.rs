@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use raftcheck_cluster::{Cluster, Goal};
+use itertools::Itertools;
+use raftcheck_cluster::{ByCauses, Cluster, Goal};
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
     self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, SearchOutcome,
@@ -49,6 +50,19 @@ const FIRST_WALKS: u64 = 256;
 /// If they do not, one walk is taken for so many states of the search.
 const STATES_PER_WALK: u64 = 200;
 
+/// Searches a cluster with the fast engine: by causes if it has clients and its terms may close, or else as it is.
+pub fn check(
+    cluster: &Cluster,
+    opening: &Run<Cluster>,
+    options: &Options,
+    control: &Control,
+) -> SearchOutcome<Cluster> {
+    match ByCauses::new(cluster) {
+        Some(stand_in) => engine::check_through(&stand_in, opening, options, control),
+        None => engine::check_from(cluster, opening, options, control),
+    }
+}
+
 impl Model {
     /// Searches all that can follow the `opening`.
     pub fn search(
@@ -66,7 +80,7 @@ impl Model {
         });
         let opening = goalless.run(opening);
         let mut outcome = match engine {
-            Engine::Fast => engine::check_from(cluster, &opening, options, control),
+            Engine::Fast => check(cluster, &opening, options, control),
             Engine::Stateright => {
                 engine::check_with_stateright(&self.cluster, &opening, options, control)
             }
@@ -132,8 +146,8 @@ impl Model {
     }
 
     /// With terms closed, a server may jump to the open term. A real one that cannot hear of the terms
-    /// between must stand in them, which may pass `bounds.candidates`. So each milestone that the spec
-    /// names counts only once a real run within the bounds has reached it. Random walks find most such
+    /// between must stand in them, which may pass `bounds.candidates`. The search may also have assumed
+    /// messages and requests that nobody sent. So each milestone that the spec names counts only once a real run within the bounds has reached it. Random walks find most such
     /// runs, and a search finds the rest.
     fn confirm_milestones(
         &self,
@@ -143,7 +157,7 @@ impl Model {
         control: &Control,
     ) {
         let spec = self.spec();
-        let may_have_jumped = spec.bounds.candidates.is_some()
+        let may_have_jumped = (spec.bounds.candidates.is_some() || outcome.has_assumed)
             && outcome.reductions.contains(&Reduction::OneTermAtATime);
         let mut doubtful: Vec<_> = spec
             .expect
@@ -166,7 +180,7 @@ impl Model {
         };
         let mut confirmed = 0;
         let most = outcome.counts.states / STATES_PER_WALK + 1;
-        for walks in [most.min(FIRST_WALKS), most] {
+        for walks in [most.min(FIRST_WALKS), most].into_iter().dedup() {
             if doubtful
                 .iter()
                 .any(|milestone| confirmed & milestone.mark() == 0)
@@ -181,7 +195,7 @@ impl Model {
                 continue;
             }
             let seeker = self.edited(|cluster| cluster.seek(&Goal::Milestones(vec![milestone])));
-            match engine::check_from(seeker.cluster(), opening, options, control).verdict {
+            match check(seeker.cluster(), opening, options, control).verdict {
                 Verdict::Violated(found) => {
                     confirmed = found
                         .run

@@ -67,6 +67,28 @@ impl Client {
             .collect()
     }
 
+    /// Each sequence of requests that a client in this state can go on to send, the empty one included. `None` if
+    /// there are more than `most`.
+    pub(crate) fn sequences(
+        &self,
+        around: Surroundings<'_>,
+        id: ServerId,
+        most: usize,
+    ) -> Option<Vec<Vec<Request>>> {
+        let mut sequences = vec![Vec::new()];
+        for request in self.next_requests(around, id) {
+            let mut next = self.clone();
+            next.on_timer(around, ClientTimer::Invoke(request), &mut Sent::new());
+            let rests = next.sequences(around, id, most.checked_sub(sequences.len())?)?;
+            sequences.extend(
+                rests
+                    .into_iter()
+                    .map(|rest| [&[request], &rest[..]].concat()),
+            );
+        }
+        Some(sequences)
+    }
+
     pub(super) fn on_timer(
         &mut self,
         around: Surroundings<'_>,

@@ -9,7 +9,7 @@ use raftcheck_spec::{Plan, Spec};
 use raftcheck_system::{Input, ServerId};
 
 use crate::packet::{Packet, Tick};
-use client::Client;
+pub(crate) use client::Client;
 use service::Service;
 use worker::Worker;
 

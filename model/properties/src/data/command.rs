@@ -54,6 +54,14 @@ impl Command {
     pub fn is_read(self) -> bool {
         matches!(self, Self::Get(_))
     }
+
+    /// The key that it reads or writes, if any.
+    pub fn key(self) -> Option<Key> {
+        match self {
+            Self::Get(key) | Self::Put(key, _) | Self::Add(key) => Some(key),
+            Self::Order | Self::Claim(_) | Self::Settle { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod ballots;
 mod operations;
 mod tenure;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +12,7 @@ use raftcheck_system::{ServerId, Term, rename_fields};
 use self::ballots::Ballots;
 pub use self::operations::History;
 use self::tenure::Tenure;
+pub use self::versions::Versions;
 use crate::expression::Seen;
 use crate::{Commits, Entry, Index, LeaseId, Ledger, Request, RequestId, ServerSet};
 

@@ -34,22 +34,26 @@ impl Default for History {
     }
 }
 
+/// What one plain key-value store would do.
+pub(crate) fn run_plainly(values: &mut Values, command: Command) -> Outcome {
+    match command {
+        Command::Get(key) => Outcome::Value(values[key]),
+        Command::Put(key, value) => {
+            values[key] = value;
+            Outcome::Done
+        }
+        Command::Add(key) => {
+            values[key] += 1;
+            Outcome::Value(values[key])
+        }
+        Command::Order | Command::Claim(_) | Command::Settle { .. } => Outcome::Done,
+    }
+}
+
 impl Linearization {
-    /// What one plain key-value store would do.
     fn after(&self, request: Request) -> Self {
         let mut next = self.clone();
-        let outcome = match request.command {
-            Command::Get(key) => Outcome::Value(next.values[key]),
-            Command::Put(key, value) => {
-                next.values[key] = value;
-                Outcome::Done
-            }
-            Command::Add(key) => {
-                next.values[key] += 1;
-                Outcome::Value(next.values[key])
-            }
-            Command::Order | Command::Claim(_) | Command::Settle { .. } => Outcome::Done,
-        };
+        let outcome = run_plainly(&mut next.values, request.command);
         next.due.insert(request, outcome);
         next
     }

@@ -5,11 +5,13 @@
 
 mod hints;
 mod semantics;
+mod stand_in;
 mod symmetry;
 mod terms;
 
 pub use hints::{Hints, TimerKind};
 pub use semantics::{CoverageBits, Semantics, Step, StepReport, Value};
+pub use stand_in::StandIn;
 pub use symmetry::Symmetry;
 pub use terms::TermStructure;
 

@@ -1,26 +1,29 @@
 //! The audit of communication-closed rounds. The numbers are those of the conditions in `mod.rs`.
 //!
-//! The steps that the search took are checked in the memo (2 and 4). The search never lets an actor
-//! meet a message of another term, so a [`Trial`] does (1, 2, 3 and 5): every state of each actor
-//! with every message that was ever sent to it, whatever their terms. The memo and the trials both
+//! The steps that the search took are checked in the memo (1, 3 and 4). The search never lets an actor meet a
+//! message of another term unless it is offered, so a [`Trial`] does (1, 2, 3 and 5): every state of each
+//! actor with every message that was ever sent to it, whatever their terms. The memo and the trials both
 //! watch what is done with terms (6).
 
 use foldhash::fast::RandomState;
 use hashbrown::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use raftcheck_system::{Input, Renaming, ServerId, System, Value};
+use parking_lot::Mutex;
+use raftcheck_system::{Input, ServerId, System, Value};
 use rayon::prelude::*;
 
 use super::placement::{MAX_TERMS, STRIDE};
-use super::trial::{HIGHER_IS_ENTERED, Ranked, Trial, terms_of};
+use super::trial::{Ranked, Trial};
 use crate::control::Control;
 use crate::intern::{Id, MemberId};
-use crate::memo::{Local, Memo, Response, ranks};
+use crate::memo::{Local, Memo, Response, Shape, Shapes, ranks, terms_of};
 use crate::reduce::audit::{Audit, Failure, simplest, since};
 
-const TERM_IS_KEPT: &str = "no other step may change a server's term";
-const SENT_IN_TERM: &str = "a message must carry its sender's term";
+pub const TERM_IS_KEPT: &str = "no other step may change a server's term";
+const DISK_IS_KEPT: &str = "a term that has reached the disk must stay there";
+const UNSEEN_UNTIL_ON_DISK: &str =
+    "a server must not be heard from in a term that a crash can lose";
 
 /// The number of orbits that are ranked at once.
 const BATCH: usize = 1024;
@@ -60,8 +63,7 @@ pub struct RoundsAudit<S: System> {
     /// One local state for each ranked form. The forms themselves would take much memory between
     /// audits.
     states: Vec<MemberId>,
-    /// The ranked form of each message, after its sender and recipient.
-    messages: Forms<((ServerId, ServerId), S::Msg)>,
+    messages: IndexSet<Shape<S::Msg>, RandomState>,
 }
 
 impl<S: System> Default for RoundsAudit<S> {
@@ -71,55 +73,65 @@ impl<S: System> Default for RoundsAudit<S> {
             locals: 0,
             sends: HashSet::new(),
             states: Vec::new(),
-            messages: Forms::default(),
+            messages: IndexSet::default(),
         }
     }
 }
 
 impl<S: System> Audit<S> for RoundsAudit<S> {
+    /// A lesson comes before a failure, since it may be the cure.
     fn run(&mut self, memo: &Memo<'_, S>, control: &Control) -> Result<(), Failure> {
         let steps = since(&mut self.steps, memo.steps.len());
         let unread = steps
             .clone()
             .into_par_iter()
             .filter(|_| !control.is_stopped());
-        simplest(unread.filter_map(|place| check_step(memo, place).err()))?;
+        let strays = Mutex::default();
+        let of_steps = simplest(unread.filter_map(|place| check_step(memo, place, &strays).err()));
 
         let old_states = self.states.len();
         let old_messages = self.messages.len();
         let states = self.ranked_states(memo, control)?;
-        for message in self.sent_by(memo, steps) {
-            self.messages.insert(ranked(memo, &message, 1)?);
-        }
+        let sent = self.sent_by(memo, steps)?;
+        self.messages.extend(sent);
         if let Some(reason) = memo.term_misuse.get() {
-            return Err(reason.clone().into());
+            return of_steps.and(Err(reason.clone())).map_err(Failure::Unfit);
         }
         let (old, new) = states.as_slice().split_at(old_states);
         let messages = self.messages.iter().collect_vec();
-        simplest(
-            Trial::all(memo, new, control)
-                .into_par_iter()
-                .filter_map(|trial| trial.on_its_own().err()),
-        )?;
-        for (states, messages) in [(new, &messages[..]), (old, &messages[old_messages..])] {
-            let trials = if messages.is_empty() {
-                Vec::new()
-            } else {
-                Trial::all(memo, states, control)
+        let has_learnt = || !memo.lessons.lock().is_empty() && !control.is_stopped();
+        let mut trials = [
+            (new, &messages[..], true),
+            (old, &messages[old_messages..], false),
+        ]
+        .map(|(states, messages, are_new)| {
+            let trials = match messages.is_empty() && !are_new {
+                true => Vec::new(),
+                false => Trial::all(memo, states, control),
             };
-            let pairs = trials
-                .par_iter()
-                .flat_map(|trial| messages.par_iter().map(move |message| (trial, message)));
-            let pairs = pairs.filter(|_| !control.is_stopped());
-            simplest(
-                pairs
-                    .map_init(Default::default, |usage, (trial, message)| {
-                        trial.against(message, usage).err()
-                    })
-                    .flatten(),
-            )?;
+            (trials, messages, are_new)
+        });
+        // The closed forms show most lessons, and a lesson makes the rest of the audit a waste.
+        for (trials, messages, _) in &trials {
+            let closed_forms = trials.par_iter().filter_map(Trial::of_closed_form);
+            closed_forms.for_each(|trial| drop(trial.breaches(messages, false)));
         }
-        Ok(())
+        let mut of_trials = Ok(());
+        for (trials, messages, are_new) in trials.iter_mut().take_while(|_| !has_learnt()) {
+            let breaches = trials
+                .par_drain(..)
+                .flat_map_iter(|trial| trial.breaches(messages, *are_new));
+            of_trials = of_trials.and(simplest(breaches));
+        }
+        // A message that was not yet known to cross terms can take a server out of the open term, and what that
+        // server then sends only seems to stray.
+        if !has_learnt() {
+            memo.lessons.lock().ambient = strays.into_inner();
+        }
+        if has_learnt() {
+            return Err(Failure::Learnt);
+        }
+        of_steps.and(of_trials).map_err(Failure::Unfit)
     }
 }
 
@@ -153,13 +165,14 @@ impl<S: System> RoundsAudit<S> {
         Ok(forms)
     }
 
-    /// The first messages, and what these remembered `steps` send that no earlier step did, under every name.
+    /// Under every name: the first messages, the ambient ones, and what these remembered `steps` send that no
+    /// earlier step did.
     fn sent_by(
         &mut self,
         memo: &Memo<'_, S>,
         steps: std::ops::Range<Id>,
-    ) -> IndexSet<((ServerId, ServerId), S::Msg), RandomState> {
-        let mut sent: IndexSet<_, _> = memo.first_messages().collect();
+    ) -> Result<IndexSet<Shape<S::Msg>, RandomState>, String> {
+        let mut sent = memo.first_messages().collect_vec();
         for place in steps {
             let ((orbit, _), Response::Acted(act)) = memo.steps.entry(place) else {
                 continue;
@@ -175,31 +188,36 @@ impl<S: System> RoundsAudit<S> {
                 }
             }
         }
-        let mut next = 0;
-        while let Some(message) = sent.get_index(next).cloned() {
-            let swaps = memo.setup.group.swaps.iter();
-            sent.extend(swaps.map(|swap| Renaming::servers(&swap.names).of(&message)));
-            next += 1;
-        }
-        sent
+        let shape =
+            |((from, to), message)| Ok(Shape::of(from, to, &ranked(memo, &message, 1)?.value));
+        let shapes: Vec<_> = sent.into_iter().map(shape).collect::<Result<_, String>>()?;
+        Ok(memo.under_every_name(
+            shapes
+                .into_iter()
+                .chain(memo.crossing.ambient.iter().cloned()),
+        ))
     }
 }
 
-/// Checks that a remembered step ends in the term that it belongs to, and sends only in that term.
-fn check_step<S: System>(memo: &Memo<'_, S>, place: Id) -> Result<(), String> {
+/// Checks that a remembered step ends in the term that it belongs to, and sends only in that term. A message
+/// that carries another term is added to the `strays`.
+fn check_step<S: System>(
+    memo: &Memo<'_, S>,
+    place: Id,
+    strays: &Mutex<Shapes<S::Msg>>,
+) -> Result<(), String> {
     let ((orbit, given), Response::Acted(act)) = memo.steps.entry(place) else {
         return Ok(());
     };
-    let Local { id, state } = memo.locals.representative(orbit);
-    let input = memo.inputs.get(given);
     let system = memo.system;
-    let before = memo.system.term(state);
-    let after = system.term(
-        &memo
-            .locals
-            .representative(act.next.map_or(orbit, |next| next.orbit))
-            .state,
-    );
+    let Local { id, state } = memo.locals.representative(orbit);
+    let next = &memo
+        .locals
+        .representative(act.next.map_or(orbit, |next| next.orbit))
+        .state;
+    let input = memo.inputs.get(given);
+    let [before, after] = [state, next].map(|state| system.term(state));
+    let [was_on_disk, on_disk] = [state, next].map(|state| system.term_on_disk(state));
     let is_plain_timer = |name| {
         let local = memo.locals.value(name);
         let by = memo.locals.permutation(name);
@@ -208,32 +226,58 @@ fn check_step<S: System>(memo: &Memo<'_, S>, place: Id) -> Result<(), String> {
             .map(Input::Timer)
             .contains(memo.inputs.get(memo.inputs.renamed(given, &by)))
     };
-    let fail = |condition| {
-        Err(format!(
-            "{condition}, but {} ends in term {after}",
-            memo.describe_step(*id, state, input)
-        ))
+    let fail = |condition, behaviour: String| {
+        let step = memo.describe_step(*id, state, input);
+        Err(format!("{condition}, but {step} {behaviour}"))
     };
-    match input {
-        Input::Deliver { message, .. } if after != system.message_term(message) => {
-            return fail(if before < system.message_term(message) {
-                HIGHER_IS_ENTERED
-            } else {
-                TERM_IS_KEPT
-            });
-        }
-        Input::Timer(_) if after != before && memo.locals.members(orbit).any(is_plain_timer) => {
-            return fail(TERM_IS_KEPT);
-        }
-        _ => {}
+    let ends = || format!("ends in term {after}");
+    if on_disk < was_on_disk || after < on_disk {
+        return fail(DISK_IS_KEPT, ends());
     }
-    let mut sent = act
-        .sends
-        .iter()
-        .flat_map(|&(_, channel)| memo.channels.messages(channel));
-    match sent.find(|&&message| system.message_term(memo.messages.get(message)) != after) {
-        Some(&message) => fail(SENT_IN_TERM)
-            .map_err(|reason| format!("{reason} and sends {:?}", memo.messages.get(message))),
-        None => Ok(()),
+    let may_change_term = match input {
+        _ if after == before => true,
+        // A trial judges these.
+        Input::Deliver { from, message } => {
+            system.message_term(message) != before || memo.is_ambient(*from, *id, message)
+        }
+        Input::Timer(_) if after < before => after == on_disk,
+        Input::Timer(_) => !memo.locals.members(orbit).any(is_plain_timer),
+    };
+    if !may_change_term {
+        return fail(TERM_IS_KEPT, ends());
+    }
+    // After a script, several terms are open, and a queue may hold the messages of an earlier one.
+    let may_release = memo.setup.first_terms > 0 && system.next_write(state).is_some();
+    let mut checked = Ok(());
+    for &(to, channel) in &act.sends {
+        for &message in memo.channels.messages(channel) {
+            let message = memo.messages.get(message);
+            let term = system.message_term(message);
+            if term == after && on_disk < after {
+                let sent = Input::Deliver {
+                    from: *id,
+                    message: message.clone(),
+                };
+                let words = format!("sends {}", system.describe_input(&sent));
+                checked = fail(UNSEEN_UNTIL_ON_DISK, words);
+            } else if term != after && !(may_release && (was_on_disk..=on_disk).contains(&term)) {
+                let shape = Shape::of(*id, ServerId(to), message);
+                strays.lock().insert(shape);
+            }
+        }
+    }
+    checked
+}
+
+/// Checks a step into the state `local` that has changed what later terms see of the monitor. A crash must not be
+/// able to lose that step's term, since the search would then do without the step.
+pub fn check_lasting_step<S: System>(memo: &Memo<'_, S>, local: Id) {
+    let local = memo.representative_of(local);
+    if memo.system.term_on_disk(&local.state) < memo.system.term(&local.state) {
+        memo.term_misuse.get_or_init(|| {
+            format!(
+                "{UNSEEN_UNTIL_ON_DISK}, but the properties remember a step that one takes there"
+            )
+        });
     }
 }

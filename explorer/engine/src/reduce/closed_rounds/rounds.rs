@@ -1,43 +1,16 @@
-//! Which timers the open term allows, and the step from one term to the next.
+//! The step from one term to the next.
 
 use bytemuck::Zeroable;
 
 use crate::cache::{Cache, PoolKind};
 use crate::intern::Id;
-use crate::memo::{Setup, TermSet, TimerSelection};
+use crate::memo::{ALL_OPEN, Setup, TermSet};
 use crate::state::State;
-
-/// Set in [`State::open`] while every term below the open one is open too.
-const ALL_OPEN: u32 = 1 << 15;
-
-/// The timers that may fire while this term is `open`, for an actor whose own term is `term`.
-pub fn timer_selection(setup: &Setup, open: u32, term: impl FnOnce() -> u16) -> TimerSelection {
-    if !setup.close_terms {
-        return TimerSelection::ALL;
-    }
-    let term = term();
-    if open & ALL_OPEN != 0 {
-        return if term < setup.first_terms {
-            TimerSelection::ALL
-        } else {
-            TimerSelection::WITHIN_TERM
-        };
-    }
-    // No term follows the last, so its timeouts are tried here. One may panic.
-    if Some(term) == setup.term_bound {
-        return TimerSelection::ALL;
-    }
-    match u32::from(term).cmp(&open) {
-        std::cmp::Ordering::Less => TimerSelection::entering(open as u16),
-        std::cmp::Ordering::Equal => TimerSelection::WITHIN_TERM,
-        std::cmp::Ordering::Greater => TimerSelection::NONE,
-    }
-}
 
 /// What is left of a state when its open term closes.
 #[derive(Clone, Copy)]
 pub struct TermEnd<const N: usize> {
-    /// The closed form of each actor that entered the term, and the state of each that did not.
+    /// The closed form of each actor.
     pub locals: [Id; N],
     /// The closed form of the monitor.
     pub monitor: Id,
@@ -53,6 +26,8 @@ pub struct Rounds {
     /// The terms below this one close.
     last_term: u32,
     renumbers: bool,
+    /// The number of side branches that the end of a term may have.
+    branches: u8,
 }
 
 impl Rounds {
@@ -62,6 +37,7 @@ impl Rounds {
                 first_open: 0,
                 last_term: 0,
                 renumbers: false,
+                branches: 0,
             };
         }
         Self {
@@ -72,6 +48,7 @@ impl Rounds {
             },
             last_term: setup.term_bound.map_or(u32::MAX, u32::from),
             renumbers: setup.term_bound.is_none(),
+            branches: setup.branches,
         }
     }
 
@@ -81,41 +58,60 @@ impl Rounds {
         open & !ALL_OPEN < self.last_term
     }
 
-    /// What is left of a local state when the `open` term closes, and whether it has entered that term.
+    /// Whether an actor in the state `local` has entered the `open` term.
     #[inline(always)]
-    pub fn left_of<const N: usize>(
-        self,
-        cache: &mut Cache<'_, N>,
-        local: Id,
-        open: u32,
-    ) -> (Id, bool) {
-        let (term, closed) = cache.close_local(local);
-        let has_entered = u32::from(term) == open || open & ALL_OPEN != 0;
-        (if has_entered { closed } else { local }, has_entered)
+    pub fn has_entered<const N: usize>(cache: &mut Cache<'_, N>, local: Id, open: u32) -> bool {
+        u32::from(cache.close_local(local).0) == open || open & ALL_OPEN != 0
     }
 
-    /// The end of the open term of `state`. `None` if that term is the last, or if nobody has entered it,
+    /// Whether the open term of `state` may close. It may not if it is the last, or if nobody has entered it,
     /// since a real run skips no term.
     #[inline(always)]
+    pub fn may_close<const N: usize>(self, cache: &mut Cache<'_, N>, state: &State<N>) -> bool {
+        let mut locals = state.locals.into_iter();
+        self.closes(state.open) && locals.any(|local| Self::has_entered(cache, local, state.open))
+    }
+
+    /// Each way in which a term may end: 0 for that of closed forms, and then the side branches.
+    #[inline(always)]
+    pub fn ways(self) -> std::ops::Range<u8> {
+        0..self.branches + 1
+    }
+
+    /// What is left of a local state when its term ends in this `way`.
+    #[inline(always)]
+    pub fn left_of<const N: usize>(cache: &mut Cache<'_, N>, local: Id, way: u8) -> Id {
+        match way {
+            0 => cache.close_local(local).1,
+            branch => cache.local_in_branch(local, branch),
+        }
+    }
+
+    /// What is left of `state` when its term ends in this `way`. `None` if that is a branch with nothing to
+    /// find out.
+    #[inline(always)]
     pub fn term_end<const N: usize>(
-        self,
         cache: &mut Cache<'_, N>,
         state: &State<N>,
+        way: u8,
     ) -> Option<TermEnd<N>> {
-        if !self.closes(state.open) {
-            return None;
+        Some(TermEnd {
+            monitor: match way {
+                0 => cache.close_monitor(state.monitor),
+                branch => cache.monitor_in_branch(state.monitor, branch)?,
+            },
+            locals: state.locals.map(|local| Self::left_of(cache, local, way)),
+            term: state.open & !ALL_OPEN,
+        })
+    }
+
+    /// Tells the audit if a step into the state `local` has changed what later terms see of the monitor.
+    pub fn note_step<const N: usize>(self, cache: &mut Cache<'_, N>, local: Id, monitors: [Id; 2]) {
+        if self.last_term > 0
+            && cache.close_monitor(monitors[0]) != cache.close_monitor(monitors[1])
+        {
+            cache.note_lasting_step(local);
         }
-        let left = state
-            .locals
-            .map(|local| self.left_of(cache, local, state.open));
-        let monitor = cache.close_monitor(state.monitor);
-        left.iter()
-            .any(|(_, has_entered)| *has_entered)
-            .then(|| TermEnd {
-                locals: left.map(|(local, _)| local),
-                monitor,
-                term: state.open & !ALL_OPEN,
-            })
     }
 
     /// The state in which the next term opens, with no messages, and the terms that outlive `end`. In that
@@ -126,7 +122,7 @@ impl Rounds {
         end: &TermEnd<N>,
     ) -> (State<N>, TermSet) {
         let kept = self.kept_terms(cache, end);
-        let keeps_all = kept.len() == end.term + 1;
+        let keeps_all = kept.len() == end.term + 1 && kept.highest() == end.term;
         let mut renumbered = |kind, id| {
             if keeps_all {
                 id

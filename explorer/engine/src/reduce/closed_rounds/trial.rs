@@ -1,22 +1,36 @@
 //! Trying states against messages and timeouts of other terms, with the terms in every order.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::rc::Rc;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use indexmap::map::raw_entry_v1::{RawEntryApiV1, RawEntryMut};
 use indexmap::set::Slice;
 use itertools::Itertools;
 use raftcheck_system::numbering::{self, TermUsage};
-use raftcheck_system::{Effect, Input, InputOf, Renaming, ServerId, System, Term, handle};
+use raftcheck_system::{Effect, Input, InputOf, Renaming, Sent, ServerId, Step, System, handle};
+use stateright::actor::Actor;
 
+use super::audit::TERM_IS_KEPT;
+use super::entry::{Entry, only_open};
 use super::placement::{Region, STRIDE, above, below};
+use super::queue::{Flushing, OldTerm};
 use crate::control::Control;
 use crate::intern::digest;
-use crate::memo::{Local, Memo, ONLY_COMPARED, ranks};
+use crate::memo::{EffectOf, Local, Memo, ONLY_COMPARED, OpenTerms, Shape, ranks, terms_of};
 
-const LOWER_IS_IDLE: &str = "a message from a lower term must do nothing";
-pub const HIGHER_IS_ENTERED: &str =
-    "a step into a higher term must end in that term and send only in it";
+const KNOWN_TERMS_DO: &str =
+    "a message from another term must do no more than it could with the terms that a server knows";
 const CLOSED_IS_ENOUGH: &str = "a step into a higher term must not depend on what closing forgets";
+const OLD_TERM_CAN_END: &str =
+    "a server must be able to finish or lose its writes before it enters a higher term";
 const CLOSED_FORM: &str = "closing must neither raise a term nor change what the invariant reads";
+
+/// The most states in one trial, so that threads can share those of one closed form.
+const MAX_STATES: usize = 128;
 
 /// A value whose terms are renumbered by rank.
 #[derive(PartialEq, Eq, Hash, Clone)]
@@ -24,16 +38,6 @@ pub struct Ranked<T> {
     pub value: T,
     /// The number of distinct nonzero terms in the value.
     pub terms: usize,
-}
-
-/// The distinct terms in `value` and term 0, in order.
-pub fn terms_of(value: &impl std::hash::Hash) -> Vec<u16> {
-    numbering::numbers_in(value)
-        .into_iter()
-        .chain([0])
-        .sorted_unstable()
-        .dedup()
-        .collect()
 }
 
 /// Ranked states of one actor that have the same terms and the same closed form, so that the closed
@@ -47,17 +51,36 @@ pub struct Trial<'a, S: System> {
     own: usize,
     closed: S::State,
     states: Vec<&'a S::State>,
-    /// Whether the first of the states is the closed form.
-    has_closed: bool,
+}
+
+/// A state on trial, and what has been worked out about it so far.
+struct Subject<'a, S: System> {
+    state: &'a S::State,
+    old_term: OnceCell<OldTerm<S>>,
+    /// The effects of the steps that the search offers it within its term.
+    offered: OnceCell<Vec<EffectOf<S>>>,
+}
+
+/// A trial that is under way.
+struct Hearing<'a, S: System> {
+    trial: &'a Trial<'a, S>,
+    subjects: Vec<Subject<'a, S>>,
+    /// For each term, the closed form's ways into it that need none of its messages.
+    unaided: RefCell<HashMap<u16, Rc<[Entry<S>]>>>,
 }
 
 /// A broken condition, the state and input that break it, and what the server does.
-type Breach<'a, S> = (
-    &'static str,
-    &'a <S as stateright::actor::Actor>::State,
-    InputOf<S>,
-    &'static str,
-);
+struct Breach<'a, S: System> {
+    condition: &'static str,
+    state: &'a S::State,
+    input: InputOf<S>,
+    behaviour: &'static str,
+}
+
+/// The steps that follow an input into a higher term until that is on disk, by the input's effect. Many states
+/// give the same effect.
+type Flushings<S> =
+    IndexMap<(<S as Actor>::State, Sent<<S as Actor>::Msg>), Option<Flushing<S>>, RandomState>;
 
 impl<'a, S: System> Trial<'a, S> {
     pub fn all(
@@ -65,180 +88,357 @@ impl<'a, S: System> Trial<'a, S> {
         states: &'a Slice<Ranked<Local<S::State>>>,
         control: &'a Control,
     ) -> Vec<Self> {
-        let mut groups: HashMap<_, Vec<_>, foldhash::fast::RandomState> = HashMap::default();
+        let mut groups: HashMap<_, Vec<_>, RandomState> = HashMap::default();
         for Ranked {
             value: Local { id, state },
             terms,
         } in states.iter().take_while(|_| !control.is_stopped())
         {
-            let own = usize::from(numbering::number(memo.system.term(state)) / STRIDE);
+            let own = usize::from(memo.number_of_term(state) / STRIDE);
             groups
                 .entry((*id, *terms, own, memo.system.close(state)))
                 .or_default()
                 .push(state);
         }
-        let trial = |((id, terms, own, closed), mut states): (_, Vec<&'a S::State>)| {
+        let mut trials = Vec::new();
+        for ((id, terms, own, closed), mut states) in groups {
             // Sort, so that the same breach is met first on every run.
             states.sort_by_cached_key(|&state| (*state != closed, digest(state)));
-            Self {
+            trials.extend(states.chunks(MAX_STATES).map(|states| Self {
                 memo,
                 control,
                 id,
                 terms,
                 own,
-                has_closed: *states[0] == closed,
-                closed,
-                states,
-            }
-        };
-        groups.into_iter().map(trial).collect()
+                closed: closed.clone(),
+                states: states.to_vec(),
+            }));
+        }
+        trials
     }
 
-    /// Checks the closed form, and each timeout that enters a higher term.
-    pub fn on_its_own(&self) -> Result<(), String> {
-        if self.control.is_stopped() {
-            return Ok(());
-        }
-        let system = self.memo.system;
-        let closes_well = |state: &S::State| {
-            system.term(&self.closed) <= system.term(state)
-                && system.facts(&self.closed) == system.facts(state)
-        };
-        if let Some(&state) = self.states_from(0).find(|state| !closes_well(state)) {
-            let state = Renaming::terms(&ranks(&terms_of(state))).of(state);
-            return Err(format!(
-                "{CLOSED_FORM}, but it does for {}",
-                system.describe_state(self.id, &state)
-            ));
-        }
-        Region::all(1, self.terms).with(1, above(self.own)).cover(
-            &mut TermUsage::default(),
-            &mut |numbers, usage| {
-                let new = numbering::term(numbers[1]);
-                self.watched(usage, || {
-                    let when_closed = system.term_timers(self.id, &self.closed, new);
-                    self.states_from(0).try_for_each(|&state| {
-                        system
-                            .term_timers(self.id, state, new)
-                            .into_iter()
-                            .try_for_each(|timer| {
-                                let is_offered = when_closed.contains(&timer);
-                                let input = Input::Timer(timer);
-                                let expected = if is_offered {
-                                    self.give(&self.closed, &input)
-                                } else {
-                                    Effect::Idle
-                                };
-                                self.enter(state, &input, new, &expected)
-                            })
-                    })
-                })
-            },
-        )
+    /// The trial of the closed form alone, if that is among the states.
+    pub fn of_closed_form(&self) -> Option<Self> {
+        (*self.states[0] == self.closed).then(|| Self {
+            closed: self.closed.clone(),
+            states: vec![self.states[0]],
+            ..*self
+        })
     }
 
-    /// Checks a message, if it is for this actor, from each lower and each higher term.
-    pub fn against(
-        &self,
-        message: &Ranked<((ServerId, ServerId), S::Msg)>,
-        usage: &mut TermUsage,
-    ) -> Result<(), String> {
-        let &Ranked {
-            value: ((from, to), ref message),
-            terms,
-        } = message;
-        if to != self.id {
-            return Ok(());
+    /// Tries those of the `messages` that are for this actor, and, if the states `are_new`, their closed form and
+    /// their timeouts. Gives the breaches in words, and leaves its lessons in the memo.
+    pub fn breaches(&self, messages: &[&Shape<S::Msg>], are_new: bool) -> Vec<String> {
+        let subject = |&state| Subject {
+            state,
+            old_term: OnceCell::new(),
+            offered: OnceCell::new(),
+        };
+        let hearing = Hearing {
+            trial: self,
+            subjects: self.states.iter().map(subject).collect(),
+            unaided: RefCell::default(),
+        };
+        let usage = &mut TermUsage::default();
+        let mut results = Vec::new();
+        if are_new {
+            results.push(hearing.closed_form().and_then(|()| hearing.timeouts(usage)));
         }
-        let system = self.memo.system;
-        let all = Region::all(terms, self.terms);
-        let rank = usize::from(numbering::number(system.message_term(message)));
-        let placed = |numbers: &[u16]| Renaming::terms(numbers).of(message);
-        if self.own > 0 {
-            let lower = if rank == 0 {
-                all
-            } else {
-                all.with(rank, below(self.own))
+        let own = messages.iter().filter(|shape| shape.to == self.id);
+        results.extend(own.map(|shape| hearing.message(shape, usage)));
+        results.into_iter().filter_map(Result::err).collect()
+    }
+}
+
+impl<'a, S: System> Hearing<'a, S> {
+    /// The subjects, for as long as the search is not stopped.
+    fn subjects(&self) -> impl Iterator<Item = &Subject<'a, S>> {
+        (self.subjects.iter()).take_while(|_| !self.trial.control.is_stopped())
+    }
+
+    fn old_term<'s>(&self, subject: &'s Subject<'a, S>) -> &'s OldTerm<S> {
+        let Trial { memo, id, .. } = *self.trial;
+        let work_out = || numbering::unwatched(|| OldTerm::of(memo, id, subject.state));
+        subject.old_term.get_or_init(work_out)
+    }
+
+    /// Checks that the closed form holds no higher term, and that each aspect of the facts can outlive the term.
+    fn closed_form(&self) -> Result<(), String> {
+        let Trial {
+            memo, ref closed, ..
+        } = *self.trial;
+        let system = memo.system;
+        let highest = terms_of(closed).pop().unwrap_or(0);
+        let kept = system.aspects(closed);
+        let closes_well = |subject: &&Subject<'a, S>| {
+            let outlives = |(place, aspect): (usize, S::Facts)| {
+                let keeps = |end| system.aspects(&system.close(end))[place] == aspect;
+                kept[place] == aspect
+                    || system.next_write(subject.state).is_some()
+                        && self.old_term(subject).ends().any(keeps)
             };
-            lower.cover(usage, &mut |numbers, usage| {
-                let input = Input::Deliver {
-                    from,
-                    message: placed(numbers),
-                };
-                self.watched(usage, || {
-                    match self
-                        .states_from(0)
-                        .find(|state| self.give(state, &input) != Effect::Idle)
-                    {
-                        Some(state) => Err((LOWER_IS_IDLE, *state, input.clone(), "acts on it")),
-                        None => Ok(()),
-                    }
+            highest <= memo.number_of_term(subject.state)
+                && system
+                    .aspects(subject.state)
+                    .into_iter()
+                    .enumerate()
+                    .all(outlives)
+        };
+        match self.subjects().find(|subject| !closes_well(subject)) {
+            None => Ok(()),
+            Some(&Subject { state, .. }) => {
+                let state = Renaming::terms(&ranks(&terms_of(state))).of(state);
+                let words = system.describe_state(self.trial.id, &state);
+                Err(match system.next_write(&state) {
+                    None => format!("{CLOSED_FORM}, but it does for {words}"),
+                    Some(_) => format!(
+                        "{CLOSED_FORM}, but it does for {words}, unless a crash may lose its writes"
+                    ),
                 })
-            })?;
+            }
         }
-        if rank > 0 {
-            all.with(rank, above(self.own))
-                .cover(usage, &mut |numbers, usage| {
-                    let message = placed(numbers);
-                    let term = system.message_term(&message);
-                    let input = Input::Deliver { from, message };
-                    self.watched(usage, || {
-                        let expected = self.give(&self.closed, &input);
-                        // The closed form needs no comparing with itself.
-                        let skipped =
-                            usize::from(self.has_closed && self.stays_in(term, &expected));
-                        let mut others = self.states_from(skipped);
-                        others.try_for_each(|state| self.enter(state, &input, term, &expected))
-                    })
-                })?;
+    }
+
+    /// Checks each timeout that enters a higher term. The search takes the others as they are.
+    fn timeouts(&self, usage: &mut TermUsage) -> Result<(), String> {
+        let Trial { memo, id, .. } = *self.trial;
+        let higher = Region::all(1, self.trial.terms).with(1, above(self.trial.own));
+        higher.cover(usage, &mut |numbers, usage| {
+            let new = numbering::term(numbers[1]);
+            self.watched(usage, || {
+                for subject in self.subjects() {
+                    let timers = memo.system.term_timers(id, subject.state, new);
+                    for input in timers.into_iter().map(Input::Timer) {
+                        let breach = |(condition, behaviour)| Breach {
+                            condition,
+                            state: subject.state,
+                            input: input.clone(),
+                            behaviour,
+                        };
+                        let effect = memo.effect(id, subject.state, &input);
+                        let Effect::Acted { state, .. } = &effect else {
+                            continue;
+                        };
+                        if memo.system.term(state) == new {
+                            let entries = self.unaided(numbers[1]);
+                            let flushings = &mut Flushings::<S>::default();
+                            self.enters(subject, effect, &entries, flushings)
+                                .map_err(breach)?;
+                        } else if memo.system.term(state) != memo.system.term(subject.state) {
+                            return Err(breach((TERM_IS_KEPT, "ends in another term")));
+                        }
+                    }
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Checks a message from each lower and each higher term, and from the actor's own if it is ambient.
+    fn message(&self, shape: &Shape<S::Msg>, usage: &mut TermUsage) -> Result<(), String> {
+        let Trial {
+            memo, terms, own, ..
+        } = *self.trial;
+        let all = Region::all(shape.terms, terms);
+        let rank = usize::from(numbering::number(memo.system.message_term(&shape.message)));
+        let is_ambient = memo.crossing.ambient.contains(shape);
+        // Each region, and whether the search delivers the message only if it is offered.
+        let regions = match (rank, own) {
+            _ if is_ambient => vec![(all, true)],
+            (0, 0) => vec![],
+            (0, _) => vec![(all, true)],
+            (_, 0) => vec![(all, false)],
+            _ => vec![
+                (all.with(rank, below(own)), true),
+                (all.with(rank, above(own)), false),
+            ],
+        };
+        regions.into_iter().try_for_each(|(region, is_unsent)| {
+            region.cover(usage, &mut |numbers, usage| {
+                let input = shape.delivery(numbers);
+                self.watched(usage, || match is_unsent {
+                    true => self.unsent(shape, &input),
+                    false => self.of_higher_term(shape, &input, numbers[rank]),
+                })
+            })
+        })
+    }
+
+    /// Checks that each subject ignores an `input` of the higher `term`, or else enters that term as its closed
+    /// form does. If one acts on it in any other way, the message crosses terms.
+    fn of_higher_term(
+        &self,
+        shape: &Shape<S::Msg>,
+        input: &InputOf<S>,
+        term: u16,
+    ) -> Result<(), Breach<'a, S>> {
+        let Trial { memo, id, .. } = *self.trial;
+        let term = numbering::unwatched(|| numbering::term(term));
+        let entry = [Entry::new(
+            memo,
+            id,
+            memo.effect(id, &self.trial.closed, input),
+        )];
+        let flushings = &mut Flushings::<S>::default();
+        for subject in self.subjects() {
+            match handle(memo.system, id, subject.state, input.clone()) {
+                Effect::Idle => {}
+                Effect::Acted { state, .. } if memo.system.term(&state) != term => {
+                    numbering::unwatched(|| memo.lessons.lock().ambient.insert(shape.clone()));
+                    break;
+                }
+                effect => {
+                    let effect = memo.without_ambient(id, subject.state, effect);
+                    let entered = self.enters(subject, effect, &entry, flushings);
+                    entered.map_err(|(condition, behaviour)| Breach {
+                        condition,
+                        state: subject.state,
+                        input: input.clone(),
+                        behaviour,
+                    })?;
+                }
+            }
         }
         Ok(())
     }
 
-    /// The states from the one at `first` on, for as long as the search is not stopped.
-    fn states_from(&self, first: usize) -> impl Iterator<Item = &&'a S::State> {
-        self.states[first..]
-            .iter()
-            .take_while(|_| !self.control.is_stopped())
-    }
-
-    fn give(&self, state: &S::State, input: &InputOf<S>) -> Effect<S::State, S::Msg> {
-        handle(self.memo.system, self.id, state, input.clone())
-    }
-
-    /// Whether an effect leaves the server, and all that it sends, in `term`.
-    fn stays_in(&self, term: Term, effect: &Effect<S::State, S::Msg>) -> bool {
-        let system = self.memo.system;
-        let Effect::Acted { state, sent } = effect else {
-            return true;
-        };
-        system.term(state) == term
-            && sent
-                .iter()
-                .all(|(_, message)| system.message_term(message) == term)
-    }
-
-    /// Checks that `state` ignores an `input` of the higher `term`, or else enters that term and
-    /// does the same as its closed form, whose effect is `expected`.
-    fn enter(
-        &self,
-        state: &'a S::State,
-        input: &InputOf<S>,
-        term: Term,
-        expected: &Effect<S::State, S::Msg>,
-    ) -> Result<(), Breach<'a, S>> {
-        match (self.give(state, input), expected) {
-            (Effect::Idle, _) | (Effect::Panicked(_), Effect::Panicked(_)) => Ok(()),
-            (effect, _) if !self.stays_in(term, &effect) => {
-                Err((HIGHER_IS_ENTERED, state, input.clone(), "does not"))
+    /// Checks that the search offers each subject a step that does what the `input` does, which the network
+    /// does not hold. A reply becomes ambient instead.
+    fn unsent(&self, shape: &Shape<S::Msg>, input: &InputOf<S>) -> Result<(), Breach<'a, S>> {
+        let Trial { memo, id, .. } = *self.trial;
+        let flushings = &mut Flushings::<S>::default();
+        let is_offered = numbering::unwatched(|| memo.crossing.offered.contains(shape));
+        for subject in self.subjects() {
+            let effect = memo.effect(id, subject.state, input);
+            let mirrored = match &effect {
+                Effect::Idle => continue,
+                Effect::Acted { state, sent }
+                    if state == subject.state && self.learns_replies(state, input, sent) =>
+                {
+                    continue;
+                }
+                Effect::Acted { state, .. }
+                    if memo.system.term(state) > memo.system.term(subject.state) =>
+                {
+                    let entries = self.unaided(memo.number_of_term(state));
+                    self.enters(subject, effect, &entries, flushings)
+                }
+                _ if self.is_offered(subject, &effect) => Ok(()),
+                _ => Err((KNOWN_TERMS_DO, "does more")),
+            };
+            match mirrored {
+                Ok(()) => {}
+                Err((condition, behaviour)) if is_offered => {
+                    return Err(Breach {
+                        condition,
+                        state: subject.state,
+                        input: input.clone(),
+                        behaviour,
+                    });
+                }
+                Err(_) => {
+                    numbering::unwatched(|| memo.lessons.lock().offered.insert(shape.clone()));
+                }
             }
-            (effect, _) if effect == *expected => Ok(()),
-            _ => Err((
-                CLOSED_IS_ENOUGH,
-                state,
-                input.clone(),
-                "does what its closed form would not",
-            )),
+        }
+        Ok(())
+    }
+
+    /// Makes ambient what a step that leaves `state` as it is has `sent`, unless the monitor hears of the step.
+    fn learns_replies(&self, state: &S::State, input: &InputOf<S>, sent: &Sent<S::Msg>) -> bool {
+        let Trial { memo, id, .. } = *self.trial;
+        let step = Step {
+            actor: id,
+            input,
+            before: state,
+            after: state,
+            sent,
+        };
+        let report = numbering::unwatched(|| memo.system.report(&step));
+        if report.event.is_some() || sent.iter().any(|(_, reply)| memo.system.is_output(reply)) {
+            return false;
+        }
+        let shapes = sent.iter().map(|(to, reply)| Shape::of(id, *to, reply));
+        let shapes = shapes.collect_vec();
+        let mut lessons = memo.lessons.lock();
+        lessons.coverage |= report.coverage;
+        numbering::unwatched(|| lessons.ambient.extend(shapes));
+        true
+    }
+
+    /// Whether the search offers the `subject` a step with this `effect` within its term.
+    fn is_offered(&self, subject: &Subject<'a, S>, effect: &EffectOf<S>) -> bool {
+        let Trial { memo, id, .. } = *self.trial;
+        let list = || {
+            let own = memo.number_of_term(subject.state);
+            // The only higher term that a state in the search can hold is the next.
+            let held = terms_of(subject.state).into_iter().find(|&term| term > own);
+            let open = only_open(own);
+            let open = OpenTerms {
+                next: held.unwrap_or(open.next),
+                ..open
+            };
+            let steps = memo.steps_across(id, subject.state, open).into_iter();
+            steps.map(|(_, effect)| effect).collect()
+        };
+        let offered = subject.offered.get_or_init(|| numbering::unwatched(list));
+        let panics = |effect: &EffectOf<S>| matches!(effect, Effect::Panicked(_));
+        offered.contains(effect) || panics(effect) && offered.iter().any(panics)
+    }
+
+    fn unaided(&self, term: u16) -> Rc<[Entry<S>]> {
+        let Trial { memo, id, .. } = *self.trial;
+        let list = || Entry::all_unaided(memo, id, &self.trial.closed, term).into();
+        let mut known = self.unaided.borrow_mut();
+        Rc::clone(
+            known
+                .entry(term)
+                .or_insert_with(|| numbering::unwatched(list)),
+        )
+    }
+
+    /// Checks that one of the closed form's `entries` stands for the `real` step of a subject into a higher term.
+    /// Fails with a condition and what the subject does.
+    fn enters(
+        &self,
+        subject: &Subject<'a, S>,
+        real: EffectOf<S>,
+        entries: &[Entry<S>],
+        flushings: &mut Flushings<S>,
+    ) -> Result<(), (&'static str, &'static str)> {
+        let Trial { memo, id, .. } = *self.trial;
+        if entries.iter().any(|entry| entry.is(&real)) {
+            return Ok(());
+        }
+        let differs = Err((CLOSED_IS_ENOUGH, "does what its closed form would not"));
+        let Effect::Acted { state, sent } = real else {
+            return differs;
+        };
+        let key = (state, sent);
+        let hash = numbering::unwatched(|| flushings.hasher().hash_one(&key));
+        // Only the hash is hidden, since the terms of two effects that are taken for one must be seen compared.
+        let (_, flushing) = match flushings
+            .raw_entry_mut_v1()
+            .from_hash(hash, |known| *known == key)
+        {
+            RawEntryMut::Occupied(known) => known.into_key_value_mut(),
+            RawEntryMut::Vacant(place) => {
+                let crashes = entries.iter().flat_map(|entry| &entry.crashes);
+                let crashes = crashes.cloned().sorted().dedup().collect_vec();
+                let flushing = Flushing::after(memo, id, (&key.0, &key.1), &crashes)
+                    .filter(|real| entries.iter().any(|entry| entry.ends_like(real)));
+                numbering::unwatched(|| place.insert_hashed_nocheck(hash, key, flushing))
+            }
+        };
+        match flushing {
+            None => differs,
+            Some(Flushing { late, .. })
+                if late.is_empty()
+                    || numbering::unwatched(|| self.old_term(subject).covers(late)) =>
+            {
+                Ok(())
+            }
+            Some(_) => Err((OLD_TERM_CAN_END, "cannot")),
         }
     }
 
@@ -248,9 +448,12 @@ impl<'a, S: System> Trial<'a, S> {
         usage: &mut TermUsage,
         judge: impl FnOnce() -> Result<(), Breach<'a, S>>,
     ) -> Result<(), String> {
+        let Trial {
+            memo, id, control, ..
+        } = *self.trial;
         // After a stop nothing is compared, so no placement is left to try.
         let judge = || {
-            if self.control.is_stopped() {
+            if control.is_stopped() {
                 Ok(())
             } else {
                 judge()
@@ -260,15 +463,16 @@ impl<'a, S: System> Trial<'a, S> {
             Ok(()) if usage.revealed.is_empty() => Ok(()),
             Ok(()) => Err(format!(
                 "{ONLY_COMPARED}, but {} uses a term's number when it meets another term",
-                self.memo.system.name_of(self.id)
+                memo.system.name_of(id)
             )),
-            Err((condition, state, input, behaviour)) => {
-                let numbers = ranks(&terms_of(&(state, &input)));
+            Err(breach) => {
+                let numbers = ranks(&terms_of(&(breach.state, &breach.input)));
                 let small = Renaming::terms(&numbers);
+                let step =
+                    memo.describe_step(id, &small.of(breach.state), &small.of(&breach.input));
                 Err(format!(
-                    "{condition}, but {} {behaviour}",
-                    self.memo
-                        .describe_step(self.id, &small.of(state), &small.of(&input))
+                    "{}, but {step} {}",
+                    breach.condition, breach.behaviour
                 ))
             }
         }

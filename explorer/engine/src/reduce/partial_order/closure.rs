@@ -234,19 +234,22 @@ impl<const N: usize> Closures<N> {
                 )
             })
             .collect_vec();
-        let closing = locals.iter().take(if rounds.closes(situation.open) {
+        let mut closing = locals.iter().take(if rounds.closes(situation.open) {
             locals.len()
         } else {
             0
         });
-        let left = closing
-            .map(|&local| rounds.left_of(cache, local, situation.open))
-            .collect_vec();
+        let closed = closing
+            .clone()
+            .map(|&local| Rounds::left_of(cache, local, 0));
+        let closed_forms = sets.of(closed);
+        let enters_open_term =
+            closing.any(|&local| Rounds::has_entered(cache, local, situation.open));
         self.all.push(Closure {
             states: self.ends.add(states),
             facts: sets.of(locals.iter().map(|&local| cache.facts(local))),
-            closed_forms: sets.of(left.iter().map(|(local, _)| *local)),
-            enters_open_term: left.iter().any(|(_, has_entered)| *has_entered),
+            closed_forms,
+            enters_open_term,
             events: sets.of(survey.events.iter().copied()),
             offers: self.offers.add(offers),
             exits: self.exits.add(exits),

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 use raftcheck_system::{Judgement, StepStatus};
+use smallvec::SmallVec;
 
 use super::closure::{Closure, Closures, Offer, WalkEnd};
 use super::id_sets::{IdSet, IdSets};
@@ -10,7 +11,7 @@ use super::survey::Situation;
 use crate::cache::{Cache, Ids, JointKey, LocalStep, PoolKind, Table};
 use crate::intern::Id;
 use crate::memo::EMPTY;
-use crate::reduce::closed_rounds::TermEnd;
+use crate::reduce::closed_rounds::{Rounds, TermEnd};
 use crate::state::{Draft, EdgeStep, State};
 
 /// Expands states under partial-order reduction. Its fields are one thread's caches.
@@ -48,6 +49,10 @@ impl<'a, const N: usize> LazyExpander<N> {
     /// Adds the successors of `state`, and tells whether the conditions hold there. If they do not, what it
     /// has added must be discarded, and the state expanded step by step.
     pub fn try_expand(&mut self, plain: &mut impl PlainSteps<'a, N>, state: &State<N>) -> bool {
+        let parent = &Draft::new(plain.parts().cache, state);
+        if send_first(plain, parent) {
+            return true;
+        }
         let lazy = &self.with_closures(plain.parts(), state);
         if !self.holds_of_all(plain.parts(), state.monitor, &lazy.facts) {
             self.add_violations(plain.parts(), lazy);
@@ -55,7 +60,6 @@ impl<'a, const N: usize> LazyExpander<N> {
         }
         // Nothing here stops early, since the order of ids must not decide what the audits see.
         let mut commutes = true;
-        let parent = &Draft::new(plain.parts().cache, state);
         for (actor, closure) in lazy.closures.iter().enumerate() {
             if lazy.is_eager(actor) {
                 commutes &= self.take_each_step(plain, lazy, parent, actor);
@@ -71,7 +75,10 @@ impl<'a, const N: usize> LazyExpander<N> {
                 commutes &= self.take(plain, lazy, &before, actor, step);
             }
         }
-        commutes && self.close_term(plain, lazy)
+        if commutes {
+            self.close_term(plain, lazy);
+        }
+        commutes
     }
 
     /// Every combination of local states that `state` stands for.
@@ -312,26 +319,34 @@ impl<'a, const N: usize> LazyExpander<N> {
         }
     }
 
-    /// Closes the open term for every combination, and tells whether condition 3 holds.
-    fn close_term(&mut self, plain: &mut impl PlainSteps<'a, N>, lazy: &LazyState<N>) -> bool {
+    /// Ends the open term for every combination, in each way.
+    fn close_term(&mut self, plain: &mut impl PlainSteps<'a, N>, lazy: &LazyState<N>) {
         let Parts {
             cache, out, rounds, ..
         } = plain.parts();
-        let Some(mut end) = rounds.term_end(cache, lazy.state) else {
-            return lazy
-                .closures
-                .iter()
-                .flatten()
-                .all(|closure| !closure.enters_open_term);
-        };
-        for (own, closure) in end.locals.iter_mut().zip(&lazy.closures) {
-            *own = closure.map_or(IdSets::only(*own), |closure| {
-                self.sets.with(closure.closed_forms, *own)
-            });
+        let mut closures = lazy.closures.iter().flatten();
+        if !closures.any(|closure| closure.enters_open_term) && !rounds.may_close(cache, lazy.state)
+        {
+            return;
         }
         out.transitions += 1;
-        self.close_combinations(plain, lazy, end);
-        true
+        for way in rounds.ways() {
+            let cache = plain.parts().cache;
+            let Some(mut end) = Rounds::term_end(cache, lazy.state, way) else {
+                continue;
+            };
+            for (own, &closure) in end.locals.iter_mut().zip(&lazy.closures) {
+                *own = match closure {
+                    Some(closure) if way == 0 => self.sets.with(closure.closed_forms, *own),
+                    _ => {
+                        let reached = self.closures.locals(closure);
+                        let left = reached.map(|local| Rounds::left_of(cache, local, way));
+                        self.sets.of(left.chain([*own]))
+                    }
+                };
+            }
+            self.close_combinations(plain, lazy, end, way);
+        }
     }
 
     /// Closes the term for each combination of `end.locals`, which here are [`IdSet`]s. It chooses for one actor
@@ -341,12 +356,13 @@ impl<'a, const N: usize> LazyExpander<N> {
         plain: &mut impl PlainSteps<'a, N>,
         lazy: &LazyState<N>,
         mut end: TermEnd<N>,
+        way: u8,
     ) {
         let Parts {
             cache,
             out,
-            rounds,
             symmetry,
+            ..
         } = plain.parts();
         let sets = end.locals;
         let anonymous =
@@ -358,16 +374,15 @@ impl<'a, const N: usize> LazyExpander<N> {
         let Some(actor) = sets.iter().position(|&set| !IdSets::is_single(set)) else {
             cache.oracle.interrupt_if_stopped();
             if out.is_labelled {
-                let is_wanted = |actor: usize, local| {
-                    rounds.left_of(cache, local, lazy.state.open).0 == sets[actor]
-                };
+                let is_wanted =
+                    |actor: usize, local| Rounds::left_of(cache, local, way) == sets[actor];
                 out.prefix = self.steps_to_combination(lazy, is_wanted);
             }
             return plain.close_term(&end);
         };
         for place in 0..self.sets.members(&sets[actor]).len() {
             end.locals[actor] = self.sets.members(&sets[actor])[place];
-            self.close_combinations(plain, lazy, end);
+            self.close_combinations(plain, lazy, end, way);
         }
     }
 
@@ -406,6 +421,30 @@ impl<'a, const N: usize> LazyExpander<N> {
         }
         steps
     }
+}
+
+/// If an actor that is not lazy has a step that only sends something new, takes that step alone. More messages
+/// never disable a step, so its successor can do all that `parent` can.
+fn send_first<'a, const N: usize>(plain: &mut impl PlainSteps<'a, N>, parent: &Draft<N>) -> bool {
+    if !plain.parts().cache.oracle.setup().close_terms {
+        return false;
+    }
+    let mut steps = SmallVec::<[(u128, usize, LocalStep); 8]>::new();
+    for actor in 0..N {
+        if !plain.parts().cache.is_lazy(parent.state.locals[actor]) {
+            plain.for_each_step(parent, actor, |plain, step| {
+                if step.only_sends {
+                    steps.push((plain.parts().cache.input_digest(step.input), actor, step));
+                }
+            });
+        }
+    }
+    steps.sort_unstable_by_key(|&(input, actor, _)| (actor, input));
+    let earlier = plain.parts().out.sums.len();
+    steps.into_iter().any(|(_, actor, step)| {
+        plain.take(parent, actor, step);
+        plain.parts().out.sums.len() > earlier
+    })
 }
 
 /// Of the silent timers that make an actor in the state `local` lazy, the one that leaves it the largest closure,

@@ -14,6 +14,9 @@
 //!   been sent ([`walks`]), and delivers it. If the recipient would take it inside its own closure, it only
 //!   joins the network.
 //!
+//! With terms closed, a step that only sends or holds a message comes before all others of its actor, since the state
+//! after it can do all that the state before it can.
+//!
 //! # Conditions
 //!
 //! They are checked in each state, so there is no audit. Where one fails, that one state has no closures, and
@@ -21,7 +24,6 @@
 //!
 //! 1. If a step changes the monitor, every event in the other actors' closures is still quiet after it.
 //! 2. If a step passes a budget, the invariant holds of every combination beside it.
-//! 3. If nobody has entered the open term, no closure does.
 //!
 //! # Why that is enough
 //!

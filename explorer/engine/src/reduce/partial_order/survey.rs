@@ -1,5 +1,7 @@
 //! Finding the steps of a lazy actor that are inside its local closure, and those that lead out.
 
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::walks::{Edge, MessageSet, WalkGraph};
@@ -9,7 +11,7 @@ use crate::memo::{EMPTY, Observed};
 use crate::state::{Fingerprint, Weight};
 
 /// An actor that can reach more states than this is not treated as lazy.
-const MAX_LOCALS: usize = 64;
+const MAX_LOCALS: usize = 1024;
 
 /// All that a local closure depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +35,7 @@ pub struct SurveyedStep {
 #[derive(Default)]
 pub struct Survey {
     /// The local states of the closure, the actor's own first.
-    pub locals: Vec<Id>,
+    pub locals: IndexSet<Id, RandomState>,
     /// The steps inside the closure. Of those with one effect, only the first is listed.
     pub inside: Vec<SurveyedStep>,
     /// The steps that are not quiet, or that leave the actor no longer lazy.
@@ -63,17 +65,25 @@ impl Survey {
             digest,
         } = self;
         locals.clear();
-        locals.push(situation.local);
+        locals.insert(situation.local);
         inside.clear();
         exits.clear();
         events.clear();
         digest.clear();
         let mut from = 0;
-        while let Some(&local) = locals.get(from) {
+        while let Some(&local) = locals.get_index(from) {
             if locals.len() > MAX_LOCALS {
                 return None;
             }
             situation.list_steps(local, cache, steps);
+            // A state with more messages in its queue can do all that this one can.
+            if let Some(&holding) = steps
+                .iter()
+                .find(|(.., step)| step.only_sends && step.next != local)
+            {
+                steps.clear();
+                steps.push(holding);
+            }
             let mut last = None;
             // The digest is inverted, so that it differs from that of a step that leads here and
             // sends nothing.
@@ -99,13 +109,7 @@ impl Survey {
                 cache.steps.note_taken(&step);
                 events.extend(step.event());
                 if last.replace(effect) != Some(effect) {
-                    let to = locals
-                        .iter()
-                        .position(|&known| known == step.next)
-                        .unwrap_or_else(|| {
-                            locals.push(step.next);
-                            locals.len() - 1
-                        });
+                    let (to, _) = locals.insert_full(step.next);
                     inside.push(SurveyedStep { from, to, step });
                     digest.push(if situation.is_labelled { input } else { effect });
                 }
