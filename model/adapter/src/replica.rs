@@ -248,6 +248,10 @@ impl Replica for Adapted {
         self.host.prefetch(server, &inputs, will_change);
     }
 
+    fn closing(&self) -> raftcheck_cluster::Closing {
+        raftcheck_cluster::Closing::Never
+    }
+
     fn failure(&self) -> Option<String> {
         self.host.failure.get().cloned()
     }

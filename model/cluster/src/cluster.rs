@@ -10,7 +10,7 @@ use raftcheck_system::{ServerId, catch_panic};
 
 use crate::erased::{AnyReplica, DynReplica};
 use crate::node::ServerNode;
-use crate::replica::Replica;
+use crate::replica::{Closing, Replica};
 
 /// The servers, clients, worker and service that a spec describes.
 #[derive(Clone)]
@@ -101,6 +101,15 @@ impl Cluster {
     /// Why nothing that the cluster has answered can be trusted, if a replica's process has failed.
     pub fn failure(&self) -> Option<String> {
         self.replicas.iter().find_map(|replica| replica.0.failure())
+    }
+
+    /// Why a search that was stopped could never have ended, if a server's state grows without bound.
+    pub fn growth(&self) -> Option<String> {
+        self.replicas.iter().find_map(|replica| replica.0.growth())
+    }
+
+    pub(crate) fn has_replica(&self, closing: Closing) -> bool {
+        (self.replicas.iter()).any(|replica| replica.0.closing() == closing)
     }
 
     /// Tests what a search that found no violation has taken on trust, and says what that is. A test

@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 use crate::outside::Outsider;
 use crate::packet::{Packet, Tick};
-use crate::replica::{Detail, InputTo, Outbox, Prompt, Replica, Signal};
+use crate::replica::{Closing, Detail, InputTo, Outbox, Prompt, Replica, Signal};
 
 pub type AnyInput = Input<Packet<AnySignal>, Tick<AnySignal>>;
 
@@ -213,6 +213,9 @@ pub(crate) trait DynReplica: Send + Sync {
         inputs: &mut dyn Iterator<Item = &AnyInput>,
         changes: bool,
     );
+    fn closing(&self) -> Closing;
+    fn difference(&self, one: &AnyState, other: &AnyState) -> Option<String>;
+    fn growth(&self) -> Option<String>;
     fn failure(&self) -> Option<String>;
     fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String>;
     fn without_memory(&self) -> Option<AnyReplica>;
@@ -351,6 +354,18 @@ impl<R: Replica> DynReplica for R {
     ) {
         let mut inputs = inputs.cloned().map(typed_input::<R>);
         Replica::prefetch(self, typed_state::<R>(state), &mut inputs, changes);
+    }
+
+    fn closing(&self) -> Closing {
+        Replica::closing(self)
+    }
+
+    fn difference(&self, one: &AnyState, other: &AnyState) -> Option<String> {
+        Replica::difference(self, one.get()?, other.get()?)
+    }
+
+    fn growth(&self) -> Option<String> {
+        Replica::growth(self)
     }
 
     fn failure(&self) -> Option<String> {

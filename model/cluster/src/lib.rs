@@ -88,7 +88,7 @@ pub use node::Node;
 pub use outside::Outsider;
 pub use packet::{ClientTimer, EffectMessage, Packet, Tick};
 pub use questions::Goal;
-pub use replica::{Detail, InputTo, Outbox, Prompt, Replica, Signal, stable_hash};
+pub use replica::{Closing, Detail, InputTo, Outbox, Prompt, Replica, Signal, stable_hash};
 
 /// The source of this crate, which goes into the digest that results and traces carry.
 pub static SOURCE: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::by_causes::ByCauses;
 use crate::cluster::Cluster;
+use crate::replica::Closing;
 
 impl Cluster {
     /// Makes reaching the `goal` the only violation.
@@ -70,6 +71,7 @@ impl Cluster {
     pub(crate) fn allows_closing(&self) -> bool {
         let judge = &self.judge;
         self.spec.crosses_terms().is_none()
+            && !self.has_replica(Closing::Never)
             && judge.goal.len() <= 1
             && judge
                 .goal

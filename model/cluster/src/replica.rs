@@ -55,6 +55,17 @@ pub enum Prompt {
     ForceShrink,
 }
 
+/// How far a replica's terms can be closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closing {
+    /// The audits see all that it does with a term.
+    Audited,
+    /// It runs in another process, so what it does with terms can only be tested.
+    Tested,
+    /// Its terms cannot be renumbered.
+    Never,
+}
+
 /// One Raft server: inputs in, messages out, and a [`View`] for the properties.
 ///
 /// Every method must be a pure function of its arguments, since the engine calls each once and
@@ -184,6 +195,20 @@ pub trait Replica: Clone + Send + Sync + 'static {
     }
 
     // The rest is for a server that runs in another process.
+
+    fn closing(&self) -> Closing {
+        Closing::Audited
+    }
+
+    /// The fields in which two states differ, in words.
+    fn difference(&self, one: &Self::State, other: &Self::State) -> Option<String> {
+        None
+    }
+
+    /// Why a search that was stopped could never have ended, if the server's state grows without bound.
+    fn growth(&self) -> Option<String> {
+        None
+    }
 
     /// A hint: the server is about to be given each of the `inputs`, so their answers can be fetched
     /// together. `will_change` guesses whether they take it to another state.

@@ -12,6 +12,7 @@ use raftcheck_system::{
 use crate::cluster::Cluster;
 use crate::node::Node;
 use crate::packet::{Packet, Tick};
+use crate::replica::Closing;
 
 impl Semantics for Cluster {
     type Monitor = Monitor;
@@ -91,6 +92,11 @@ impl Semantics for Cluster {
         }
     }
 
+    fn describe_difference(&self, one: &Node, other: &Node) -> Option<String> {
+        let one = one.server()?;
+        (self.replica_of(one)).difference(&one.state, &other.server()?.state)
+    }
+
     fn describe_input(&self, input: &InputOf<Self>) -> String {
         let cause = self.cause(input);
         let words = self.judge.roster.describe_cause(&cause);
@@ -139,6 +145,10 @@ impl TermStructure for Cluster {
     fn closes_terms(&self) -> bool {
         // A client has no term. `ByCauses` stands in for a cluster that has one.
         self.plan.clients == 0 && self.allows_closing()
+    }
+
+    fn hides_comparisons(&self) -> bool {
+        self.has_replica(Closing::Tested)
     }
 
     fn message_term(&self, packet: &Self::Msg) -> Term {

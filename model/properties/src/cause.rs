@@ -21,6 +21,13 @@ pub struct Cause {
 }
 
 impl Cause {
+    /// The name of the timer by which a server's clock advances.
+    pub const TICK: &str = "tick";
+
+    pub fn is_tick(&self) -> bool {
+        self.what == What::OwnTimer && self.own.as_deref() == Some(Self::TICK)
+    }
+
     /// A message of `term` that the Raft paper does not have. Stories call it by its `name`.
     pub fn own_message(term: Term, name: impl Into<String>) -> Self {
         Self {

@@ -71,6 +71,8 @@ pub enum EventKind {
     LeaseBegan(LeaseId),
     LeaseEnded(LeaseId),
     PromiseEnded(LeaseId),
+    /// The server's clock advanced.
+    Ticked,
 
     Partitioned(PartitionEvent),
     /// The server gave this server its vote.

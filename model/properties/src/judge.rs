@@ -65,6 +65,9 @@ impl Judge {
                     .map(EventKind::Partitioned),
             );
         }
+        if self.roster.clocks_are_bounded && change.cause.is_tick() {
+            kinds.push(EventKind::Ticked);
+        }
         if self.checks(&[SplitVotesEnd]) {
             kinds.extend(split_votes::event(change));
         }
@@ -77,7 +80,7 @@ impl Judge {
     pub fn observe(&self, monitor: &Monitor, events: &[Event]) -> Judgement<Monitor> {
         if events
             .iter()
-            .any(|event| assumptions::rule_out(&self.roster, monitor, &event.kind))
+            .any(|event| assumptions::rule_out(&self.roster, monitor, event))
         {
             return Judgement::Vetoed;
         }
@@ -302,6 +305,15 @@ impl Judge {
             EventKind::TookEffect(effect) => drop(monitor.effects.insert(effect)),
             EventKind::LeaseBegan(lease) => drop(monitor.leases.insert(lease)),
             EventKind::LeaseEnded(lease) => drop(monitor.leases.remove(&lease)),
+            EventKind::Ticked => {
+                let ahead = monitor.ahead | crate::ServerSet::of(event.server);
+                // A server that is lost has no clock to wait for.
+                let is_behind = |id| !ahead.contains(id) && self.roster.reach(id).contains(id);
+                monitor.ahead = match self.roster.all().iter().any(is_behind) {
+                    true => ahead,
+                    false => Default::default(),
+                };
+            }
             EventKind::Reached(marks) => {
                 let next = self.goal.get(usize::from(monitor.reached));
                 monitor.reached +=

@@ -23,6 +23,8 @@ pub struct Roster {
     pub snapshots: bool,
     /// How many entries the servers' logs have before the first step, as some libraries' do.
     pub bootstrapped: Index,
+    /// Whether the servers are a real implementation, whose reasons for a step nobody sees.
+    pub is_adapted: bool,
     /// Whether a server that has lost its disk is a stranger until a change admits it again.
     pub fences_wiped: bool,
     pub shrink: Option<Shrink>,

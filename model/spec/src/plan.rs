@@ -255,6 +255,7 @@ impl Plan {
             commit_quorum: spec.cluster.commit_quorum.map(usize::from),
             snapshots: spec.protocol.snapshots,
             bootstrapped: properties::Index::ZERO,
+            is_adapted: spec.adapter.is_some(),
             fences_wiped: spec.adapter.is_none()
                 && !faults.contains(&Fault::WipedMemberRejoinsUnderSameId),
             shrink: stops_others.map(|stops_others| Shrink { stops_others }),

@@ -50,9 +50,6 @@ impl Spec {
             AtMostOnce if self.adapter.is_some() => {
                 (false, "a state machine, which an adapter does not show")
             }
-            LeaderStability if self.adapter.is_some() => {
-                (false, "timers, which an adapter does not show")
-            }
             LeaderStability | SplitVotesEnd if self.bounds.terms <= Terms::UpTo(1) => {
                 (false, "bounds.terms = 2 or more")
             }

@@ -122,6 +122,7 @@ impl Spec {
                     &format!("its options {options}"),
                 ),
                 (protocol.snapshots, "snapshots"),
+                (protocol.transfer, "leadership transfer"),
             ]);
         }
         let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
@@ -183,6 +184,9 @@ impl Spec {
         let reads = bounds.reads > 0;
         let clocks = match protocol.faults.contains(&Fault::LeaseWithoutClockBound) {
             true => "clocks that drift freely",
+            false if self.adapter.is_some() => {
+                "clocks of which none is ever more than one tick ahead of another"
+            }
             false => {
                 "clocks assumed to drift so little that a lease runs out before any promise behind it"
             }
@@ -216,7 +220,7 @@ impl Spec {
             (writes && clients.reuse_ids, "request ids reused"),
             (writes && clients.expiry, "records that expire"),
             (
-                protocol.reads == Reads::Lease,
+                protocol.reads == Reads::Lease && self.adapter.is_none(),
                 &format!("up to {} a term", counted(bounds.leases, "lease", "leases")),
             ),
             (protocol.reads == Reads::Lease, clocks),

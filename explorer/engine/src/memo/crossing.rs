@@ -215,7 +215,9 @@ impl<S: System> Memo<'_, S> {
         };
         let new = numbering::unwatched(|| numbering::term(new));
         let timeouts = self.system.term_timers(id, state, new);
-        let inputs = (timeouts.into_iter().map(Input::Timer)).chain(self.offers(id, state, open));
+        let offers = self.offers(id, state, open);
+        self.system.prefetch(state, &mut offers.iter(), false);
+        let inputs = timeouts.into_iter().map(Input::Timer).chain(offers);
         let step = |input| match self.effect(id, state, &input) {
             Effect::Idle => None,
             Effect::Acted { state, .. }

@@ -102,12 +102,18 @@ impl Model {
         };
         let is_untested =
             cluster.failure().is_some() || assumption.is_some() && control.stopped().is_some();
+        let was_stopped =
+            matches!(&outcome.verdict, Verdict::Incomplete(why) if why.stop.is_some());
+        let growth = (was_stopped && engine != Engine::Simulation)
+            .then(|| cluster.growth())
+            .flatten();
         let has_outgrown =
             matches!(outcome.verdict, Verdict::Holds) && cluster.has_outgrown_entries();
         let has_elected = outcome.counts.coverage & Milestone::LeaderElected.mark() != 0;
         let assumption = assumption
             .into_iter()
-            .chain(has_outgrown.then(|| OUTGROWN.to_owned()));
+            .chain(has_outgrown.then(|| OUTGROWN.to_owned()))
+            .chain(growth);
         Searched {
             assumption: assumption
                 .reduce(|all, next| format!("{all} {next}"))

@@ -70,6 +70,10 @@ impl Semantics for ByCauses {
         }
     }
 
+    fn describe_difference(&self, one: &Option<Traced>, other: &Option<Traced>) -> Option<String> {
+        (self.real).describe_difference(&one.as_ref()?.node, &other.as_ref()?.node)
+    }
+
     fn describe_input(&self, input: &InputOf<Self>) -> String {
         self.real.describe_input(&real_input(input))
     }
@@ -98,6 +102,10 @@ impl TermStructure for ByCauses {
 
     fn closes_terms(&self) -> bool {
         true
+    }
+
+    fn hides_comparisons(&self) -> bool {
+        self.real.hides_comparisons()
     }
 
     fn message_term(&self, message: &Marked) -> Term {
@@ -158,6 +166,18 @@ impl TermStructure for ByCauses {
 impl Hints for ByCauses {
     fn expects(&self, server: &Option<Traced>, message: &Marked) -> bool {
         (server.as_ref()).is_some_and(|server| self.real.expects(&server.node, &message.packet))
+    }
+
+    fn prefetch(
+        &self,
+        server: &Option<Traced>,
+        inputs: &mut dyn Iterator<Item = &InputOf<Self>>,
+        will_change: bool,
+    ) {
+        if let Some(server) = server.as_ref().filter(|_| self.hides_comparisons()) {
+            let inputs: Vec<_> = inputs.map(real_input).collect();
+            (self.real).prefetch(&server.node, &mut inputs.iter(), will_change);
+        }
     }
 
     fn sort_priority(&self, server: &Option<Traced>) -> u8 {

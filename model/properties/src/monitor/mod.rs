@@ -31,6 +31,8 @@ pub struct Monitor {
     pub(crate) forced: bool,
     /// The leases whose time is running.
     pub(crate) leases: BTreeSet<LeaseId>,
+    /// The servers whose clocks are one tick ahead of the others'.
+    pub(crate) ahead: ServerSet,
     pub(crate) invoked: BTreeSet<Request>,
     pub(crate) history: History,
     pub(crate) effects: BTreeSet<RequestId>,
@@ -41,7 +43,7 @@ pub struct Monitor {
     pub(crate) tenure: Option<Box<Tenure>>,
 }
 
-rename_fields!(Monitor: leaders, committed, candidates, leases, earlier, ballots, tenure);
+rename_fields!(Monitor: leaders, committed, candidates, leases, ahead, earlier, ballots, tenure);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Leader {

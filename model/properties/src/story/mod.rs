@@ -1,5 +1,6 @@
 //! Steps and states in plain sentences.
 
+mod adapted;
 mod nouns;
 mod outsiders;
 mod servers;

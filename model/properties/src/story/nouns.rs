@@ -115,11 +115,18 @@ impl Roster {
 
     /// "Client's get x".
     pub(super) fn request(&self, request: Request) -> String {
-        format!(
+        let words = format!(
             "{}'s {}",
             self.name(request.id.client),
             self.command(request.command)
-        )
+        );
+        // An adapter does not show which reads wait in its server, so the words must tell them apart.
+        match request.id.number {
+            number @ 2.. if self.is_adapted && request.command.is_read() => {
+                format!("{words} (request {number})")
+            }
+            _ => words,
+        }
     }
 
     /// How a state machine differs from the one that is `due`.

@@ -11,7 +11,9 @@ impl Roster {
             .then(|| "steps down".to_owned())
             .into_iter()
             .collect();
-        deeds.extend(if change.cause.from.is_some() {
+        deeds.extend(if let Some(seen) = self.adapted_deeds(change) {
+            seen
+        } else if change.cause.from.is_some() {
             self.on_message(change)
         } else {
             self.on_timer(change)
@@ -225,7 +227,12 @@ impl Roster {
             });
         }
         let is_removed = change.acts_as_leader() && !after.leads() && cause.what != What::StepDown;
-        deeds.extend(is_removed.then(|| "steps down, being no voter now".to_owned()));
+        deeds.extend(
+            is_removed.then(|| match after.config.all_voters().contains(change.server) {
+                true => "steps down".to_owned(),
+                false => "steps down, being no voter now".to_owned(),
+            }),
+        );
     }
 
     /// What correct Raft never does. A reader who was not told would miss the very mistake.

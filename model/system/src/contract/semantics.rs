@@ -64,6 +64,11 @@ pub trait Semantics:
         format!("{} in {state:?}", self.name_of(id))
     }
 
+    /// Words for the parts in which two states of an actor differ, for the report of a failed audit.
+    fn describe_difference(&self, _one: &Self::State, _other: &Self::State) -> Option<String> {
+        None
+    }
+
     /// Words for an input, for the report of a failed audit.
     fn describe_input(&self, input: &InputOf<Self>) -> String {
         format!("{input:?}")

@@ -29,6 +29,13 @@ pub trait TermStructure: Semantics {
         false
     }
 
+    /// Whether the handlers run where no audit can see which terms they compare, and each call is costly. The
+    /// audit then gives each state each message of a lower and of a higher term in one order of their other terms,
+    /// and not in all. That is a test and not a proof, which the system's verdict must say.
+    fn hides_comparisons(&self) -> bool {
+        false
+    }
+
     fn message_term(&self, _message: &Self::Msg) -> Term {
         Term::ZERO
     }

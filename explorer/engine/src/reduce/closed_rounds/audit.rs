@@ -152,9 +152,14 @@ impl<S: System> RoundsAudit<S> {
         let mut forms = Forms::from_iter(old);
         let unread = since(&mut self.locals, memo.locals.orbits()).collect_vec();
         for orbits in unread.chunks(BATCH).take_while(|_| !control.is_stopped()) {
+            // The messages come under every name, so a test can do with one member of each orbit.
+            let most = match memo.system.hides_comparisons() {
+                true => 1,
+                false => usize::MAX,
+            };
             let names = orbits
                 .par_iter()
-                .flat_map_iter(|&orbit| memo.locals.members(orbit));
+                .flat_map_iter(|&orbit| memo.locals.members(orbit).take(most));
             let named = names.map(|name| Ok((name, form(name)?)));
             let unseen =
                 named.filter(|named| !named.as_ref().is_ok_and(|(_, form)| forms.contains(form)));

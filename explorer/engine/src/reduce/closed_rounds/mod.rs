@@ -38,6 +38,10 @@
 //! state's in every order ([`placement`]). By 6, two placements behave alike unless the handler compares a pair on
 //! which they differ, so the comparisons of each trial tell which placements are left to try.
 //!
+//! A system whose handlers run in another process hides its comparisons, and cannot afford every placement. For it
+//! the audit is a test: each state, under one of its names, meets each message in one placement from a lower term
+//! and one from a higher. Closed forms and ambient messages still get every placement.
+//!
 //! A state whose queue holds writes of two terms is followed only by its writes and its crashes. Its other steps
 //! are taken to be those of the closed form that went the same way, since the queue is opaque.
 //!

@@ -5,7 +5,9 @@
 //! run alike, and only the rest are tried next.
 
 use std::cmp::Ordering;
+use std::convert::Infallible;
 
+use itertools::Itertools;
 use raftcheck_system::numbering::{Comparison, TermUsage};
 
 /// The fixed value's nonzero terms are numbered `STRIDE`, `2 * STRIDE`, and so on, which leaves room
@@ -72,6 +74,22 @@ impl Region {
         Ok(())
     }
 
+    /// The numbers of every placement in the region, among so many `fixed` terms.
+    pub fn each(self, fixed: usize) -> Vec<Vec<u16>> {
+        let mut all = Vec::new();
+        let mut compare_all = |numbers: &[u16], usage: &mut TermUsage| {
+            let pairs = numbers.iter().cartesian_product(1..=fixed as u16);
+            usage.compared = Vec::from_iter(pairs.map(|(&placed, rank)| Comparison {
+                numbers: [placed, rank * STRIDE],
+                ordered: true,
+            }));
+            all.push(numbers.to_vec());
+            Ok::<(), Infallible>(())
+        };
+        let Ok(()) = self.cover(&mut TermUsage::default(), &mut compare_all);
+        all
+    }
+
     /// The numbers of the lowest placement. A term that lies on a fixed one looks compared whenever
     /// that one is, so it pays to `avoid_fixed`.
     fn pick(&self, avoid_fixed: bool) -> Option<[u16; MAX_TERMS + 1]> {
@@ -126,7 +144,6 @@ impl Region {
 mod tests {
     use std::collections::BTreeSet;
 
-    use itertools::Itertools;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use raftcheck_system::numbering::{term, watch};
@@ -149,6 +166,12 @@ mod tests {
             answers.push(answer);
         }
         answers
+    }
+
+    #[test]
+    fn the_placements_are_counted_by_the_delannoy_numbers() {
+        let count = |placed, fixed| Region::all(placed, fixed).each(fixed).len();
+        assert_eq!([count(1, 3), count(2, 2), count(3, 3)], [7, 13, 63]);
     }
 
     proptest! {

@@ -21,6 +21,7 @@ use super::queue::{Flushing, OldTerm};
 use crate::control::Control;
 use crate::intern::digest;
 use crate::memo::{EffectOf, Local, Memo, ONLY_COMPARED, OpenTerms, Shape, ranks, terms_of};
+use crate::reduce::audit::PREFETCHED;
 
 const KNOWN_TERMS_DO: &str =
     "a message from another term must do no more than it could with the terms that a server knows";
@@ -129,24 +130,97 @@ impl<'a, S: System> Trial<'a, S> {
     /// Tries those of the `messages` that are for this actor, and, if the states `are_new`, their closed form and
     /// their timeouts. Gives the breaches in words, and leaves its lessons in the memo.
     pub fn breaches(&self, messages: &[&Shape<S::Msg>], are_new: bool) -> Vec<String> {
-        let subject = |&state| Subject {
-            state,
-            old_term: OnceCell::new(),
-            offered: OnceCell::new(),
-        };
-        let hearing = Hearing {
-            trial: self,
-            subjects: self.states.iter().map(subject).collect(),
-            unaided: RefCell::default(),
-        };
+        let hearing = self.hearing(&self.states);
         let usage = &mut TermUsage::default();
         let mut results = Vec::new();
         if are_new {
             results.push(hearing.closed_form().and_then(|()| hearing.timeouts(usage)));
         }
-        let own = messages.iter().filter(|shape| shape.to == self.id);
-        results.extend(own.map(|shape| hearing.message(shape, usage)));
+        let own = messages.iter().copied().filter(|shape| shape.to == self.id);
+        match self.memo.system.hides_comparisons() {
+            false => results.extend(own.map(|shape| hearing.message(shape, usage))),
+            true => results.push(self.sample(own, usage)),
+        }
         results.into_iter().filter_map(Result::err).collect()
+    }
+
+    fn hearing(&'a self, states: &[&'a S::State]) -> Hearing<'a, S> {
+        let subject = |&state| Subject {
+            state,
+            old_term: OnceCell::new(),
+            offered: OnceCell::new(),
+        };
+        Hearing {
+            trial: self,
+            subjects: states.iter().map(subject).collect(),
+            unaided: RefCell::default(),
+        }
+    }
+
+    /// The rank of a message's own term among those that it holds.
+    fn rank_of(&self, shape: &Shape<S::Msg>) -> usize {
+        numbering::number(self.memo.system.message_term(&shape.message)).into()
+    }
+
+    /// The placements of a message that the search leaves out, in regions. Each comes with whether the search
+    /// delivers the message there only if it is offered.
+    fn regions(&self, shape: &Shape<S::Msg>) -> Vec<(Region, bool)> {
+        let all = Region::all(shape.terms, self.terms);
+        match (self.rank_of(shape), self.own) {
+            _ if self.memo.crossing.ambient.contains(shape) => vec![(all, true)],
+            (0, 0) => vec![],
+            (0, _) => vec![(all, true)],
+            (_, 0) => vec![(all, false)],
+            (rank, own) => vec![
+                (all.with(rank, below(own)), true),
+                (all.with(rank, above(own)), false),
+            ],
+        }
+    }
+
+    /// For a system that hides its comparisons, so that no placement stands for another. A closed form gets every
+    /// placement, and so does an ambient message. Any other state gets one from each region, which its digest picks.
+    fn sample<'m>(
+        &self,
+        shapes: impl Iterator<Item = &'m Shape<S::Msg>>,
+        usage: &mut TermUsage,
+    ) -> Result<(), String> {
+        let memo = self.memo;
+        let regions = shapes.flat_map(|shape| {
+            let each = move |(region, is_unsent): (Region, bool)| {
+                (shape, region.each(self.terms), is_unsent)
+            };
+            self.regions(shape).into_iter().map(each)
+        });
+        let regions = regions.filter(|(_, all, _)| !all.is_empty()).collect_vec();
+        for &state in &self.states {
+            let salt = digest(state);
+            let cases = regions.iter().flat_map(|&(shape, ref all, is_unsent)| {
+                let picked = match *state == self.closed || memo.crossing.ambient.contains(shape) {
+                    true => &all[..],
+                    false => &all[digest(&(salt, shape)) as usize % all.len()..][..1],
+                };
+                picked
+                    .iter()
+                    .map(move |numbers| (shape, numbers, is_unsent))
+            });
+            let hearing = self.hearing(&[state]);
+            // Those that leave the state as it is come first, since they can be asked without restoring it.
+            let (unsent, higher): (Vec<_>, Vec<_>) = cases.partition(|&(.., is_unsent)| is_unsent);
+            for cases in unsent.chunks(PREFETCHED).chain(higher.chunks(PREFETCHED)) {
+                if self.control.is_stopped() {
+                    return Ok(());
+                }
+                let inputs = cases
+                    .iter()
+                    .map(|(shape, numbers, _)| shape.delivery(numbers));
+                (memo.system).prefetch(state, &mut inputs.collect_vec().iter(), !cases[0].2);
+                for &(shape, numbers, is_unsent) in cases {
+                    hearing.placed(shape, numbers, is_unsent, usage)?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -236,31 +310,27 @@ impl<'a, S: System> Hearing<'a, S> {
 
     /// Checks a message from each lower and each higher term, and from the actor's own if it is ambient.
     fn message(&self, shape: &Shape<S::Msg>, usage: &mut TermUsage) -> Result<(), String> {
-        let Trial {
-            memo, terms, own, ..
-        } = *self.trial;
-        let all = Region::all(shape.terms, terms);
-        let rank = usize::from(numbering::number(memo.system.message_term(&shape.message)));
-        let is_ambient = memo.crossing.ambient.contains(shape);
-        // Each region, and whether the search delivers the message only if it is offered.
-        let regions = match (rank, own) {
-            _ if is_ambient => vec![(all, true)],
-            (0, 0) => vec![],
-            (0, _) => vec![(all, true)],
-            (_, 0) => vec![(all, false)],
-            _ => vec![
-                (all.with(rank, below(own)), true),
-                (all.with(rank, above(own)), false),
-            ],
-        };
-        regions.into_iter().try_for_each(|(region, is_unsent)| {
+        let mut regions = self.trial.regions(shape).into_iter();
+        regions.try_for_each(|(region, is_unsent)| {
             region.cover(usage, &mut |numbers, usage| {
-                let input = shape.delivery(numbers);
-                self.watched(usage, || match is_unsent {
-                    true => self.unsent(shape, &input),
-                    false => self.of_higher_term(shape, &input, numbers[rank]),
-                })
+                self.placed(shape, numbers, is_unsent, usage)
             })
+        })
+    }
+
+    /// Checks a message with its terms at these `numbers`.
+    fn placed(
+        &self,
+        shape: &Shape<S::Msg>,
+        numbers: &[u16],
+        is_unsent: bool,
+        usage: &mut TermUsage,
+    ) -> Result<(), String> {
+        let input = shape.delivery(numbers);
+        let term = numbers[self.trial.rank_of(shape)];
+        self.watched(usage, || match is_unsent {
+            true => self.unsent(shape, &input),
+            false => self.of_higher_term(shape, &input, term),
         })
     }
 
@@ -470,11 +540,24 @@ impl<'a, S: System> Hearing<'a, S> {
                 let small = Renaming::terms(&numbers);
                 let step =
                     memo.describe_step(id, &small.of(breach.state), &small.of(&breach.input));
+                let difference = self.difference(&breach, small).unwrap_or_default();
                 Err(format!(
-                    "{}, but {step} {}",
+                    "{}, but {step} {}{difference}",
                     breach.condition, breach.behaviour
                 ))
             }
         }
+    }
+
+    /// What a `breach` leaves in its server that the same input does not leave in the closed form.
+    fn difference(&self, breach: &Breach<'a, S>, small: Renaming<'_>) -> Option<String> {
+        let Trial { memo, id, .. } = *self.trial;
+        let after = |state| match memo.effect(id, &small.of(state), &small.of(&breach.input)) {
+            Effect::Acted { state, .. } if breach.condition == CLOSED_IS_ENOUGH => Some(state),
+            _ => None,
+        };
+        let [real, closed] = [after(breach.state)?, after(&self.trial.closed)?];
+        let words = memo.system.describe_difference(&real, &closed)?;
+        (memo.system.term(&real) == memo.system.term(&closed)).then(|| format!(": {words}"))
     }
 }
