@@ -32,7 +32,7 @@ pub use raftcheck_runner::{
     BadInput, Checker, conform, export, gate, input, model, report, script, trace,
 };
 pub use raftcheck_spec as spec;
-use raftcheck_spec::{Invalid, Spec};
+use raftcheck_spec::{Invalid, Questions, Spec};
 pub use raftcheck_system as system;
 
 use input::BuiltInSpecs;
@@ -51,12 +51,12 @@ pub static BUILT_IN_SPECS: BuiltInSpecs =
 
 /// Runs the command line of this process on Raft.
 pub fn main() -> ExitCode {
-    run(protocol())
+    main_for(protocol())
 }
 
 /// Runs the command line of this process on a variant of Raft.
 pub fn main_with<V: Variant>() -> ExitCode {
-    run(protocol_with::<V>())
+    main_for(protocol_with::<V>())
 }
 
 /// Raft, as the protocol to check.
@@ -66,9 +66,25 @@ pub fn protocol() -> Protocol {
 
 /// A variant of Raft, as the protocol to check.
 pub fn protocol_with<V: Variant>() -> Protocol {
-    Protocol::new(V::NAME, [V::SOURCE].into_iter().chain(sources()), |spec| {
-        Wrapped::<V>::new(&spec).map(|replica| Cluster::new(spec, replica))
-    })
+    let mut protocol = protocol_of(V::NAME, V::SOURCE, |spec| {
+        Wrapped::<V>::new(&spec).and_then(|replica| Cluster::of(spec, replica))
+    });
+    protocol.questions = Questions {
+        invariants: V::INVARIANTS,
+        transitions: V::TRANSITIONS,
+        milestones: V::MILESTONES,
+    };
+    protocol
+}
+
+/// A protocol of this `name` and `source` that owes nothing to our Raft. For a spec, `build` puts its
+/// [`Replica`](cluster::Replica) in a [`Cluster::of`].
+pub fn protocol_of(
+    name: &str,
+    source: &'static str,
+    build: fn(Spec) -> Result<Cluster, Invalid>,
+) -> Protocol {
+    Protocol::new(name, [source].into_iter().chain(sources()), build)
 }
 
 fn raft_cluster(spec: Spec) -> Result<Cluster, Invalid> {
@@ -80,7 +96,7 @@ fn raft_cluster(spec: Spec) -> Result<Cluster, Invalid> {
         });
     }
     let faulty = Faulty::new(Raft::new(&spec), spec.protocol.faults.iter().copied())?;
-    Ok(Cluster::new(spec, faulty))
+    Cluster::of(spec, faulty)
 }
 
 /// The text of each source file that decides what the servers and their clients do.
@@ -112,11 +128,13 @@ pub fn checker_with<V: Variant>() -> Checker {
     Checker::new(protocol_with::<V>(), BUILT_IN_SPECS)
 }
 
-fn run(protocol: Protocol) -> ExitCode {
+/// Runs the command line of this process on any `protocol`.
+pub fn main_for(protocol: Protocol) -> ExitCode {
     Program {
         protocol,
         built_in: BUILT_IN_SPECS,
         source: env!("CARGO_MANIFEST_DIR"),
+        lock: include_str!("../Cargo.lock"),
     }
     .run()
 }

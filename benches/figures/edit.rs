@@ -102,8 +102,6 @@ pub fn main() {
 
     cargo_run(&repository, "init --variant ../variant");
     let variant = work.path().join("variant");
-    fs::copy(repository.join("Cargo.lock"), variant.join("Cargo.lock"))
-        .expect("the file can be copied");
     measure(
         "a variant's crate",
         &variant,

@@ -1,120 +1,33 @@
 //! Raft inside a variant, as a replica.
 
-use raftcheck_cluster::{Detail, InputTo, Outbox, Outsider, Packet, Prompt, Replica, Signal, Tick};
-use raftcheck_faults::{Faulty, FaultyServer};
-use raftcheck_properties::{Cause, Role, Roster, StateMachine, View};
-use raftcheck_raft::{Message, Raft, Server, Timer};
-use raftcheck_spec::{Invalid, Spec};
-use raftcheck_system::{Input, InputOf, Rename, Renaming, ServerId, Term};
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::{Storable, Variant};
+use raftcheck_cluster::{
+    Closing, Detail, InputTo, Outbox, Outsider, Packet, Prompt, Replica, Signal, Tick,
+};
+use raftcheck_faults::{Faulty, FaultyServer};
+use raftcheck_properties::{Role, Roster, StateMachine, View};
+use raftcheck_raft::Raft;
+use raftcheck_spec::{DiskMode, Invalid, Spec};
+use raftcheck_system::{Input, Rename, ServerId, Shown, Term};
+
+use super::signals::{VariantMessage, VariantTimer};
+use super::{Context, Current, Variant};
 
 /// The replica that runs the variant `V`.
 #[derive(Clone)]
 pub struct Wrapped<V> {
-    inner: Faulty,
-    variant: V,
+    pub(super) inner: Faulty,
+    pub(super) variant: Arc<V>,
 }
 
-/// A message or timer of Raft's, or one of the variant's own.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Either<R, O> {
-    Own(O),
-    #[serde(untagged)]
-    Raft(R),
-}
-
-/// The variant's own messages go with the term in which they were sent.
-type WrappedMessage<M> = Either<Message, (Term, M)>;
-
-impl<R: Rename, O: Rename> Rename for Either<R, O> {
-    fn rename(&mut self, to: Renaming<'_>) {
-        match self {
-            Self::Raft(raft) => raft.rename(to),
-            Self::Own(own) => own.rename(to),
-        }
-    }
-}
-
-impl<M: Storable> Signal for WrappedMessage<M> {
-    fn cause(&self) -> Cause {
-        match self {
-            Self::Raft(message) => message.cause(),
-            Self::Own((term, message)) => Cause::own_message(*term, format!("{message:?}")),
-        }
-    }
-
-    fn term(&self) -> Term {
-        match self {
-            Self::Raft(message) => message.term,
-            Self::Own((term, _)) => *term,
-        }
-    }
-
-    fn is_from_forced_cluster(&self) -> Option<bool> {
-        match self {
-            Self::Raft(message) => message.is_from_forced_cluster(),
-            Self::Own(_) => None,
-        }
-    }
-}
-
-impl<T: Storable> Signal for Either<Timer, T> {
-    fn cause(&self) -> Cause {
-        match self {
-            Self::Raft(timer) => timer.cause(),
-            Self::Own(timer) => Cause::own_timer(format!("{timer:?}")),
-        }
-    }
-}
-
-/// One step of one server, as a variant sees it.
-pub struct Context<'a, V: Variant> {
-    pub id: ServerId,
-    pub own: &'a mut V::State,
-    pub raft: &'a Raft,
-    wrapped: &'a Wrapped<V>,
-    state: &'a mut FaultyServer,
-    outbox: &'a mut Outbox<WrappedMessage<V::Message>>,
-}
-
-impl<V: Variant> Context<'_, V> {
-    pub fn server(&self) -> &Server {
-        &self.state.server
-    }
-
-    /// Sends a message of the variant's own, in the server's term.
-    pub fn send(&mut self, to: ServerId, message: V::Message) {
-        self.outbox
-            .push((to, Packet::Peer(Either::Own((self.server().term, message)))));
-    }
-
-    /// Makes Raft act as if this timer had fired. The timer must suit the server's state.
-    pub fn fire(&mut self, timer: Timer) {
-        self.pass(Input::Timer(Tick::Server(timer)));
-    }
-
-    /// Gives an input to Raft's own handler, and sends what that sends.
-    pub fn pass(&mut self, input: InputOf<Raft>) {
-        let Wrapped { inner, variant } = self.wrapped;
-        let term = self.server().term;
-        let restarts = matches!(input, Input::Timer(Tick::Server(timer)) if timer.restarts());
-        let mut sent = Vec::new();
-        if let Some(next) = inner.step(self.id, self.state, input, &mut sent) {
-            *self.state = next;
-        }
-        if restarts {
-            *self.own = variant.after_restart(self.own);
-        } else if self.server().term > term {
-            *self.own = variant.in_new_term(self.own);
-        }
-        self.outbox.extend(
-            sent.into_iter()
-                .map(|(to, packet)| (to, packet.map(Either::Raft))),
-        );
-    }
+/// A Raft server, and what its variant keeps beside it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Rename)]
+pub struct VariantServer<Own> {
+    /// A rule may ask for this wherever Raft is asked about the server.
+    id: ServerId,
+    raft: FaultyServer,
+    own: Own,
 }
 
 impl<V: Variant> Wrapped<V> {
@@ -129,24 +42,62 @@ impl<V: Variant> Wrapped<V> {
         variant.rules(&mut raft.rules);
         let inner = Faulty::new(raft, spec.protocol.faults.iter().copied())?;
         variant.validate(&inner.raft).map_err(invalid)?;
-        Ok(Self { inner, variant })
+        Ok(Self {
+            inner,
+            variant: Arc::new(variant),
+        })
     }
-}
 
-fn of_raft<R, O>(either: Either<R, O>) -> Option<R> {
-    match either {
-        Either::Raft(raft) => Some(raft),
-        Either::Own(_) => None,
+    pub(super) fn current(&self, id: ServerId, own: &V::State) -> Current<V> {
+        Current {
+            id,
+            parameters: self.variant.clone(),
+            own: own.clone(),
+        }
+    }
+
+    /// Asks Raft a `question` about a server, which may call a rule.
+    fn ask<R>(
+        &self,
+        state: &VariantServer<V::State>,
+        question: impl FnOnce(&Faulty, &FaultyServer) -> R,
+    ) -> R {
+        (self.current(state.id, &state.own)).during(|| question(&self.inner, &state.raft))
+    }
+
+    fn on_packet(
+        &self,
+        context: &mut Context<'_, V>,
+        from: ServerId,
+        packet: Packet<VariantMessage<V::Message>>,
+    ) {
+        let message = match packet {
+            Packet::Peer(VariantMessage::Own(term, message)) if term == context.server().term => {
+                return self.variant.on_message(context, from, message);
+            }
+            Packet::Peer(VariantMessage::Own(term, message)) => {
+                return self.variant.on_other_term(context, from, term, message);
+            }
+            Packet::Peer(VariantMessage::Extended { body, added }) => {
+                context.added = Some(added);
+                Packet::Peer(body)
+            }
+            plain => plain.map(|message| message.raft().expect("it is Raft's").clone()),
+        };
+        self.variant
+            .on_raft(context, Input::Deliver { from, message });
     }
 }
 
 impl<V: Variant> Replica for Wrapped<V> {
-    type State = (FaultyServer, V::State);
-    type Message = WrappedMessage<V::Message>;
-    type Timer = Either<Timer, V::Timer>;
+    type State = VariantServer<V::State>;
+    type Message = VariantMessage<V::Message>;
+    type Timer = VariantTimer<V::Timer>;
 
     fn start(&self, id: ServerId) -> Self::State {
-        (self.inner.start(id), V::State::default())
+        let own = self.variant.start(id, &self.inner.raft);
+        let raft = self.current(id, &own).during(|| self.inner.start(id));
+        VariantServer { id, raft, own }
     }
 
     fn step(
@@ -157,80 +108,74 @@ impl<V: Variant> Replica for Wrapped<V> {
         outbox: &mut Outbox<Self::Message>,
     ) -> Option<Self::State> {
         let mut after = before.clone();
-        let (state, own) = &mut after;
         let context = &mut Context {
             id,
-            own,
+            own: &mut after.own,
             raft: &self.inner.raft,
+            added: None,
             wrapped: self,
-            state,
+            state: &mut after.raft,
+            from_raft: Vec::new(),
             outbox,
         };
         match input {
-            Input::Deliver {
-                from,
-                message: Packet::Peer(Either::Own((term, message))),
-            } => {
-                if term == context.server().term {
-                    self.variant.on_message(context, from, message);
-                }
+            Input::Deliver { from, message } => self.on_packet(context, from, message),
+            Input::Timer(Tick::Server(VariantTimer::Own(timer))) => {
+                self.variant.on_timer(context, timer)
             }
-            Input::Deliver { from, message } => {
-                let message = message.and_then(of_raft)?;
+            Input::Timer(Tick::Server(VariantTimer::Raft(timer))) => {
                 self.variant
-                    .on_raft(context, Input::Deliver { from, message });
+                    .on_raft(context, Input::Timer(Tick::Server(timer)));
             }
-            Input::Timer(Tick::Server(Either::Own(timer))) => self.variant.on_timer(context, timer),
-            Input::Timer(tick) => self
-                .variant
-                .on_raft(context, Input::Timer(tick.and_then(of_raft)?)),
+            Input::Timer(_) => {}
         }
+        context.finish();
         Some(after)
     }
 
-    fn timer_for(
-        &self,
-        id: ServerId,
-        (state, _): &Self::State,
-        prompt: Prompt,
-    ) -> Option<Self::Timer> {
-        self.inner.timer_for(id, state, prompt).map(Either::Raft)
+    fn timer_for(&self, id: ServerId, state: &Self::State, prompt: Prompt) -> Option<Self::Timer> {
+        self.ask(state, |raft, server| raft.timer_for(id, server, prompt))
+            .map(VariantTimer::Raft)
     }
 
-    fn view(&self, (state, _): &Self::State) -> View {
-        self.inner.view(state)
+    fn view(&self, state: &Self::State) -> View {
+        let mut view = self.ask(state, Faulty::view);
+        view.own = Shown::of(&state.own);
+        self.variant.view(&state.raft.server, &state.own, &mut view);
+        view
     }
 
-    fn details(&self, (state, own): &Self::State, roster: &Roster) -> Vec<Detail> {
-        let mut details = self.inner.details(state, roster);
-        details.push(("own state", format!("{own:?}")));
-        details
+    fn details(&self, state: &Self::State, roster: &Roster) -> Vec<Detail> {
+        self.ask(state, |raft, server| raft.details(server, roster))
     }
 
-    fn log_size(&self, (state, _): &Self::State) -> usize {
-        self.inner.log_size(state)
+    fn log_size(&self, state: &Self::State) -> usize {
+        self.inner.log_size(&state.raft)
     }
 
-    fn timers(&self, id: ServerId, (state, own): &Self::State) -> Vec<Self::Timer> {
-        let of_raft = self.inner.timers(id, state).into_iter().map(Either::Raft);
-        let of_variant = self
-            .variant
-            .timers(id, &state.server, own)
-            .into_iter()
-            .map(Either::Own);
-        of_raft.chain(of_variant).collect()
+    fn timers(&self, id: ServerId, state: &Self::State) -> Vec<Self::Timer> {
+        let of_raft = self.ask(state, |raft, server| raft.timers(id, server));
+        let own = self.variant.timers(id, &state.raft.server, &state.own);
+        let of_raft = of_raft.into_iter().map(VariantTimer::Raft);
+        of_raft
+            .chain(own.into_iter().map(VariantTimer::Own))
+            .collect()
     }
 
-    fn role(&self, (state, _): &Self::State) -> Role {
-        self.inner.role(state)
+    fn role(&self, state: &Self::State) -> Role {
+        self.inner.role(&state.raft)
     }
 
-    fn term(&self, (state, _): &Self::State) -> Term {
-        self.inner.term(state)
+    fn term(&self, state: &Self::State) -> Term {
+        self.inner.term(&state.raft)
     }
 
     fn state_machine(&self) -> StateMachine {
         self.inner.state_machine()
+    }
+
+    fn adjust(&self, roster: &mut Roster) {
+        self.variant.roster(roster);
     }
 
     fn without_limits(&self) -> Self {
@@ -240,46 +185,39 @@ impl<V: Variant> Replica for Wrapped<V> {
         }
     }
 
-    fn describe(&self, (_, own): &Self::State) -> Option<String> {
-        Some(format!("{own:?}"))
+    fn describe(&self, state: &Self::State) -> Option<String> {
+        Some(format!("{:?}", state.own))
     }
 
     fn kind(&self, id: ServerId) -> u64 {
         self.variant.kind(id)
     }
 
-    fn close(&self, (state, own): &Self::State) -> Self::State {
-        (self.inner.close(state), self.variant.in_new_term(own))
+    /// A variant sees each message as it leaves a queue of writes, so that queue is not opaque.
+    fn closing(&self) -> Closing {
+        match self.inner.raft.options.disk {
+            DiskMode::Instant => Closing::Audited,
+            DiskMode::Queued => Closing::Never,
+        }
     }
 
-    fn term_on_disk(&self, (state, _): &Self::State) -> Term {
-        self.inner.term_on_disk(state)
+    fn close(&self, state: &Self::State) -> Self::State {
+        VariantServer {
+            id: state.id,
+            raft: self.ask(state, Faulty::close),
+            own: self.variant.in_new_term(&state.own),
+        }
     }
 
-    fn next_write(&self, (state, _): &Self::State) -> Option<Self::Timer> {
-        self.inner.next_write(state).map(Either::Raft)
-    }
-
-    fn without_held(
-        &self,
-        (state, own): &Self::State,
-        leaves: &dyn Fn(ServerId, &Self::Message) -> bool,
-    ) -> Option<Self::State> {
-        let leaves = |to, message: &Message| leaves(to, &Either::Raft(message.clone()));
-        Some((self.inner.without_held(state, &leaves)?, own.clone()))
-    }
-
-    fn expects(&self, (state, _): &Self::State, message: &Self::Message) -> bool {
-        match message {
-            Either::Raft(message) => self.inner.expects(state, message),
-            Either::Own((term, _)) => *term >= state.server.term,
+    fn expects(&self, state: &Self::State, message: &Self::Message) -> bool {
+        match message.raft() {
+            Some(message) => self.ask(state, |raft, server| raft.expects(server, message)),
+            None => message.term() >= state.raft.server.term,
         }
     }
 
     fn abstractions(&self, states: &[&Self::State], outsiders: &[&Outsider]) -> Vec<u64> {
-        self.inner.abstractions(
-            &states.iter().map(|(state, _)| state).collect::<Vec<_>>(),
-            outsiders,
-        )
+        let servers: Vec<_> = states.iter().map(|state| &state.raft).collect();
+        self.inner.abstractions(&servers, outsiders)
     }
 }

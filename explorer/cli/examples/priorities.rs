@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use raftcheck::raft::protocol::{Body, Position, Rules, Server, Timer};
 use raftcheck::raft::{Packet, Raft};
-use raftcheck::system::{Input, InputOf, ServerId, rename_fields};
+use raftcheck::system::{Input, InputOf, Rename, ServerId};
 use raftcheck::{Context, Variant};
 use serde::{Deserialize, Serialize};
 
@@ -26,22 +26,17 @@ struct Priorities {
 }
 
 /// The followers that have claimed the leader's office in this term.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Rename)]
 struct Claims {
     claimants: BTreeSet<ServerId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Rename)]
 struct Claim;
 
 /// The leader hands over to this claimant.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Rename)]
 struct Yield(ServerId);
-
-// List each field that holds a server or a term. The audits notice one that is left out.
-rename_fields!(Claims: claimants);
-rename_fields!(Claim);
-rename_fields!(Yield: 0);
 
 /// The paper's rule (§5.4.1), written out to be edited. No priority may excuse a log that is behind.
 fn is_up_to_date(voter: &Server, candidate: Position) -> bool {

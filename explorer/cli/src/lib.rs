@@ -8,6 +8,7 @@
 //!     protocol: raftcheck::protocol(),
 //!     built_in: raftcheck::BUILT_IN_SPECS,
 //!     source: ".",
+//!     lock: "",
 //! };
 //! assert_eq!(program.run_with(["raftcheck", "faults", "--json"]), Exit::Ok);
 //! ```
@@ -33,6 +34,8 @@ pub struct Program {
     pub built_in: BuiltInSpecs,
     /// The folder that held the `raftcheck` package at build time, for `init --variant`.
     pub source: &'static str,
+    /// The text of that package's Cargo.lock, for `init --variant`.
+    pub lock: &'static str,
 }
 
 impl Program {
@@ -73,6 +76,7 @@ impl Program {
             mut protocol,
             built_in,
             source,
+            lock,
         } = self;
         if allow_adapter {
             protocol.adapters = Adapters::Any;
@@ -87,7 +91,7 @@ impl Program {
             Command::Explore(args) => commands::explore::run(protocol, built_in, &args),
             Command::Export(args) => commands::export::run(&protocol, &args),
             Command::Faults(args) => commands::faults::run(built_in, &args),
-            Command::Init(args) => commands::init::run(source, &args),
+            Command::Init(args) => commands::init::run(source, lock, &args),
             Command::Schema { adapter, log } => Ok(commands::editors::schema(adapter, log)),
             Command::Completions { shell } => Ok(commands::editors::completions(shell)),
         }

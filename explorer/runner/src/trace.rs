@@ -286,7 +286,7 @@ impl Trace {
             .steps
             .iter()
             .zip(&replayed.steps)
-            .take_while(|(a, b)| (&a.view, &a.sent) == (&b.view, &b.sent))
+            .take_while(|(a, b)| b.view.agrees_with(&a.view) && a.sent == b.sent)
             .count();
         let how = match replayed.steps.get(same) {
             Some(_) => "now goes differently",

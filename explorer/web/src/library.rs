@@ -190,11 +190,12 @@ impl Library {
 
     /// The adapters that the files name.
     pub fn adapters(&self) -> Vec<Adapter> {
-        let adapter = |path: PathBuf| match self.content(&path).ok()? {
-            Content::Spec(source) => input::load(&source, &Overrides::default()).ok()?.adapter,
-            Content::Trace(trace) => trace.spec.adapter,
+        let spec = |path: PathBuf| match self.content(&path).ok()? {
+            Content::Spec(source) => input::load(&source, &Overrides::default()).ok(),
+            Content::Trace(trace) => Some(trace.spec),
         };
-        self.files().into_iter().filter_map(adapter).collect()
+        let specs = self.files().into_iter().filter_map(spec);
+        specs.flat_map(|spec| spec.adapters()).collect()
     }
 
     /// Writes a spec in place of the `version` of its file, or else as a new file. It gives the new version.

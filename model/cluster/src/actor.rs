@@ -11,7 +11,7 @@ use crate::erased::{AnyInput, AnySignal};
 use crate::node::{Node, ServerNode};
 use crate::outside::{Outsider, Surroundings};
 use crate::packet::{Packet, Tick};
-use crate::replica::Prompt;
+use crate::replica::{Outbox, Prompt};
 
 impl Actor for Cluster {
     type State = Node;
@@ -74,6 +74,11 @@ impl Cluster {
                 is_cut: true,
                 ..server.clone()
             }),
+            Input::Timer(Tick::Upgrade | Tick::RollBack) => {
+                let (next, sent) = self.change_release(id, server);
+                self.send(id, server, sent, out);
+                Some(next)
+            }
             Input::Timer(Tick::ListTimers) => {
                 self.server_timers(id, server);
                 self.election_timeout(id, server, self.replica_of(server).term(&server.state));
@@ -113,12 +118,22 @@ impl Cluster {
         {
             return None;
         }
+        self.send(id, server, sent, out);
+        next
+    }
+
+    fn send(
+        &self,
+        id: ServerId,
+        server: &ServerNode,
+        sent: Outbox<AnySignal>,
+        out: &mut Out<Self>,
+    ) {
         for (to, packet) in sent {
             if self.is_linked(id, server, to) {
                 out.send(to.into(), packet);
             }
         }
-        next
     }
 
     /// Whether the partition lets the server `id` talk to `other`. Clients reach all but lost servers,
@@ -147,6 +162,7 @@ impl Cluster {
                 let partition = self.judge.roster.partition.is_some() && !server.is_cut;
                 let mut ticks = self.listed(id, server, || self.server_timers(id, server));
                 ticks.extend(partition.then_some(Tick::Partition));
+                ticks.extend(self.upgrade_tick(id, server));
                 ticks
             }
         }
@@ -178,7 +194,9 @@ impl Cluster {
 
     fn server_timers(&self, id: ServerId, server: &ServerNode) -> Vec<AnySignal> {
         let replica = self.replica_of(server);
-        let prompts = self.prompts(id, &replica.view(&server.state)).into_iter();
+        let prompts = self
+            .prompts(id, server, &replica.view(&server.state))
+            .into_iter();
         let mut timers = replica.timers(id, &server.state);
         timers.extend(prompts.filter_map(|prompt| replica.timer_for(id, &server.state, prompt)));
         timers

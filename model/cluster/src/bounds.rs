@@ -42,7 +42,7 @@ impl LocalBound {
 
 impl Cluster {
     /// The prompts on offer to the server `id`, other than its election timeout.
-    pub(crate) fn prompts(&self, id: ServerId, view: &View) -> Vec<Prompt> {
+    pub(crate) fn prompts(&self, id: ServerId, server: &ServerNode, view: &View) -> Vec<Prompt> {
         let failures = [
             self.spec.failures.crashes.then_some(Prompt::Restart),
             (view.wipes < self.spec.bounds.wipes).then_some(Prompt::Wipe),
@@ -50,7 +50,7 @@ impl Cluster {
         ];
         let compactable = view.log.compacted().0 + 1..=view.applied.min(view.log.last_index()).0;
         let compactions = compactable
-            .filter(|_| self.spec.protocol.snapshots)
+            .filter(|_| self.compacts[usize::from(self.is_upgraded(server))])
             .map(|index| Prompt::Compact(Index(index)));
         let proposals = self.proposals(view).into_iter().map(Prompt::Propose);
         failures

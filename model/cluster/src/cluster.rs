@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use itertools::Itertools;
 use raftcheck_properties::{Budgets, Judge, Recoveries};
 use raftcheck_spec::{Invalid, Plan, Spec};
-use raftcheck_system::{ServerId, catch_panic};
+use raftcheck_system::{ServerId, Shown, catch_panic};
 
 use crate::erased::{AnyReplica, DynReplica};
 use crate::node::ServerNode;
@@ -21,6 +21,12 @@ pub struct Cluster {
     pub(crate) replicas: Vec<AnyReplica>,
     /// For each server, the place in `replicas` of the one that it runs.
     pub(crate) assignment: Vec<u8>,
+    /// In a rolling upgrade, the place in `replicas` where those of the new release begin.
+    pub(crate) first_upgraded: Option<u8>,
+    /// Whether the old release compacts its log, and whether the new one does.
+    pub(crate) compacts: [bool; 2],
+    /// What a new server shows as its own state.
+    pub(crate) own: Shown,
     pub(crate) recoveries: Recoveries,
     pub(crate) has_outgrown: Arc<AtomicBool>,
 }
@@ -28,7 +34,12 @@ pub struct Cluster {
 impl Cluster {
     /// A cluster in which every server runs `replica`. The `spec` must have passed [`Spec::validate`].
     pub fn new(spec: Spec, replica: impl Replica) -> Self {
-        Self::mixed(spec, vec![AnyReplica::new(replica)], |_| 0).expect("one replica suits itself")
+        Self::of(spec, replica).expect("the spec suits the replica")
+    }
+
+    /// As [`Self::new`], but it fails if an expression reads what the `replica` does not show.
+    pub fn of(spec: Spec, replica: impl Replica) -> Result<Self, Invalid> {
+        Self::mixed(spec, vec![AnyReplica::new(replica)], |_| 0)
     }
 
     /// A cluster in which each server runs the one of the `replicas` that `choose` picks for it. The
@@ -60,11 +71,15 @@ impl Cluster {
         let bounds = &spec.bounds;
         let mut roster = plan.roster(&spec);
         roster.apply = replicas[0].0.state_machine();
+        replicas[0].0.adjust(&mut roster);
+        let mut own = Shown::Nothing;
         for (id, &place) in ServerId::all(plan.servers).zip(&assignment) {
             let replica = &replicas[usize::from(place)].0;
             let first = catch_panic(|| replica.view(&replica.start(id))).unwrap_or_default();
             roster.bootstrapped = roster.bootstrapped.max(first.log.last_index());
+            own = first.own;
         }
+        let compiled = spec.compile(Some(&own))?;
         let judge = Judge {
             roster,
             properties: spec.checked_properties(),
@@ -75,10 +90,18 @@ impl Cluster {
                 reads: bounds.reads,
             },
             goal: Vec::new(),
-            invariants: spec.compile("invariants", &spec.invariants)?,
+            invariants: compiled.invariants,
+            transitions: compiled.transitions,
             sought: None,
         };
+        let new = spec.upgraded()?;
         Ok(Self {
+            first_upgraded: None,
+            compacts: [
+                spec.protocol.snapshots,
+                new.is_some_and(|new| new.protocol.snapshots),
+            ],
+            own,
             spec,
             plan,
             judge,

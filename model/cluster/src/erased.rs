@@ -193,6 +193,8 @@ pub(crate) trait DynReplica: Send + Sync {
     fn term(&self, state: &AnyState) -> Term;
     fn log_size(&self, state: &AnyState) -> usize;
     fn state_machine(&self) -> StateMachine;
+    fn adjust(&self, roster: &mut Roster);
+    fn take_over(&self, id: ServerId, state: &AnyState) -> AnyState;
     fn without_limits(&self) -> AnyReplica;
     fn describe(&self, state: &AnyState) -> Option<String>;
     fn details(&self, state: &AnyState, roster: &Roster) -> Vec<Detail>;
@@ -295,6 +297,14 @@ impl<R: Replica> DynReplica for R {
 
     fn state_machine(&self) -> StateMachine {
         Replica::state_machine(self)
+    }
+
+    fn adjust(&self, roster: &mut Roster) {
+        Replica::adjust(self, roster);
+    }
+
+    fn take_over(&self, id: ServerId, state: &AnyState) -> AnyState {
+        AnyState::new(Replica::take_over(self, id, typed_state::<R>(state)))
     }
 
     fn without_limits(&self) -> AnyReplica {

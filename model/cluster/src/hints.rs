@@ -63,6 +63,8 @@ impl Hints for Cluster {
             StepDown,
             Transfer,
             Restart,
+            Upgrade,
+            RollBack,
             Wipe,
             ForceShrink,
             GiveUp,

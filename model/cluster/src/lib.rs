@@ -80,6 +80,7 @@ mod questions;
 mod replica;
 mod stored;
 mod system;
+mod upgrade;
 
 pub use by_causes::ByCauses;
 pub use cluster::Cluster;

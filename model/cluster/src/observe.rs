@@ -6,6 +6,7 @@ use raftcheck_system::{Input, ServerId, Step, catch_panic};
 use crate::cluster::Cluster;
 use crate::erased::{AnyInput, AnySignal};
 use crate::node::Node;
+use crate::outside::Outsider;
 use crate::packet::{ClientTimer, EffectMessage, Packet, Tick};
 use crate::replica::Detail;
 
@@ -13,11 +14,16 @@ impl Cluster {
     /// Fails with the words of a panic in the replica's `view`.
     pub(crate) fn try_view(&self, node: &Node) -> Result<View, String> {
         let Some(server) = node.server() else {
-            return Ok(View::default());
+            let calls = node.outsider().map(Outsider::calls).unwrap_or_default();
+            return Ok(View {
+                calls,
+                ..View::default()
+            });
         };
         let view = catch_panic(|| self.replica_of(server).view(&server.state))?;
         Ok(View {
             cut: server.is_cut,
+            upgraded: self.is_upgraded(server),
             ..view
         })
     }
@@ -43,10 +49,6 @@ impl Cluster {
             } => message.is_from_forced_cluster(),
             _ => None,
         };
-        let effects = |node: &Node| {
-            node.outsider()
-                .map(|outsider| outsider.effects_carried_out())
-        };
         let sent = step
             .sent
             .iter()
@@ -56,7 +58,7 @@ impl Cluster {
             cause: self.cause(step.input),
             sent: sent.collect(),
             across_shrink: from_forced_cluster.is_some_and(|forced| forced != before.forced),
-            took_effect: effects(step.before) != effects(step.after),
+            took_effect: before.calls != after.calls,
             before,
             after,
         }
@@ -94,6 +96,7 @@ impl Observed for Cluster {
     fn for_recovery(&self, more_entries: u8) -> Self {
         let mut cluster = self.clone();
         cluster.plan.clients = 0;
+        cluster.spec.upgrade = None;
         cluster.spec.bounds.entries += more_entries;
         cluster.spec.bounds.values = 1;
         cluster.replicas = self
@@ -117,6 +120,8 @@ pub(crate) fn tick_cause(tick: &Tick<AnySignal>) -> Cause {
         Tick::Client(ClientTimer::GiveUp(request)) => What::GiveUp { request }.into(),
         Tick::WorkerCrash => What::Restart.into(),
         Tick::Partition => What::Partition.into(),
+        Tick::Upgrade => What::Upgrade.into(),
+        Tick::RollBack => What::RollBack.into(),
         Tick::ListTimers => Cause::own_timer("ListTimers"),
     }
 }

@@ -23,6 +23,10 @@ pub enum Tick<T> {
     WorkerCrash,
     /// The spec's partition reaches a server.
     Partition,
+    /// A server restarts with the new release of the spec's upgrade.
+    Upgrade,
+    /// A server restarts with the old release.
+    RollBack,
     /// Offered in place of a server's timers if listing them panics. The step panics too, so the
     /// panic gets a trace.
     ListTimers,
@@ -85,6 +89,8 @@ impl<T> Tick<T> {
             Self::Client(timer) => Tick::Client(timer),
             Self::WorkerCrash => Tick::WorkerCrash,
             Self::Partition => Tick::Partition,
+            Self::Upgrade => Tick::Upgrade,
+            Self::RollBack => Tick::RollBack,
             Self::ListTimers => Tick::ListTimers,
         })
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use itertools::Itertools;
-use raftcheck_properties::{Expression, Milestone, Property};
-use raftcheck_spec::Terms;
+use raftcheck_properties::{Expression, Milestone, Property, Scope, Subject};
+use raftcheck_spec::{DiskMode, Terms};
 use serde::{Deserialize, Serialize};
 
 use crate::by_causes::ByCauses;
@@ -22,11 +22,17 @@ impl Cluster {
             Goal::Named(name) => {
                 let goals = self
                     .spec
-                    .compile("goals", &self.spec.goals)
-                    .expect("a valid spec");
+                    .compile(Some(&self.own))
+                    .expect("a valid spec")
+                    .goals;
                 self.judge.sought = goals.into_iter().find(|goal| goal.name == *name);
             }
         }
+    }
+
+    /// What an expression about a state of this cluster may name.
+    pub fn scope(&self) -> Scope<'_> {
+        self.spec.scope(Some(&self.own))
     }
 
     /// What each property assumes of time, and why a reduction is off, or weaker, for the sake of an
@@ -60,8 +66,16 @@ impl Cluster {
              bounds.reads, bounds.clients or bounds.keys."
                 .to_owned()
         });
+        let is_queued = self
+            .spec
+            .in_any_release(|protocol| protocol.disk == DiskMode::Queued);
+        let queue = (is_queued && self.has_replica(Closing::Never)).then(|| {
+            "A variant can see into a queued disk, so terms are not explored one at a time."
+                .to_owned()
+        });
         timing
-            .chain(self.judge.expressions().flat_map(note))
+            .chain(queue)
+            .chain(self.judge.questions().flat_map(note))
             .chain(clients.filter(|_| self.spec.bounds.walks.is_none()))
             .collect()
     }
@@ -71,16 +85,20 @@ impl Cluster {
     pub(crate) fn allows_closing(&self) -> bool {
         let judge = &self.judge;
         self.spec.crosses_terms().is_none()
+            && self.spec.upgrade_allows_closing()
             && !self.has_replica(Closing::Never)
             && judge.goal.len() <= 1
             && judge
                 .goal
                 .iter()
                 .all(|milestone| milestone.allows_closing())
-            && (judge.expressions()).all(|expression| self.blocks_closing(expression).is_none())
+            && (judge.questions()).all(|expression| self.blocks_closing(expression).is_none())
     }
 
     fn blocks_closing(&self, expression: &Expression) -> Option<String> {
+        if expression.subject == Subject::Step {
+            return Some("judges single steps, of which closing a term leaves some out".to_owned());
+        }
         let forgotten = expression
             .reads_forgotten()
             .map(|field| format!("reads `{field}`, which closing a term forgets"));

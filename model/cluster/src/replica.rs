@@ -125,6 +125,14 @@ pub trait Replica: Clone + Send + Sync + 'static {
         state_machine::apply
     }
 
+    /// Tells the properties what differs from the `roster` that the spec gives.
+    fn adjust(&self, roster: &mut Roster) {}
+
+    /// In a rolling upgrade: the server that this replica makes of one that another release has just restarted.
+    fn take_over(&self, id: ServerId, state: &Self::State) -> Self::State {
+        state.clone()
+    }
+
     /// A copy without the limits that only keep a search small. `progress` recovers with it.
     fn without_limits(&self) -> Self {
         self.clone()

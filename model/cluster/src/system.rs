@@ -112,14 +112,12 @@ impl Symmetry for Cluster {
         self.plan.classes(|id| {
             let is_named = self
                 .judge
-                .expressions()
+                .questions()
                 .any(|expression| expression.named.contains(id));
             let place = self.assignment[id.index()];
-            (
-                is_named.then_some(id),
-                place,
-                self.replicas[usize::from(place)].0.kind(id),
-            )
+            let places = [Some(place), self.first_upgraded.map(|first| first + place)];
+            let kinds = places.map(|place| Some(self.replicas[usize::from(place?)].0.kind(id)));
+            (is_named.then_some(id), place, kinds)
         })
     }
 }

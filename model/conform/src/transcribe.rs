@@ -145,7 +145,7 @@ impl<'r> Scribe<'r> {
     fn commit(&mut self, change: &Change) {
         let Change { before, after, .. } = change;
         let mut config = (before.config != after.config).then(|| self.members(after.config));
-        if let Some(members) = config.take_if(|_| !self.roster.on_apply) {
+        if let Some(members) = config.take_if(|_| !self.roster.is_on_apply(after)) {
             self.write(Event::Config(members));
         }
         if before.commit != after.commit {

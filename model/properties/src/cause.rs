@@ -1,6 +1,6 @@
 //! Why an actor took a step, in the words of the Raft paper.
 
-use raftcheck_system::{ServerId, Term};
+use raftcheck_system::{ServerId, Shown, Term};
 use serde::{Deserialize, Serialize};
 
 use crate::{Index, Outcome, Request, RequestId};
@@ -18,6 +18,9 @@ pub struct Cause {
     /// A variant's own name for a step of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own: Option<String>,
+    /// The fields of a variant's own message or timer, or those that it has added to a message of Raft's.
+    #[serde(default, skip_serializing_if = "Shown::is_nothing")]
+    pub fields: Shown,
 }
 
 impl Cause {
@@ -37,6 +40,11 @@ impl Cause {
         }
     }
 
+    /// Whether it is a message or timer that a variant has added, with its fields.
+    pub fn is_own(&self) -> bool {
+        matches!(self.what, What::OwnMessage | What::OwnTimer) && !self.fields.is_nothing()
+    }
+
     /// A timer that the Raft paper does not have. Stories call it by its `name`.
     pub fn own_timer(name: impl Into<String>) -> Self {
         Self {
@@ -54,6 +62,7 @@ impl From<What> for Cause {
             term: None,
             what,
             own: None,
+            fields: Shown::Nothing,
         }
     }
 }
@@ -117,6 +126,8 @@ pub enum What {
     Wipe,
     ForceShrink,
     Partition,
+    Upgrade,
+    RollBack,
 
     // Clients.
     Invoke {

@@ -37,7 +37,7 @@ impl Change {
     pub fn restarts(&self) -> bool {
         matches!(
             self.cause.what,
-            What::Restart | What::Wipe | What::ForceShrink
+            What::Restart | What::Wipe | What::ForceShrink | What::Upgrade | What::RollBack
         )
     }
 
@@ -69,7 +69,7 @@ impl Change {
     /// The configuration under which the server counted copies. One that takes effect on apply does so only
     /// after the count.
     pub(crate) fn committing_config(&self, roster: &Roster) -> Config {
-        if roster.on_apply {
+        if roster.is_on_apply(&self.after) {
             self.before.config
         } else {
             self.after.config

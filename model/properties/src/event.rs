@@ -56,6 +56,8 @@ pub enum EventKind {
     OutgrewLog,
     /// The server's new state cannot be shown, since asking for the view panics with these words.
     ViewPanicked(String),
+    /// The spec's transition at this place is false of the step, or cannot be evaluated for this reason.
+    BrokeTransition(usize, Option<String>),
 
     /// The server took a step, and no forced shrink has made it a survivor.
     RanInOldCluster,

@@ -25,6 +25,7 @@ pub struct Judge {
     /// Milestones to reach in this order, if a run that does so is what is sought.
     pub goal: Vec<Milestone>,
     pub invariants: Vec<Expression>,
+    pub transitions: Vec<Expression>,
     /// An expression to make true, if a run that does so is what is sought.
     pub sought: Option<Expression>,
 }
@@ -73,6 +74,9 @@ impl Judge {
         }
         if self.checks(&[LeaderStability]) && change.server.index() < self.roster.servers {
             kinds.extend(stability::events(change).into_iter().map(EventKind::Tenure));
+        }
+        if self.checks(&[Transitions]) && change.server.index() < self.roster.servers {
+            kinds.extend(transitions::event(&self.transitions, change));
         }
         kinds
     }
@@ -151,7 +155,14 @@ impl Judge {
         [in_memory].into_iter().chain(on_disk).collect()
     }
 
-    /// The expressions that this judge evaluates.
+    /// The expressions that this judge evaluates, on states or on steps.
+    pub fn questions(&self) -> impl Iterator<Item = &Expression> {
+        let transitions = self.transitions.iter();
+        self.expressions()
+            .chain(transitions.filter(|_| self.checks(&[Transitions])))
+    }
+
+    /// The expressions that this judge evaluates on states.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let invariants = self
             .invariants
@@ -163,13 +174,14 @@ impl Judge {
     pub fn invariant(&self, history: &Monitor, facts: &[&Facts]) -> Result<(), Violation> {
         let commits = &history.committed;
         let roster = &self.roster;
+        let actors = facts;
         let facts = &facts[..self.roster.servers];
         let logs: Vec<Vec<Entry>> = facts
             .iter()
             .map(|facts| commits.see_through(&facts.log))
             .collect();
         let value = |place: usize, expression: &Expression| {
-            expression.evaluate(facts.iter().map(|facts| &facts.seen[place]))
+            expression.evaluate(actors.iter().map(|facts| &facts.seen[place]))
         };
         let judged = self
             .properties_under(history)
@@ -217,6 +229,7 @@ impl Judge {
             MinorityStaysSilent => minority::check(roster, monitor, event),
             SplitVotesEnd => split_votes::check(roster, monitor, event),
             LeaderStability => stability::check(roster, monitor, event),
+            Transitions => transitions::check(roster, &self.transitions, event),
             NoPanic => match &event.kind {
                 EventKind::ViewPanicked(words) => Err(NoPanic.broken(
                     format!("The view panicked: {words}"),

@@ -9,11 +9,11 @@
 //! file for each property, and [`progress`] has a search of its own. The same views are what a spec's own expressions and the stories read.
 //!
 //! ```
-//! use raftcheck_properties::{Expression, Role, View};
+//! use raftcheck_properties::{Expression, Role, Scope, View};
 //!
 //! let names = ["A", "B"].map(String::from);
 //! let source = "servers.filter(s, s.role == 'leader').size() <= 1";
-//! let one_leader = Expression::compile("one-leader", source, &names).unwrap();
+//! let one_leader = Expression::compile("one-leader", source, &Scope::of(&names)).unwrap();
 //!
 //! let leader = View { role: Role::Leader, ..View::default() };
 //! let follower = View { role: Role::Follower, ..View::default() };
@@ -52,7 +52,7 @@ pub use commits::Commits;
 pub use coverage::Coverage;
 pub use data::*;
 pub use event::{Event, EventKind};
-pub use expression::Expression;
+pub use expression::{Expression, Field, Scope, Subject};
 pub use judge::Judge;
 pub use milestone::Milestone;
 pub use monitor::{Facts, History, Monitor, Versions};

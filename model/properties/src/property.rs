@@ -50,6 +50,8 @@ pub enum Property {
     LeaderStability,
     /// The spec's own invariants.
     Invariants,
+    /// The spec's own conditions on single steps.
+    Transitions,
     /// No handler panics. The engine always checks it.
     NoPanic,
 }
@@ -69,7 +71,7 @@ impl Property {
             // These compare a step with the steps that caused it, which come first in any order.
             SnapshotIntegrity | CommittedReads | AtMostOnce | Validity => true,
             // Each says for itself what it reads.
-            Invariants => true,
+            Invariants | Transitions => true,
             // These judge a step against what came before the search, or the votes of one term.
             MinorityStaysSilent | SplitVotesEnd => true,
             // A search by causes judges it without real time.
@@ -80,7 +82,7 @@ impl Property {
 
     /// Whether Raft promises it at any size, so that breaking it is a bug even past a spec's bounds.
     pub fn is_safety(self) -> bool {
-        self != Self::Invariants && self.timing().is_none()
+        !matches!(self, Self::Invariants | Self::Transitions) && self.timing().is_none()
     }
 
     /// What the property assumes of time, if anything. Such a property is checked only on request.

@@ -2,7 +2,7 @@
 
 use raftcheck_system::ServerId;
 
-use crate::{Config, Entry, Index, Machine, ServerSet, StateMachine};
+use crate::{Config, Entry, Index, Machine, ServerSet, StateMachine, View};
 
 #[derive(Clone, Debug)]
 pub struct Roster {
@@ -15,6 +15,8 @@ pub struct Roster {
     pub changes: usize,
     /// Whether a configuration takes effect when it is applied, not when it is appended.
     pub on_apply: bool,
+    /// The same for a server that has been upgraded.
+    pub upgraded_on_apply: bool,
     /// How many votes elect a leader, if not a majority.
     pub election_quorum: Option<usize>,
     /// How many copies commit an entry, if not a majority.
@@ -51,6 +53,15 @@ impl Roster {
 
     pub fn all(&self) -> ServerSet {
         ServerId::all(self.servers).collect()
+    }
+
+    /// Whether a configuration takes effect on the server with this `view` when it is applied.
+    pub fn is_on_apply(&self, view: &View) -> bool {
+        if view.upgraded {
+            self.upgraded_on_apply
+        } else {
+            self.on_apply
+        }
     }
 
     /// The last configuration in a whole log.

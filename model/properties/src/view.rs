@@ -1,9 +1,9 @@
 //! What any Raft server looks like from outside.
 
-use raftcheck_system::{ServerId, Term, rename_fields};
+use raftcheck_system::{ServerId, Shown, Term, rename_fields};
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Index, Ledger, Machine, Request, ServerSet};
+use crate::{Config, Index, Ledger, Machine, Request, RequestId, ServerSet};
 
 #[derive(
     Clone,
@@ -49,6 +49,9 @@ pub struct View {
     pub votes: ServerSet,
     /// As leader, how far each follower is known to have its log.
     pub matched: Vec<(ServerId, Index)>,
+    /// As leader, the next entry to send to each follower. Only expressions read it, so no trace stores it.
+    #[serde(skip)]
+    pub next: Vec<(ServerId, Index)>,
     /// How often it has lost its disk.
     pub wipes: u8,
     /// Whether an operator has forced it into a new cluster.
@@ -65,6 +68,15 @@ pub struct View {
     pub lease: Option<LeaseId>,
     /// The leases for whose sake it withholds its vote.
     pub promises: Vec<LeaseId>,
+    /// Whether it runs the new release of a rolling upgrade.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub upgraded: bool,
+    /// What a variant or an adapter shows of the rest of its state.
+    #[serde(skip_serializing_if = "Shown::is_nothing")]
+    pub own: Shown,
+    /// As the outside service, each effect that it has carried out, with the owner that called. No trace stores it.
+    #[serde(skip)]
+    pub calls: Vec<(RequestId, u8)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +98,27 @@ rename_fields!(LeaseId: term);
 impl View {
     pub fn leads(&self) -> bool {
         self.role == Role::Leader
+    }
+
+    /// Whether it agrees with all that a trace has `stored` of a view.
+    pub fn agrees_with(&self, stored: &Self) -> bool {
+        let own = if stored.own.is_nothing() {
+            stored
+        } else {
+            self
+        };
+        *stored
+            == Self {
+                next: stored.next.clone(),
+                calls: stored.calls.clone(),
+                own: own.own.clone(),
+                ..self.clone()
+            }
+    }
+
+    /// Which release of a rolling upgrade it runs, in a word.
+    pub fn release(&self) -> &'static str {
+        if self.upgraded { "new" } else { "old" }
     }
 
     pub fn durable_log(&self) -> &Ledger {

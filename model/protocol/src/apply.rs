@@ -14,7 +14,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(crate) fn commit_up_to(&mut self, index: Index) {
+    pub fn commit_up_to(&mut self, index: Index) {
         self.commit = index;
         if self.options.apply == Apply::Instant {
             self.apply_entries(index);

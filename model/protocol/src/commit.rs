@@ -40,7 +40,7 @@ impl Server {
 }
 
 impl Turn<'_> {
-    pub(crate) fn advance_commit(&mut self) {
+    pub fn advance_commit(&mut self) {
         let uncommitted = (self.commit.0 + 1..=self.log.last_index().0)
             .filter_map(|index| self.log.position(Index(index)));
         let mut on_quorum = uncommitted.filter(|entry| {

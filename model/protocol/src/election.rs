@@ -52,7 +52,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(crate) fn campaign(&mut self, term: Term) {
+    pub fn campaign(&mut self, term: Term) {
         let urged = self.urged && self.options.voters_stand_by_leader();
         self.enter_term(term);
         self.voted_for = Some(self.id);
@@ -75,7 +75,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(crate) fn on_request_vote(&mut self, candidate: ServerId, last: Position) {
+    pub fn on_request_vote(&mut self, candidate: ServerId, last: Position) {
         let granted =
             (self.rules.vote_is_free)(self, candidate) && (self.rules.is_up_to_date)(self, last);
         if granted {
@@ -84,7 +84,7 @@ impl Turn<'_> {
         self.send(candidate, Body::Vote { granted });
     }
 
-    pub(crate) fn on_vote(&mut self, voter: ServerId, granted: bool) {
+    pub fn on_vote(&mut self, voter: ServerId, granted: bool) {
         let (Role::Candidate { votes }, true) = (&self.role, granted) else {
             return;
         };

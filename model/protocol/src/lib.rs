@@ -65,7 +65,7 @@ pub use rules::Rules;
 pub use server::{LeaderState, Progress, Role, Server, Tally};
 pub use setup::{Options, Raft};
 pub use timer::Timer;
-use turn::Turn;
+pub use turn::Turn;
 
 /// Whatever the network carries to or from a Raft server.
 pub type Packet = raftcheck_cluster::Packet<Message>;

@@ -1,19 +1,28 @@
 //! A server's log, whose start may have given way to a snapshot.
 
 use raftcheck_properties::{Config, Entry, Index, Snapshot};
-use raftcheck_system::{Term, rename_fields};
+use raftcheck_system::{Rename, Term, rename_fields};
 use serde::{Deserialize, Serialize};
 
 /// What identifies an entry. Positions are ordered by term, then by index.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Rename,
 )]
 pub struct Position {
     pub term: Term,
     pub index: Index,
 }
-
-rename_fields!(Position: term);
 
 impl From<&Snapshot> for Position {
     fn from(snapshot: &Snapshot) -> Self {

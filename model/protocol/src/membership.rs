@@ -151,7 +151,7 @@ impl Turn<'_> {
     }
 
     /// A leader replicates to the members of its configuration, and to nobody else.
-    pub(crate) fn track_members(&mut self) {
+    pub fn track_members(&mut self) {
         if self.is_leader() {
             let members = self.config().members() - ServerSet::of(self.id);
             let progress = |member| {

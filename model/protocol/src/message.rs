@@ -123,15 +123,13 @@ impl Rename for Body {
 }
 
 /// AppendEntries. With no entries, it is a heartbeat.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Rename)]
 pub struct Append {
     /// The entry just before `entries`.
     pub prev: Position,
     pub entries: Vec<Entry>,
     pub commit: Index,
 }
-
-rename_fields!(Append: prev, entries);
 
 impl Append {
     /// The last index that the message vouches for.

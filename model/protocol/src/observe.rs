@@ -53,9 +53,13 @@ impl Raft {
                 .flat_map(|leader| &leader.followers)
                 .map(|(&id, known)| (id, known.matched))
                 .collect(),
+            next: leader
+                .iter()
+                .flat_map(|leader| &leader.followers)
+                .map(|(&id, known)| (id, known.next))
+                .collect(),
             wipes: server.wipes,
             forced: server.forced,
-            cut: false,
             handing_over: leader.is_some_and(|leader| leader.handing_over),
             reads: server.reads.iter().map(read).collect(),
             lease: leader.and_then(|leader| {
@@ -65,6 +69,7 @@ impl Raft {
                 })
             }),
             promises: server.promises.iter().copied().collect(),
+            ..View::default()
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn acknowledged(_follower: &Server, append: &Append) -> Index {
 
 // The leader's side.
 impl Turn<'_> {
-    pub(crate) fn append(&mut self, payload: Payload) {
+    pub fn append(&mut self, payload: Payload) {
         let entry = Entry {
             term: self.term,
             payload,
@@ -47,7 +47,7 @@ impl Turn<'_> {
     }
 
     /// What a leader does whenever its log, or what it knows of others', has changed.
-    pub(crate) fn lead(&mut self) {
+    pub fn lead(&mut self) {
         self.advance_commit();
         self.replicate();
         self.retire_if_removed();
@@ -72,7 +72,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(crate) fn replicate(&mut self) {
+    pub fn replicate(&mut self) {
         for follower in self.config().members().iter() {
             self.replicate_to(follower);
         }
@@ -111,7 +111,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(crate) fn on_accepted(&mut self, follower: ServerId, last: Index) {
+    pub fn on_accepted(&mut self, follower: ServerId, last: Index) {
         if self
             .progress(follower)
             .is_some_and(|known| last > known.matched)
@@ -145,7 +145,7 @@ impl Turn<'_> {
 
 // The follower's side.
 impl Turn<'_> {
-    pub(crate) fn on_append(&mut self, leader: ServerId, append: &Append) {
+    pub fn on_append(&mut self, leader: ServerId, append: &Append) {
         if !(self.rules.follows_on)(&self.log, append.prev) {
             return self.reject(leader, append.prev.index);
         }

@@ -147,11 +147,11 @@ impl Turn<'_> {
         matches!(self.server, Cow::Borrowed(_))
     }
 
-    pub(crate) fn config(&self) -> Config {
+    pub fn config(&self) -> Config {
         self.raft.config(self)
     }
 
-    pub(crate) fn send(&mut self, to: ServerId, body: Body) {
+    pub fn send(&mut self, to: ServerId, body: Body) {
         let message = Message {
             term: self.term,
             incarnations: self.incarnations(to),

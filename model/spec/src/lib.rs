@@ -22,13 +22,15 @@ mod options;
 mod partition;
 mod plan;
 mod properties;
+mod questions;
+mod upgrade;
 mod validate;
 mod words;
 mod zones;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use raftcheck_properties::{Expression, Milestone, Property};
+use raftcheck_properties::{Milestone, Property};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +40,8 @@ pub use cluster::{ChangeOrder, Cluster, MembershipChange, Servers};
 pub use fault::Fault;
 pub use options::*;
 pub use plan::Plan;
+pub use questions::{Compiled, Named, Questions, assertion};
+pub use upgrade::Upgrade;
 pub use validate::Invalid;
 pub use zones::Stage;
 
@@ -75,6 +79,9 @@ pub struct Spec {
     /// By name, CEL expressions that must be true in every state.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub invariants: BTreeMap<String, String>,
+    /// By name, CEL expressions that must be true of every step: `before` and `after` are the server that took it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub transitions: BTreeMap<String, String>,
     /// By name, CEL expressions that some run must make true.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub goals: BTreeMap<String, String>,
@@ -84,6 +91,9 @@ pub struct Spec {
     /// A real implementation to check in place of the model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adapter: Option<Adapter>,
+    /// Keys of `protocol` or `variant`. Any server may restart with these, at any time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Upgrade>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -103,6 +113,12 @@ pub struct Expect {
     pub avoids: BTreeSet<Milestone>,
     /// Sequences of milestones, each of which some run must pass in order.
     pub goals: Vec<Vec<Milestone>>,
+    /// The names of a variant's own milestones that some run must reach.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub reachable: BTreeSet<String>,
+    /// The names of goals, or of a variant's own milestones, that no run may reach.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unreachable: BTreeSet<String>,
 }
 
 impl Spec {
@@ -112,21 +128,6 @@ impl Spec {
 
     pub fn has_effects(&self) -> bool {
         self.bounds.writes > 0 && self.clients.commands.contains(&Write::Order)
-    }
-
-    /// The expressions of the table `key`, which are the `invariants` or the `goals`.
-    pub fn compile(
-        &self,
-        key: &str,
-        expressions: &BTreeMap<String, String>,
-    ) -> Result<Vec<Expression>, Invalid> {
-        let compile = |(name, source): (&String, &String)| {
-            Expression::compile(name, source, &self.cluster.servers.0).map_err(|cause| Invalid {
-                key: format!("{key}.{name}"),
-                cause,
-            })
-        };
-        expressions.iter().map(compile).collect()
     }
 
     /// Whether an operator may force a configuration on a server.

@@ -251,15 +251,17 @@ impl Plan {
             initial: self.initial,
             changes: self.edits.len(),
             on_apply: spec.protocol.take_effect == TakeEffect::OnApply,
+            upgraded_on_apply: (spec.releases().last())
+                .is_some_and(|new| new.protocol.take_effect == TakeEffect::OnApply),
             election_quorum: spec.cluster.election_quorum.map(usize::from),
             commit_quorum: spec.cluster.commit_quorum.map(usize::from),
-            snapshots: spec.protocol.snapshots,
+            snapshots: spec.in_any_release(|protocol| protocol.snapshots),
             bootstrapped: properties::Index::ZERO,
             is_adapted: spec.adapter.is_some(),
             fences_wiped: spec.adapter.is_none()
                 && !faults.contains(&Fault::WipedMemberRejoinsUnderSameId),
             shrink: stops_others.map(|stops_others| Shrink { stops_others }),
-            clocks_are_bounded: spec.protocol.clocks.is_some()
+            clocks_are_bounded: spec.in_any_release(|protocol| protocol.clocks.is_some())
                 && !faults.contains(&Fault::LeaseWithoutClockBound),
             partition: self.reach.clone(),
             apply: properties::state_machine::apply,

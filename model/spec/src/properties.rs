@@ -18,10 +18,11 @@ impl Spec {
             |&property: &Property| self.missing_for(property).is_none() && is_claimed(property);
         let mut checked: BTreeSet<Property> = match (self.expect.violates, &self.properties) {
             (Some(only), _) => [only].into(),
-            (None, Some(listed)) => {
-                let own = (!self.invariants.is_empty()).then_some(Property::Invariants);
-                listed.iter().copied().chain(own).collect()
-            }
+            (None, Some(listed)) => listed
+                .iter()
+                .copied()
+                .chain(self.own_properties())
+                .collect(),
             (None, None) => Property::VARIANTS
                 .iter()
                 .copied()
@@ -33,7 +34,7 @@ impl Spec {
     }
 
     pub(crate) fn has_stale_reads(&self) -> bool {
-        self.bounds.reads > 0 && self.protocol.reads == Reads::Stale
+        self.bounds.reads > 0 && self.in_any_release(|protocol| protocol.reads == Reads::Stale)
     }
 
     /// The setting without which `property` has nothing to judge, if the spec lacks it.
@@ -57,7 +58,10 @@ impl Spec {
                 has_outsiders,
                 "cluster.voters, cluster.learners or cluster.changes",
             ),
-            SnapshotIntegrity => (self.protocol.snapshots, "protocol.snapshots = true"),
+            SnapshotIntegrity => (
+                self.in_any_release(|protocol| protocol.snapshots),
+                "protocol.snapshots = true",
+            ),
             OneClusterDecides | HistoriesStayApart => (
                 self.failures.forced_shrink.is_some(),
                 "failures.forced-shrink",
@@ -65,7 +69,11 @@ impl Spec {
             Linearizability => (self.has_clients(), "bounds.writes or bounds.reads"),
             CommittedReads => (self.bounds.reads > 0, "bounds.reads"),
             AtMostOnce | Validity => (self.bounds.writes > 0, "bounds.writes"),
-            Invariants => (!self.invariants.is_empty(), "[invariants]"),
+            Invariants => (
+                self.own_properties().any(|own| own == property),
+                "[invariants]",
+            ),
+            Transitions => (!self.transitions.is_empty(), "[transitions]"),
             MinorityStaysSilent => (
                 self.has_partition(),
                 "failures.partition or failures.lost-zone",

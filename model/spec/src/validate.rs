@@ -70,13 +70,20 @@ impl Spec {
         self.validate_bounds()?;
         let plan = Plan::of(self)?;
         self.validate_cluster(&plan)?;
+        self.validate_release()?;
+        self.validate_upgrade()?;
+        self.compile(None)?;
+        self.validate_expectations()
+    }
+
+    /// What an upgrade can make invalid.
+    pub(crate) fn validate_release(&self) -> Result<(), Invalid> {
+        self.validate_bounds()?;
+        Plan::of(self)?;
         self.validate_options()?;
         self.validate_adapter()?;
-        self.compile("invariants", &self.invariants)?;
-        self.compile("goals", &self.goals)?;
         self.validate_faults()?;
-        self.validate_timing()?;
-        self.validate_expectations()
+        self.validate_timing()
     }
 
     fn validate_names(&self) -> Result<(), Invalid> {
@@ -284,6 +291,26 @@ impl Spec {
             })
     }
 
+    /// Each checked property that `is_due` must have something to judge.
+    pub(crate) fn require_subjects(
+        &self,
+        is_due: impl Fn(&Property) -> bool,
+    ) -> Result<(), Invalid> {
+        for property in self.checked_properties().into_iter().filter(is_due) {
+            if let Some(setting) = self.missing_for(property) {
+                let key = if self.expect.violates.is_some() {
+                    "expect.violates"
+                } else {
+                    "properties"
+                };
+                return require(false, key, || {
+                    format!("{property} has nothing to judge without {setting}")
+                });
+            }
+        }
+        Ok(())
+    }
+
     fn validate_expectations(&self) -> Result<(), Invalid> {
         let expect = &self.expect;
         if let Some(listed) = &self.properties {
@@ -296,18 +323,10 @@ impl Spec {
                 })?;
             }
         }
-        for property in self.checked_properties() {
-            if let Some(setting) = self.missing_for(property) {
-                let key = if expect.violates.is_some() {
-                    "expect.violates"
-                } else {
-                    "properties"
-                };
-                return require(false, key, || {
-                    format!("{property} has nothing to judge without {setting}")
-                });
-            }
-        }
+        // A variant may still bring expressions of its own.
+        self.require_subjects(|property| {
+            !matches!(property, Property::Invariants | Property::Transitions)
+        })?;
         require(
             expect
                 .goals

@@ -30,9 +30,23 @@ impl Spec {
                 self.protocol_words(),
                 self.client_words(),
                 self.failure_words(&plan),
+                self.release_words(),
             ]
             .concat(),
         )
+    }
+
+    fn release_words(&self) -> Vec<String> {
+        let parameters = (!self.variant.is_empty()).then(|| {
+            format!(
+                "the variant's parameters ({})",
+                upgrade::settings(&self.variant)
+            )
+        });
+        parameters
+            .into_iter()
+            .chain(self.upgrade.as_ref().map(Upgrade::in_words))
+            .collect()
     }
 
     fn cluster_words(&self, plan: &Plan) -> Vec<String> {

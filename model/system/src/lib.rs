@@ -70,6 +70,7 @@ mod judge;
 pub mod numbering;
 mod rename;
 mod server_id;
+mod shown;
 mod step;
 mod step_table;
 mod term;
@@ -82,8 +83,10 @@ pub use contract::{
 };
 pub use input::{Input, InputOf, Sent};
 pub use judge::{Blame, Judgement, StepStatus, Violation, judge};
+pub use raftcheck_derive::Rename;
 pub use rename::{Rename, Renaming};
 pub use server_id::{MAX_ACTORS, ServerId};
+pub use shown::Shown;
 pub use step::{Attempt, Effect, PANIC, attempt, handle, passes_term_bound, sends, start, timers};
 pub use step_table::{Interner, StepTable};
 pub use term::Term;

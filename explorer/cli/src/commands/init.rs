@@ -30,7 +30,7 @@ const VARIANT: [(&str, &str); 6] = [
     (".gitignore", "/target\n/reports/latest\n"),
 ];
 
-pub fn run(source: &str, args: &InitArgs) -> Result<Exit, BadInput> {
+pub fn run(source: &str, lock: &str, args: &InitArgs) -> Result<Exit, BadInput> {
     let root = args.path.clone().unwrap_or_else(|| {
         if args.variant {
             "raft-variant"
@@ -55,7 +55,9 @@ pub fn run(source: &str, args: &InitArgs) -> Result<Exit, BadInput> {
                     ),
                 )
             })
-            .chain([(root.join("Cargo.toml"), manifest)]);
+            .chain([(root.join("Cargo.toml"), manifest)])
+            // These are the versions that raftcheck is tested with. The first build drops those that it does not need.
+            .chain([(root.join("Cargo.lock"), lock.to_owned())]);
         (
             files.collect(),
             "Its README.md says how to run it.".to_owned(),

@@ -103,8 +103,10 @@ fn server_notes(Inspection { trace, roster, .. }: &Inspection, view: &View) -> V
         (!view.promises.is_empty()).then(|| "promised not to vote".to_owned()),
         (view.wipes > 0).then(|| "lost its disk".to_owned()),
         view.forced.then(|| "forced".to_owned()),
+        (trace.spec.upgrade.as_ref()).map(|_| format!("{} release", view.release())),
     ];
-    values.chain(notes.into_iter().flatten()).collect()
+    let notes = values.chain(notes.into_iter().flatten());
+    notes.chain(roster.own_words(view)).collect()
 }
 
 /// A client's operations so far. The worker and the service have none, so they show their last step.

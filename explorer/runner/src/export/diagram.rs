@@ -127,7 +127,10 @@ pub fn commits(trace: &Trace) -> impl Iterator<Item = (usize, Index)> {
                 .own
                 .as_ref()
                 .is_some_and(|name| name.starts_with("commit")),
-            None => step.cause.what != What::Restart,
+            None => !matches!(
+                step.cause.what,
+                What::Restart | What::Upgrade | What::RollBack
+            ),
         };
         (commits && step.view.commit > before).then_some((number, step.view.commit))
     })

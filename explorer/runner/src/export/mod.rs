@@ -102,7 +102,7 @@ fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
         spec.bounds.candidates = None;
     }
     let text = toml::to_string_pretty(&spec).map_err(|error| error.to_string())?;
-    let has_goals = !spec.goals.is_empty() || !spec.expect.goals.is_empty();
+    let has_goals = spec.sought_goals().next().is_some() || !spec.expect.goals.is_empty();
     let asks_more = has_goals || !spec.expect.reaches.is_empty();
     Ok(format!("{}{text}", if asks_more { CAUTION } else { "" }))
 }

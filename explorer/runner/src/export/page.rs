@@ -147,9 +147,10 @@ impl Headline {
         };
         let (tone, words, detail) = match (review.worst(), &trace.goal) {
             (Some(breach), goal) => {
-                let is_own = breach.property == Property::Invariants.to_string();
-                let subject = if is_own {
+                let subject = if breach.property == Property::Invariants.to_string() {
                     "An invariant"
+                } else if breach.property == Property::Transitions.to_string() {
+                    "A condition on steps"
                 } else {
                     &breach.property
                 };

@@ -122,6 +122,17 @@ impl KeyChange<'_> {
             "title" | "properties" => true,
             "expect.reaches" | "expect.avoids" | "expect.goals" => self.has_more_items(),
             "bounds.fallback-terms" => self.grew(),
+            "expect.reachable" => self.then.is_null() || self.has_more_items(),
+            // A goal that moves here is no longer sought.
+            "expect.unreachable" => {
+                (self.then.is_null() || self.has_more_items())
+                    && self.old.expect.violates != Some(Property::Invariants)
+                    && (self.old.sought_goals())
+                        .all(|goal| !self.new.expect.unreachable.contains(goal))
+            }
+            key if key.starts_with("transitions.") => {
+                self.then.is_null() && self.old.expect.violates != Some(Property::Transitions)
+            }
             key if key.starts_with("goals.") => self.then.is_null(),
             // If an invariant must break, a new one that always does would stand in for the old.
             key if key.starts_with("invariants.") => {

@@ -1,7 +1,7 @@
 //! From the text of a spec and the flags that override it to a valid [`Spec`].
 
 use raftcheck_spec::Fault;
-use raftcheck_spec::{Invalid, Spec};
+use raftcheck_spec::{Invalid, Protocol, Spec};
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
@@ -11,7 +11,11 @@ use super::explain::explain;
 use crate::BadInput;
 
 /// Keys whose values are the user's own words, and so keep their letter case.
-const VERBATIM: [&str; 13] = [
+const VERBATIM: &[&str] = &[
+    "transitions",
+    "expect.reachable",
+    "expect.unreachable",
+    "upgrade.command",
     "adapter.command",
     "script",
     "invariants",
@@ -28,10 +32,20 @@ const VERBATIM: [&str; 13] = [
 ];
 
 /// Tables whose keys are the user's own words too.
-const NAMED_BY_USER: [&str; 3] = ["cluster.zones", "invariants", "goals"];
+const NAMED_BY_USER: [&str; 4] = ["cluster.zones", "invariants", "transitions", "goals"];
 
 /// The tables that are wholly a variant's or an adapter's to read.
-const FOREIGN: [&str; 2] = ["variant", "adapter.options"];
+const FOREIGN: [&str; 3] = ["variant", "adapter.options", "upgrade.options"];
+
+const UPGRADE: &str = "upgrade";
+
+/// Whether the key of this `name` in a `table` is an upgrade's for a variant, which alone knows its spelling.
+fn is_variants(table: &str, name: &str) -> bool {
+    let name = spelling(name);
+    table == UPGRADE
+        && !Protocol::has_key(&name)
+        && !["rollback", "command", "options"].contains(&&*name)
+}
 
 /// What `--set` and `--fault` change in every spec.
 #[derive(Default)]
@@ -59,7 +73,12 @@ impl Overrides {
                         key.trim().get(table.len()..).unwrap_or_default()
                     )
                 }
-                None => spelling(key),
+                None => match key.split_once('.') {
+                    Some((table, name)) if is_variants(&spelling(table), name) => {
+                        format!("{UPGRADE}.{}", name.trim())
+                    }
+                    _ => spelling(key),
+                },
             };
             Ok((flag, key, flag_value(value.trim())))
         };
@@ -172,6 +191,12 @@ fn respell(key: &str, value: Value) -> Result<Value, String> {
         {
             own
         }
+        own if key
+            .split_once('.')
+            .is_some_and(|(table, name)| is_variants(table, name)) =>
+        {
+            own
+        }
         Value::String(word) if !VERBATIM.iter().any(|verbatim| key.starts_with(verbatim)) => {
             Value::String(spelling(&word))
         }
@@ -184,7 +209,7 @@ fn respell(key: &str, value: Value) -> Result<Value, String> {
         Value::Table(table) => {
             let mut respelled = Table::new();
             for (name, value) in table {
-                let name = if NAMED_BY_USER.contains(&key) {
+                let name = if NAMED_BY_USER.contains(&key) || is_variants(key, &name) {
                     name
                 } else {
                     spelling(&name)

@@ -44,7 +44,7 @@ impl Contrast {
         } = &following;
         let correct = Inspection::of(protocol, followed);
 
-        let faults = trace.spec.protocol.faults.iter();
+        let faults = trace.spec.clone().remove_faults().into_iter();
         let mut remarks = faults
             .map(|fault| {
                 format!(

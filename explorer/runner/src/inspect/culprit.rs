@@ -37,7 +37,12 @@ impl Culprit {
 
     /// No rule for single steps covers what only clients see, or progress.
     fn of_fault(protocol: &Protocol, run: &Inspection) -> Option<Self> {
-        if run.trace.spec.protocol.faults.is_empty() || run.review.worst().is_none() {
+        if !run
+            .trace
+            .spec
+            .in_any_release(|protocol| !protocol.faults.is_empty())
+            || run.review.worst().is_none()
+        {
             return None;
         }
         let following = Following::of(protocol, run).ok()?;

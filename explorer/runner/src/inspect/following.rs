@@ -29,7 +29,8 @@ pub fn without_expectations(spec: &Spec) -> Spec {
     }
     plain.expect.reaches.clear();
     plain.expect.goals.clear();
-    plain.goals.clear();
+    plain.expect.reachable.clear();
+    (plain.goals).retain(|name, _| spec.expect.unreachable.contains(name));
     plain
 }
 
@@ -43,7 +44,7 @@ impl Following {
     pub fn of(protocol: &Protocol, faulty: &Inspection) -> Result<Self, String> {
         let steps = faulty.run()?;
         let mut spec = without_expectations(&faulty.trace.spec);
-        spec.protocol.faults.clear();
+        spec.remove_faults();
         // The script is part of the run already, and its words may be those of a faulty step.
         spec.script.clear();
         let model = protocol

@@ -76,6 +76,13 @@ pub fn state(
         ("partitioned", flag(view.cut)),
         ("match index", matched.join(", ")),
     ];
+    rows.extend(
+        spec.upgrade
+            .as_ref()
+            .map(|_| ("release", view.release().to_owned())),
+    );
+    let own = roster.own_words(view);
+    rows.extend((!own.is_empty()).then(|| ("own state", own.join(", "))));
     rows.extend(details.into_iter().flatten());
     if rows.iter().all(|(name, _)| *name != "log on disk") {
         rows.push(("log on disk", roster.log(view.durable_log())));

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use raftcheck_cluster::Goal;
 use raftcheck_engine::{self as engine, Capacity, Control, Options, Stop};
-use raftcheck_properties::Property;
 use raftcheck_spec::Spec;
 
 pub use task::{Task, model_of_trace, require_working};
@@ -107,7 +106,7 @@ impl Job {
             .iter()
             .cloned()
             .map(Goal::Milestones);
-        milestones.chain(self.spec().goals.keys().cloned().map(Goal::Named))
+        milestones.chain(self.spec().sought_goals().cloned().map(Goal::Named))
     }
 
     /// A simulation that only time ends has no time left for goals.
@@ -118,13 +117,11 @@ impl Job {
     fn notes_before_search(&self, method: &Method) -> Vec<String> {
         let spec = self.spec();
         let mut notes = [self.notes.clone(), self.model.cluster().notes()].concat();
-        if !spec.invariants.is_empty() && !spec.checked_properties().contains(&Property::Invariants)
-        {
-            notes.push(
-                "Its [invariants] were not checked, since expect.violates names the one property to check."
-                    .to_owned(),
-            );
-        }
+        let checked = spec.checked_properties();
+        let unchecked = spec.own_properties().filter(|own| !checked.contains(own));
+        notes.extend(unchecked.map(|table| {
+            format!("Its [{table}] were not checked, since expect.violates names the one property to check.")
+        }));
         if self.skips_goals(method) && self.goals().next().is_some() {
             notes.push("Its goals were not sought: set bounds.walks for that.".to_owned());
         }

@@ -2,7 +2,7 @@
 
 use raftcheck_adapter::Adapted;
 use raftcheck_cluster::Cluster;
-use raftcheck_spec::{Adapter, Invalid, Spec};
+use raftcheck_spec::{Adapter, Invalid, Questions, Spec};
 
 use super::Model;
 use crate::escape::inert;
@@ -13,6 +13,8 @@ use crate::identity::Identity;
 pub struct Protocol {
     pub identity: Identity,
     pub adapters: Adapters,
+    /// What it asks of every spec, besides Raft's properties.
+    pub questions: Questions,
     build: fn(Spec) -> Result<Cluster, Invalid>,
 }
 
@@ -44,31 +46,48 @@ impl Protocol {
         Self {
             identity,
             adapters: Adapters::Only(Vec::new()),
+            questions: Questions::default(),
             build,
         }
     }
 
-    pub fn build(&self, spec: Spec) -> Result<Model, Invalid> {
+    pub fn build(&self, mut spec: Spec) -> Result<Model, Invalid> {
+        let mut identity = self.identity.clone();
+        match spec.adapter {
+            Some(_) => identity.name = "adapter".to_owned(),
+            None => spec.adopt(&identity.name, &self.questions),
+        }
         spec.validate()?;
-        match (&spec.adapter, &self.adapters) {
-            (None, _) => Ok(Model::new(self.identity.clone(), (self.build)(spec)?)),
-            (Some(adapter), Adapters::Only(allowed)) if !allowed.contains(adapter) => {
-                Err(Invalid {
-                    key: "adapter.command".to_owned(),
-                    cause: format!(
-                        "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
-                        inert(&adapter.command.join(" "))
-                    ),
-                })
-            }
-            _ => {
-                let identity = Identity {
-                    name: "adapter".to_owned(),
-                    ..self.identity.clone()
-                };
-                let replica = Adapted::new(&spec, show_stderr)?;
-                Ok(Model::new(identity, Cluster::new(spec, replica)))
-            }
+        spec.validate_questions()?;
+        (spec.adapters().iter()).try_for_each(|adapter| self.require_allowed(adapter))?;
+        let upgraded = spec.upgraded()?;
+        let mut cluster = self.cluster(spec)?;
+        if let Some(upgraded) = upgraded {
+            let new = self.cluster(upgraded).map_err(Invalid::in_new_release)?;
+            cluster = cluster.upgrading_to(new);
+        }
+        Ok(Model::new(identity, cluster))
+    }
+
+    /// The cluster of one release.
+    fn cluster(&self, spec: Spec) -> Result<Cluster, Invalid> {
+        if spec.adapter.is_none() {
+            return (self.build)(spec);
+        }
+        let replica = Adapted::new(&spec, show_stderr)?;
+        Cluster::of(spec, replica)
+    }
+
+    fn require_allowed(&self, adapter: &Adapter) -> Result<(), Invalid> {
+        match &self.adapters {
+            Adapters::Only(allowed) if !allowed.contains(adapter) => Err(Invalid {
+                key: "adapter.command".to_owned(),
+                cause: format!(
+                    "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
+                    inert(&adapter.command.join(" "))
+                ),
+            }),
+            _ => Ok(()),
         }
     }
 }

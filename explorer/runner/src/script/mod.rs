@@ -11,7 +11,7 @@ use itertools::Itertools;
 use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
 use raftcheck_properties::{Expression, Observed, What};
-use raftcheck_spec::Invalid;
+use raftcheck_spec::{Invalid, assertion};
 use raftcheck_system::{ActionOf, StepStatus};
 use serde::Serialize;
 
@@ -111,10 +111,7 @@ pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
 }
 
 fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(), String> {
-    if let Some((_, source)) = line
-        .split_once(' ')
-        .filter(|(word, _)| word.eq_ignore_ascii_case("assert"))
-    {
+    if let Some(source) = assertion(line) {
         return check(system, run, source);
     }
     let offered = choices(system, run);
@@ -149,7 +146,7 @@ fn check(system: &Cluster, run: &Run<Cluster>, source: &str) -> Result<(), Strin
         .iter()
         .map(|state| system.view(state))
         .collect_vec();
-    if Expression::compile("assert", source, &system.spec.cluster.servers.0)?.on_views(&views)? {
+    if Expression::compile("assert", source, &system.scope())?.on_views(&views)? {
         return Ok(());
     }
     let servers = system.judge.roster.all().iter().map(|id| {

@@ -1,9 +1,11 @@
 //! Lines of a script that stand for several steps, such as "A wins an election with B".
 
+use std::collections::{HashSet, VecDeque};
+
 use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
 use raftcheck_properties::{Change, Index, Observed, Role, ServerSet, View, What};
-use raftcheck_system::{ServerId, numbering};
+use raftcheck_system::{ActionOf, ServerId, numbering};
 
 use crate::trace::change;
 
@@ -14,6 +16,9 @@ pub const FORMS: &str = "\"A wins an election with B and C\", \"A wins term 3 wi
 
 /// No exchange between a few servers is longer, so a protocol that never settles cannot hang a script.
 const MAX_STEPS: usize = 1_000;
+
+/// How many states are searched for an exchange that needs a variant's own messages or timers.
+const MAX_STATES: usize = 20_000;
 
 pub struct Shorthand {
     server: ServerId,
@@ -124,6 +129,15 @@ impl Shorthand {
                 what: What::Restart,
                 ..
             } => player.does(What::Restart) || system.spec.failures.crashes,
+            // A variant may change the configuration by a timer of its own.
+            Instruction::Does {
+                what: What::ChangeMembership,
+                ..
+            } => player.step(|step| {
+                let is_own =
+                    step.cause.what == What::OwnTimer && step.before.config != step.after.config;
+                step.server == server && (step.cause.what == What::ChangeMembership || is_own)
+            }),
             Instruction::Does { what, times } => (0..times).all(|_| player.does(what)),
         };
         let is_done = is_done || player.run.is_over();
@@ -167,6 +181,62 @@ impl Player<'_> {
     /// Lets the server and `others` pass `allowed` messages and flush until they are `done`, then
     /// takes back each step that was not needed.
     fn exchange(
+        &mut self,
+        others: ServerSet,
+        allowed: impl Fn(What) -> bool,
+        done: impl Fn(&Self) -> bool,
+    ) -> bool {
+        let before = self.run.clone();
+        if self.exchange_greedily(others, &allowed, &done) || self.run.is_over() {
+            return done(self);
+        }
+        self.run = before;
+        self.search(others, allowed, done)
+    }
+
+    /// Finds the fewest steps of the server and `others` after which they are `done`. Besides the `allowed`
+    /// messages, it tries a variant's own messages and timers, except those that change a leader's configuration.
+    fn search(
+        &mut self,
+        others: ServerSet,
+        allowed: impl Fn(What) -> bool,
+        done: impl Fn(&Self) -> bool,
+    ) -> bool {
+        let system = self.system;
+        let party = others | ServerSet::of(self.server);
+        let is_wanted = |action: &ActionOf<Cluster>| {
+            let cause = system.cause(&action.input);
+            let is_own = matches!(cause.what, What::OwnMessage | What::OwnTimer | What::Flush);
+            party.contains(action.actor)
+                && cause.from.is_none_or(|from| party.contains(from))
+                && (is_own || allowed(cause.what))
+        };
+        let config = self.view(self.server).config;
+        let mut seen = HashSet::new();
+        let mut waiting = VecDeque::from([self.run.clone()]);
+        while let Some(run) = waiting.pop_front().filter(|_| seen.len() < MAX_STATES) {
+            for action in run.world().actions(system).into_iter().filter(is_wanted) {
+                let mut next = Self {
+                    run: run.clone(),
+                    ..*self
+                };
+                if !next.run.take(system, &action) || next.view(self.server).config != config {
+                    continue;
+                }
+                if done(&next) {
+                    *self = next;
+                    return true;
+                }
+                if !next.run.is_over() && seen.insert(next.run.world().clone()) {
+                    waiting.push_back(next.run);
+                }
+            }
+        }
+        false
+    }
+
+    /// Takes the newest step on offer each time, which is all that Raft itself needs.
+    fn exchange_greedily(
         &mut self,
         others: ServerSet,
         allowed: impl Fn(What) -> bool,

@@ -27,6 +27,9 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
             .iter()
             .any(|view| view.config.voters != roster.all() || view.config.is_joint());
 
+    let shows_release = trace.spec.upgrade.is_some();
+    let shows_own = views.iter().any(|view| !roster.own_words(view).is_empty());
+
     let header = ["", "role", "term", "vote"]
         .map(String::from)
         .into_iter()
@@ -34,6 +37,8 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
     let mut rows = vec![
         header
             .chain(shows_config.then(|| "goes by".to_owned()))
+            .chain(shows_release.then(|| "release".to_owned()))
+            .chain(shows_own.then(|| "own state".to_owned()))
             .map(|title| (title, false))
             .collect_vec(),
     ];
@@ -58,6 +63,8 @@ pub fn grid(trace: &Trace, roster: &Roster) -> String {
             indexes().map(|index| (cell(trace, roster, view, index), is_blamed(Some(index)))),
         );
         row.extend(shows_config.then(|| (roster.config(&view.config), false)));
+        row.extend(shows_release.then(|| (view.release().to_owned(), false)));
+        row.extend(shows_own.then(|| (inert(&roster.own_words(view).join(", ")), false)));
         rows.push(row);
     }
     let legend = [

@@ -1,11 +1,21 @@
 //! A trace as numbered sentences.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use raftcheck_properties::Expression;
+
 use super::grid::grid;
 use super::timeline::timeline;
 use super::{BAD, DIM, GOOD, WARN, inert};
 use crate::conform::{BrokenRule, first_broken_rule};
 use crate::review::Review;
 use crate::trace::{Trace, TraceStep};
+
+/// The longest expression that stays on the line that names it.
+const SHORT_EXPRESSION: usize = 50;
+/// A longer one is broken before `&&` and `||`, into lines of about this length.
+const EXPRESSION_WIDTH: usize = 90;
 
 /// The steps, then the logs at the end, then what is wrong with them.
 pub fn story(trace: &Trace) -> String {
@@ -58,7 +68,7 @@ pub fn story(trace: &Trace) -> String {
         format!(
             "\n  {BAD}{}{BAD:#}: {}\n",
             inert(&wrong.property),
-            inert(&wrong.detail)
+            detail(trace, &wrong.detail)
         )
     });
     let roster = trace.roster();
@@ -71,6 +81,29 @@ pub fn story(trace: &Trace) -> String {
         .chain(wrong)
         .chain(cause)
         .collect()
+}
+
+/// What is wrong. If that ends in a long expression of the spec's, the expression gets lines of its own.
+fn detail(trace: &Trace, detail: &str) -> String {
+    let spec = &trace.spec;
+    let tables = [&spec.invariants, &spec.transitions, &spec.goals];
+    let mut sources = tables.into_iter().flat_map(BTreeMap::values);
+    let quoted = sources.find_map(|source| {
+        let source = Expression::one_line(source);
+        let words = detail.strip_suffix(&format!(": {source}"))?;
+        (source.len() > SHORT_EXPRESSION).then_some((words, source))
+    });
+    let Some((words, source)) = quoted else {
+        return inert(detail);
+    };
+    let clauses = source.replace(" && ", "\n&& ").replace(" || ", "\n|| ");
+    let mut lines = clauses.lines().map(inert).coalesce(|line, clause| {
+        match line.len() + clause.len() < EXPRESSION_WIDTH {
+            true => Ok(format!("{line} {clause}")),
+            false => Err((line, clause)),
+        }
+    });
+    format!("{}:\n      {}", inert(words), lines.join("\n      "))
 }
 
 /// The story of `replayed`, how it compares with what was `saved`, and what its `review` found.

@@ -91,10 +91,7 @@ pub fn save(
 ) -> Response {
     let source = Source { name, text };
     let spec = input::load(&source, &Overrides::default())?;
-    if spec
-        .adapter
-        .is_some_and(|adapter| !explorer.adapters.contains(&adapter))
-    {
+    if (spec.adapters().iter()).any(|adapter| !explorer.adapters.contains(adapter)) {
         let words = "The page cannot save a new [adapter] table. Download the spec instead.";
         return Err(words.to_owned().into());
     }

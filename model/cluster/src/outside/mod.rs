@@ -4,7 +4,7 @@ mod client;
 mod service;
 mod worker;
 
-use raftcheck_properties::Request;
+use raftcheck_properties::{Request, RequestId};
 use raftcheck_spec::{Plan, Spec};
 use raftcheck_system::{Input, ServerId};
 
@@ -98,11 +98,11 @@ impl Outsider {
         sent.into_iter().filter_map(retyped).collect()
     }
 
-    /// How many calls the outside service has carried out, if this is that service.
-    pub(crate) fn effects_carried_out(&self) -> usize {
+    /// The calls that the outside service has carried out, if this is that service.
+    pub(crate) fn calls(&self) -> Vec<(RequestId, u8)> {
         match self {
-            Self::Service(service) => service.carried_out.len(),
-            Self::Client(_) | Self::Worker(_) => 0,
+            Self::Service(service) => service.carried_out.iter().copied().collect(),
+            Self::Client(_) | Self::Worker(_) => Vec::new(),
         }
     }
 }

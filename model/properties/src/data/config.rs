@@ -1,6 +1,6 @@
 //! Who is in the cluster.
 
-use raftcheck_system::{Rename, Renaming, ServerId, rename_fields};
+use raftcheck_system::{Rename, Renaming, ServerId, Shown};
 use serde::{Deserialize, Serialize};
 
 use super::ServerSet;
@@ -21,7 +21,22 @@ pub struct Config {
     pub changes: u8,
 }
 
-rename_fields!(Config: voters, incoming, learners, generations);
+impl Rename for Config {
+    fn rename(&mut self, to: Renaming<'_>) {
+        self.voters.rename(to);
+        self.incoming.rename(to);
+        self.learners.rename(to);
+        self.generations.rename(to);
+    }
+
+    fn show(&self) -> Option<Shown> {
+        Some(Shown::record([
+            ("voters", Shown::of(&self.voters)),
+            ("incoming", Shown::of(&self.incoming)),
+            ("learners", Shown::of(&self.learners)),
+        ]))
+    }
+}
 
 impl Config {
     pub fn of(voters: ServerSet) -> Self {

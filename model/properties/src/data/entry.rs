@@ -3,14 +3,25 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 
-use raftcheck_system::{Rename, Renaming, Term, rename_fields};
+use raftcheck_system::{Rename, Renaming, Shown, Term};
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Request};
 
 /// A place in a log. The first entry has index 1, and 0 is the place before it.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Rename,
 )]
 pub struct Index(pub u8);
 
@@ -50,15 +61,22 @@ impl fmt::Display for Index {
     }
 }
 
-rename_fields!(Index);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Entry {
     pub term: Term,
     pub payload: Payload,
 }
 
-rename_fields!(Entry: term, payload);
+impl Rename for Entry {
+    fn rename(&mut self, to: Renaming<'_>) {
+        self.term.rename(to);
+        self.payload.rename(to);
+    }
+
+    fn show(&self) -> Option<Shown> {
+        Some(Shown::record([("term", Shown::Term(self.term))]))
+    }
+}
 
 impl Entry {
     pub fn config(&self) -> Option<Config> {

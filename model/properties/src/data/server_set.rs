@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use raftcheck_system::{Rename, Renaming, ServerId};
+use raftcheck_system::{Rename, Renaming, ServerId, Shown};
 use serde::{Deserialize, Serialize};
 
 #[derive(
@@ -102,5 +102,9 @@ impl Rename for ServerSet {
         if !to.servers.is_empty() {
             *self = self.iter().map(|server| to.of(&server)).collect();
         }
+    }
+
+    fn show(&self) -> Option<Shown> {
+        Some(Shown::set(self.iter().map(Shown::Server)))
     }
 }

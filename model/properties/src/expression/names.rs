@@ -8,6 +8,12 @@ use super::seen::Field;
 /// The variable that lists every server.
 pub const SERVERS: &str = "servers";
 
+/// The variable that lists the calls that the outside service has carried out.
+pub const CALLS: &str = "calls";
+
+/// The variables of a step: the server before and after it, its input, and the messages that it sent.
+pub const OF_STEP: [&str; 4] = ["before", "after", "step", "sent"];
+
 const RESERVED: [&str; 21] = [
     "true",
     "false",
@@ -39,7 +45,8 @@ pub fn variable(place: usize, name: &str) -> String {
         .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !name.starts_with(|letter: char| letter.is_ascii_digit())
         && !RESERVED.contains(&name)
-        && name != SERVERS;
+        && name != SERVERS
+        && name != CALLS;
     if is_identifier {
         name.to_owned()
     } else {
@@ -79,7 +86,7 @@ fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
-/// A name that is also a number, a keyword or `servers` stands for its server only before a field.
+/// A name that is also a number, a keyword or another variable stands for its server only before a field.
 fn begins_with(text: &str, name: &str) -> bool {
     let Some(after) = text.strip_prefix(name) else {
         return false;
@@ -89,6 +96,6 @@ fn begins_with(text: &str, name: &str) -> bool {
         .and_then(|rest| rest.split(|letter| !is_in_word(letter)).next());
     let has_field = field.is_some_and(|field| field.parse::<Field>().is_ok());
     let has_other_meaning =
-        name.parse::<i64>().is_ok() || RESERVED.contains(&name) || name == SERVERS;
+        name.parse::<i64>().is_ok() || RESERVED.contains(&name) || [SERVERS, CALLS].contains(&name);
     has_field || !has_other_meaning && !after.starts_with(is_in_word)
 }

@@ -1,43 +1,128 @@
-//! Type-checking an expression, and finding out on the way what it reads.
-//!
-//! CEL's interpreter finds a type error only when it gets there, which may be hours into a search.
+//! The types of expressions, and the fields that each has.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
-use cel::IdedExpr;
-use cel::common::ast::operators::*;
-use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue};
-use raftcheck_system::ServerId;
-use strum::VariantNames;
+use raftcheck_system::Shown;
+use strum::{VariantArray, VariantNames};
 
-use super::names::{self, SERVERS};
 use super::seen::Field;
-use crate::{Role, ServerSet};
-
-/// How deeply loops may nest. Each level multiplies the cost of one evaluation, which nothing can interrupt.
-const MAX_LOOPS: usize = 5;
+use crate::{Key, Role};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Type {
+pub enum Type {
     Bool,
     Int,
     Term,
     Name,
     Role,
-    /// A string that is both a role and the name of this server. What it meets decides.
-    NameOrRole(ServerId),
+    /// The kind of a message or timer.
+    Kind,
+    /// One of these strings. What it meets decides whether they are names, roles or kinds.
+    Strings(Vec<String>),
+    Null,
     Server,
-    Entry,
+    Message,
+    /// What a reader would call it, and its fields.
+    Record(&'static str, Vec<(String, Type)>),
     List(Box<Type>),
+    /// A list that was made from a map, and so has no order.
+    Unordered(Box<Type>),
+    Map(Box<Type>, Box<Type>),
     /// What an empty list holds.
     Anything,
+    /// A part of `own` whose type shows only in a run.
+    Dynamic,
+    /// A part of `own` that does not show its own parts.
+    Opaque,
 }
 
 impl Type {
-    fn list(self) -> Self {
+    pub fn list(self) -> Self {
         Self::List(Box::new(self))
     }
+
+    pub fn map(key: Self, value: Self) -> Self {
+        Self::Map(Box::new(key), Box::new(value))
+    }
+
+    pub fn record<'n>(
+        what: &'static str,
+        fields: impl IntoIterator<Item = (&'n str, Self)>,
+    ) -> Self {
+        Self::Record(what, named(fields))
+    }
+
+    /// The type of every value of which `sample` is one.
+    pub fn of(sample: &Shown) -> Self {
+        match sample {
+            Shown::Flag(_) => Self::Bool,
+            Shown::Number(_) => Self::Int,
+            Shown::Term(_) => Self::Term,
+            Shown::Server(_) => Self::Name,
+            Shown::Record(fields) => {
+                let fields = fields
+                    .iter()
+                    .map(|(name, value)| (name.as_str(), Self::of(value)));
+                Self::record("this part of `own`", fields)
+            }
+            Shown::Opaque(_) => Self::Opaque,
+            _ => Self::Dynamic,
+        }
+    }
+
+    /// The type of a server's `field`, if its state machine has so many `keys`.
+    fn of_field(field: Field, keys: u8) -> Self {
+        use Field::*;
+        match field {
+            Name | Vote => Self::Name,
+            Role => Self::Role,
+            Term => Self::Term,
+            Log => Self::record("an entry", [("index", Self::Int), ("term", Self::Term)]).list(),
+            LastIndex | Compacted | Flushed | Commit | Applied => Self::Int,
+            Values => {
+                let keys = (0..keys).map(|key| (Key(key).to_string(), Self::Int));
+                Self::Record("the state machine", keys.collect())
+            }
+            Voters | Learners => Self::Name.list(),
+            Joint | Upgraded => Self::Bool,
+            MatchIndex | NextIndex => Self::map(Self::Name, Self::Int),
+            Own => Self::Dynamic,
+        }
+    }
+
+    /// Its fields, if they are fixed.
+    pub fn fields(&self, keys: u8) -> Option<Vec<(String, Self)>> {
+        Some(match self {
+            Self::Record(_, fields) => fields.clone(),
+            Self::Server => (Field::VARIANTS.iter())
+                .map(|&field| (field.to_string(), Self::of_field(field, keys)))
+                .collect(),
+            Self::Message => named([
+                ("kind", Self::Kind),
+                ("from", Self::Name),
+                ("to", Self::Name),
+                ("term", Self::Term),
+                ("prev", Self::Int),
+                ("last", Self::Int),
+                ("commit", Self::Int),
+                ("granted", Self::Bool),
+                ("own", Self::Dynamic),
+            ]),
+            _ => return None,
+        })
+    }
+}
+
+fn named<'n>(fields: impl IntoIterator<Item = (&'n str, Type)>) -> Vec<(String, Type)> {
+    fields
+        .into_iter()
+        .map(|(name, of)| (name.to_owned(), of))
+        .collect()
+}
+
+/// The roles that a server can have.
+pub fn roles() -> &'static [&'static str] {
+    &<Role as VariantNames>::VARIANTS[..Role::Outsider as usize]
 }
 
 impl fmt::Display for Type {
@@ -48,253 +133,18 @@ impl fmt::Display for Type {
             Self::Term => "a term",
             Self::Name => "a server's name",
             Self::Role => "a role",
-            Self::NameOrRole(_) => "a role or a server's name",
+            Self::Kind => "a kind of step",
+            Self::Strings(all) if all.iter().all(|one| roles().contains(&one.as_str())) => "a role",
+            Self::Strings(_) => "a string",
+            Self::Null => "null",
             Self::Server => "a server",
-            Self::Entry => "an entry",
+            Self::Message => "a message",
+            Self::Record(what, _) => what,
             Self::List(_) => "a list",
+            Self::Unordered(_) => "a list that was made from a map and has no order",
+            Self::Map(..) => "a map",
             Self::Anything => "anything",
+            Self::Dynamic | Self::Opaque => "a part of `own`",
         })
-    }
-}
-
-#[derive(Default)]
-pub struct Reads {
-    pub named: ServerSet,
-    pub counts_terms: bool,
-    pub fields: BTreeSet<Field>,
-}
-
-pub fn check(expression: &IdedExpr, servers: &[String]) -> Result<Reads, String> {
-    let mut checker = Checker {
-        servers,
-        scope: Vec::new(),
-        reads: Reads::default(),
-    };
-    checker.expect(expression, &Type::Bool)?;
-    Ok(checker.reads)
-}
-
-struct Checker<'a> {
-    servers: &'a [String],
-    scope: Vec<(&'a str, Type)>,
-    reads: Reads,
-}
-
-impl<'a> Checker<'a> {
-    fn expect(&mut self, expression: &'a IdedExpr, wanted: &Type) -> Result<Type, String> {
-        let found = self.type_of(expression)?;
-        self.unify(wanted, &found)
-    }
-
-    fn unify(&mut self, wanted: &Type, found: &Type) -> Result<Type, String> {
-        match (wanted, found) {
-            (Type::Anything, other) | (other, Type::Anything) => Ok(other.clone()),
-            (Type::List(wanted), Type::List(found)) => Ok(self.unify(wanted, found)?.list()),
-            (Type::Int, Type::Term) | (Type::Term, Type::Int) => {
-                self.reads.counts_terms = true;
-                Ok(Type::Int)
-            }
-            (Type::NameOrRole(_), Type::Role) | (Type::Role, Type::NameOrRole(_)) => Ok(Type::Role),
-            (Type::NameOrRole(server), other @ (Type::Name | Type::NameOrRole(_)))
-            | (other @ Type::Name, Type::NameOrRole(server)) => {
-                self.single_out(*server);
-                Ok(other.clone())
-            }
-            _ if wanted == found => Ok(found.clone()),
-            _ => Err(format!("type error: expected {wanted}, found {found}")),
-        }
-    }
-
-    fn element_of(&mut self, list: &'a IdedExpr) -> Result<Type, String> {
-        match self.expect(list, &Type::Anything.list())? {
-            Type::List(element) => Ok(*element),
-            other => Ok(other),
-        }
-    }
-
-    fn type_of(&mut self, expression: &'a IdedExpr) -> Result<Type, String> {
-        match &expression.expr {
-            Expr::Literal(LiteralValue::Boolean(_)) => Ok(Type::Bool),
-            Expr::Literal(LiteralValue::Int(_)) => Ok(Type::Int),
-            Expr::Literal(LiteralValue::String(text)) => self.string(text),
-            Expr::Ident(name) => self.variable(name),
-            Expr::List(list) => list
-                .elements
-                .iter()
-                .try_fold(Type::Anything, |so_far, item| self.expect(item, &so_far))
-                .map(Type::list),
-            Expr::Select(select) if !select.test => {
-                let owner = self.type_of(&select.operand)?;
-                self.field(&owner, &select.field)
-            }
-            Expr::Call(call) => self.call(call),
-            Expr::Comprehension(comprehension) => self.comprehension(comprehension),
-            _ => Err(
-                "only whole numbers, strings, true, false and lists can be written here".to_owned(),
-            ),
-        }
-    }
-
-    fn single_out(&mut self, server: ServerId) {
-        self.reads.named = self.reads.named | ServerSet::of(server);
-    }
-
-    fn string(&mut self, text: &str) -> Result<Type, String> {
-        let roles = &Role::VARIANTS[..Role::Outsider as usize];
-        let server = self
-            .servers
-            .iter()
-            .position(|server| server == text)
-            .map(ServerId::at);
-        match (server, roles.contains(&text)) {
-            (Some(server), true) => Ok(Type::NameOrRole(server)),
-            (Some(server), false) => {
-                self.single_out(server);
-                Ok(Type::Name)
-            }
-            (None, true) => Ok(Type::Role),
-            (None, false) if text.is_empty() => Ok(Type::Name),
-            (None, false) => Err(format!(
-                "{text:?} is neither a role ({}) nor a server ({})",
-                roles.join(", "),
-                self.servers.join(", ")
-            )),
-        }
-    }
-
-    fn variable(&mut self, name: &str) -> Result<Type, String> {
-        let bound = self
-            .scope
-            .iter()
-            .rfind(|(bound, _)| *bound == name)
-            .map(|(_, bound)| bound.clone());
-        let mut servers = self.servers.iter().enumerate();
-        let server = servers.position(|(place, server)| names::variable(place, server) == name);
-        match (bound, server) {
-            (Some(bound), _) => Ok(bound),
-            (None, _) if name == SERVERS => Ok(Type::Server.list()),
-            (None, Some(place)) => {
-                self.single_out(ServerId::at(place));
-                Ok(Type::Server)
-            }
-            (None, None) => Err(format!(
-                "there is no variable `{name}`. The variables are: {SERVERS}, {}",
-                self.servers.join(", ")
-            )),
-        }
-    }
-
-    fn field(&mut self, owner: &Type, name: &str) -> Result<Type, String> {
-        let field = match (owner, name) {
-            (Type::Entry, "index") => return Ok(Type::Int),
-            (Type::Entry, "term") => return Ok(Type::Term),
-            (Type::Entry, _) => {
-                return Err(format!(
-                    "an entry has no field `{name}`. Its fields are: index, term"
-                ));
-            }
-            (Type::Server, _) => name.parse().map_err(|_| {
-                format!(
-                    "a server has no field `{name}`. Its fields are: {}",
-                    Field::VARIANTS.join(", ")
-                )
-            })?,
-            _ => return Err(format!("type error: {owner} has no field `{name}`")),
-        };
-        self.reads.fields.insert(field);
-        Ok(match field {
-            Field::Name | Field::Vote => Type::Name,
-            Field::Role => Type::Role,
-            Field::Term => Type::Term,
-            Field::Log => Type::Entry.list(),
-            Field::LastIndex | Field::Compacted | Field::Commit | Field::Applied => Type::Int,
-            Field::Voters | Field::Learners => Type::Name.list(),
-            Field::Joint => Type::Bool,
-        })
-    }
-
-    fn call(&mut self, call: &'a CallExpr) -> Result<Type, String> {
-        let arguments: Vec<&IdedExpr> = call
-            .target
-            .as_deref()
-            .into_iter()
-            .chain(&call.args)
-            .collect();
-        match (call.func_name.as_str(), &arguments[..]) {
-            (LOGICAL_AND | LOGICAL_OR | LOGICAL_NOT | NOT_STRICTLY_FALSE, _) => arguments
-                .iter()
-                .try_fold(Type::Bool, |flag, argument| self.expect(argument, &flag)),
-            (CONDITIONAL, &[condition, then, otherwise]) => {
-                self.expect(condition, &Type::Bool)?;
-                self.both(then, otherwise)
-            }
-            (EQUALS | NOT_EQUALS, &[a, b]) => self.both(a, b).map(|_| Type::Bool),
-            (LESS | LESS_EQUALS | GREATER | GREATER_EQUALS, &[a, b]) => match self.both(a, b)? {
-                Type::Int | Type::Term => Ok(Type::Bool),
-                other => Err(format!(
-                    "type error: only numbers and terms have an order, not {other}"
-                )),
-            },
-            (ADD, &[a, b]) => match self.both(a, b)? {
-                list @ Type::List(_) => Ok(list),
-                other => self.unify(&Type::Int, &other),
-            },
-            (SUBSTRACT | MULTIPLY | DIVIDE | MODULO | NEGATE, _) => arguments
-                .iter()
-                .try_fold(Type::Int, |number, argument| self.expect(argument, &number)),
-            (IN, &[item, list]) => {
-                let element = self.element_of(list)?;
-                self.expect(item, &element).map(|_| Type::Bool)
-            }
-            (INDEX, &[list, place]) => {
-                self.expect(place, &Type::Int)?;
-                let element = self.element_of(list)?;
-                // Which server comes first is a matter of names.
-                if matches!(element, Type::Server | Type::Name | Type::NameOrRole(_)) {
-                    self.reads.named = ServerId::all(self.servers.len()).collect();
-                }
-                Ok(element)
-            }
-            ("size", &[list]) => self.element_of(list).map(|_| Type::Int),
-            (name, _) => Err(format!(
-                "`{name}` cannot be called like this. The functions are: size, all, exists, exists_one, filter, map"
-            )),
-        }
-    }
-
-    fn both(&mut self, a: &'a IdedExpr, b: &'a IdedExpr) -> Result<Type, String> {
-        let first = self.type_of(a)?;
-        self.expect(b, &first)
-    }
-
-    /// What `all`, `exists`, `filter` and `map` are expanded to.
-    fn comprehension(&mut self, comprehension: &'a ComprehensionExpr) -> Result<Type, String> {
-        let ComprehensionExpr {
-            iter_range,
-            iter_var,
-            accu_var,
-            accu_init,
-            loop_cond,
-            loop_step,
-            result,
-            ..
-        } = comprehension;
-        let element = self.element_of(iter_range)?;
-        let initial = self.type_of(accu_init)?;
-        let outer = self.scope.len();
-        if outer / 2 == MAX_LOOPS {
-            return Err(format!(
-                "at most {MAX_LOOPS} of all, exists, filter and map may be nested"
-            ));
-        }
-        self.scope.extend([
-            (accu_var.as_str(), initial.clone()),
-            (iter_var.as_str(), element),
-        ]);
-        self.expect(loop_cond, &Type::Bool)?;
-        self.scope[outer].1 = self.expect(loop_step, &initial)?;
-        let result = self.type_of(result);
-        self.scope.truncate(outer);
-        result
     }
 }

@@ -51,7 +51,7 @@ impl Outline {
             newest.copied().unwrap_or((Index::ZERO, roster.initial))
         };
         let last_index = view.log.last_index();
-        let in_force_up_to = if roster.on_apply {
+        let in_force_up_to = if roster.is_on_apply(&view) {
             view.applied.max(view.log.compacted())
         } else {
             last_index

@@ -16,4 +16,5 @@ pub mod one_change_at_a_time;
 pub mod only_voters_count;
 pub mod snapshot_integrity;
 pub mod state_machine_safety;
+pub mod transitions;
 pub mod validity;

@@ -3,6 +3,7 @@
 mod adapted;
 mod nouns;
 mod outsiders;
+mod own;
 mod servers;
 
 use itertools::Itertools;

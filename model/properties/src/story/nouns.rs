@@ -217,7 +217,11 @@ impl Roster {
             .term
             .map(|term| format!(" for term {term}"))
             .unwrap_or_default();
-        format!("{from} {}{term}", self.label(cause))
+        format!(
+            "{from} {}{term}{}",
+            self.label(cause),
+            self.aside(&cause.fields)
+        )
     }
 }
 

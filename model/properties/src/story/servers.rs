@@ -13,6 +13,8 @@ impl Roster {
             .collect();
         deeds.extend(if let Some(seen) = self.adapted_deeds(change) {
             seen
+        } else if change.cause.is_own() {
+            self.on_own(change)
         } else if change.cause.from.is_some() {
             self.on_message(change)
         } else {
@@ -22,6 +24,7 @@ impl Roster {
             self.consequences(change, &mut deeds);
             self.oddities(change, &mut deeds);
         }
+        deeds.extend(self.own_consequences(change));
         deeds
     }
 
@@ -60,7 +63,7 @@ impl Roster {
                 Some((index, _)) => format!("flushes index {index} to disk"),
                 None => "completes a write to disk".to_owned(),
             },
-            What::Restart => return self.restart(change),
+            What::Restart | What::Upgrade | What::RollBack => return self.restart(change),
             What::Wipe => "loses its disk and starts afresh".to_owned(),
             What::ForceShrink => {
                 format!(
@@ -337,9 +340,14 @@ impl Roster {
 
     fn restart(&self, change: &Change) -> Vec<String> {
         let Change { before, after, .. } = change;
+        let (stops, restarts) = match change.cause.what {
+            What::Upgrade => ("stops", "restarts with the new release"),
+            What::RollBack => ("stops", "restarts with the old release"),
+            _ => ("crashes", "restarts"),
+        };
         let restarts = match after.log.compacted() {
-            Index::ZERO => "restarts".to_owned(),
-            index => format!("restarts from its snapshot up to index {index}"),
+            Index::ZERO => restarts.to_owned(),
+            index => format!("{restarts} from its snapshot up to index {index}"),
         };
         let lost = [
             (after.term < before.term).then(|| format!("is back in term {}", after.term)),
@@ -355,7 +363,7 @@ impl Roster {
         let lost = lost
             .into_iter()
             .chain([kept, after.leads().then(|| "leads on".to_owned())]);
-        ["crashes".to_owned(), restarts]
+        [stops.to_owned(), restarts]
             .into_iter()
             .chain(lost.flatten())
             .collect()
