@@ -9,7 +9,7 @@ use raftcheck_faults::{Faulty, FaultyServer};
 use raftcheck_properties::{Role, Roster, StateMachine, View};
 use raftcheck_raft::Raft;
 use raftcheck_spec::{DiskMode, Invalid, Spec};
-use raftcheck_system::{Input, Rename, ServerId, Shown, Term};
+use raftcheck_system::{Input, Rename, ServerId, Shown, Term, numbering};
 
 use super::signals::{VariantMessage, VariantTimer};
 use super::{Context, Current, Variant};
@@ -202,10 +202,18 @@ impl<V: Variant> Replica for Wrapped<V> {
     }
 
     fn close(&self, state: &Self::State) -> Self::State {
+        let mut raft = self.ask(state, Faulty::close);
+        let own = self.variant.in_new_term(&state.own);
+        // The server's term falls no lower than one that the variant keeps, as it does for those in its log.
+        let kept = numbering::numbers_in(&own).into_iter();
+        let kept = kept.map(|number| numbering::unwatched(|| numbering::term(number)));
+        raft.server.term = kept
+            .fold(raft.server.term, Term::max)
+            .min(state.raft.server.term);
         VariantServer {
             id: state.id,
-            raft: self.ask(state, Faulty::close),
-            own: self.variant.in_new_term(&state.own),
+            raft,
+            own,
         }
     }
 

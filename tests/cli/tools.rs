@@ -25,6 +25,10 @@ fn a_variant_is_written_whole_or_not_at_all() {
         desk.read("mine/Cargo.toml")
             .contains("raftcheck = { git = \"https://example.com/raftcheck\" }")
     );
+    assert!(
+        desk.read("mine/Cargo.lock")
+            .contains("name = \"stateright\"")
+    );
     desk.run("check mine/specs")
         .complains("plain Raft has no parameters");
     desk.write("theirs/README.md", "theirs");

@@ -139,8 +139,12 @@ pub fn first_broken_rule(trace: &Trace) -> Option<BrokenRule> {
             detail: violation.detail.clone(),
         });
     }
+    // A variant may keep its configuration outside the log by design.
+    let is_variant =
+        trace.spec.adapter.is_none() && trace.start.iter().any(|view| !view.own.is_nothing());
     judge_in_order(records(trace))
         .breach
+        .filter(|breach| !is_variant || breach.rule != raftcheck_conform::Rule::ConfigFromLog)
         .map(|breach| BrokenRule {
             step: breach.step.place.line as usize,
             rule: breach.rule.to_string(),
