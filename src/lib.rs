@@ -59,6 +59,13 @@ pub fn main_with<V: Variant>() -> ExitCode {
     main_for(protocol_with::<V>())
 }
 
+/// Runs the command line of this process with an adapter linked in, which a spec names as `["in-process"]`.
+pub fn main_with_adapter(link: fn() -> model::Linked) -> ExitCode {
+    let mut protocol = protocol();
+    protocol.link = Some(link);
+    run(protocol)
+}
+
 /// Raft, as the protocol to check.
 pub fn protocol() -> Protocol {
     Protocol::new("raft", sources(), raft_cluster)

@@ -1,26 +1,50 @@
-"""An adapter to copy: it lets raftcheck drive toy.py. docs/adapters.md has the protocol."""
+"""An adapter to copy: it lets raftcheck drive toy.py."""
 
-import json
 import sys
 
-from toy import Json, Toy
+from raftcheck_kit import Json, Output, Server, serve
+from toy import Toy
 
 
-def give(server: Toy, cue: Json) -> None:
-    server.outbox.clear()
-    match cue["kind"]:
-        case "message":
-            server.receive(cue["from"], cue["body"])
-        case "election-timeout":
-            server.time_out()
-        case "heartbeat":
-            server.replicate()
-        case "propose":
-            server.propose(cue["data"])
-        case "restart":
-            server.restart()
-        case kind:
-            sys.exit(f"The toy cannot {kind}: leave that feature out of the spec.")
+class Adapter(Server):
+    SERVERS = frozenset({"id", "vote", "votes", "matched"})
+    TERMS = frozenset({"term", "last.0"})
+
+    def __init__(self, setup: Json, disk: Json) -> None:
+        self.toy = Toy(setup["id"], setup["config"]["voters"], setup["options"].get("fixed", False))
+        self.toy.term = disk["term"]
+        self.toy.log = [{"term": entry["term"], "data": entry["data"]} for entry in disk["log"]]
+        self.toy.commit = disk["commit"]
+
+    def take(self, given: Json, output: Output) -> None:
+        match given["kind"]:
+            case "message":
+                self.toy.receive(given["from"], given["body"])
+            case "election-timeout":
+                self.toy.time_out()
+            case "heartbeat":
+                self.toy.replicate()
+            case "propose":
+                self.toy.propose(given["data"])
+            case "restart":
+                self.toy.restart()
+            case kind:
+                sys.exit(f"The toy cannot {kind}: leave that feature out of the spec.")
+        output.sent += [(to, about(message), message) for to, message in self.toy.outbox]
+        self.toy.outbox.clear()
+
+    def set_term(self, term: int) -> None:
+        self.toy.term = term
+
+    def view(self) -> Json:
+        return {
+            "role": self.toy.role,
+            "term": self.toy.term,
+            "vote": self.toy.vote,
+            "log": self.toy.log,
+            "commit": self.toy.commit,
+            "applied": self.toy.commit,
+        }
 
 
 def about(message: Json) -> Json:
@@ -35,39 +59,5 @@ def about(message: Json) -> Json:
     return {"kind": "append-accepted", "last": message["last"]}
 
 
-def reply(server: Toy) -> Json:
-    return {
-        "view": {
-            "role": server.role,
-            "term": server.term,
-            "vote": server.vote,
-            "log": server.log,
-            "commit": server.commit,
-            "applied": server.commit,
-        },
-        # Everything else that can make the server act differently.
-        "key": [sorted(server.votes), server.matched],
-        "sent": [
-            {"to": to, "term": message["term"], "about": about(message), "body": message}
-            for to, message in server.outbox
-        ],
-    }
-
-
-def main() -> None:
-    for line in sys.stdin:
-        request = json.loads(line)
-        if start := request.get("start"):
-            is_fixed = start["options"].get("fixed", False)
-            server = Toy(start["id"], start["config"]["voters"], is_fixed)
-        try:
-            for cue in start["history"] if start else [request["input"]]:
-                give(server, cue)
-            answer = reply(server)
-        except Exception as error:  # noqa: BLE001 Whatever the implementation raises is a finding.
-            answer = {"panic": repr(error)}
-        print(json.dumps(answer), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    serve(Adapter)

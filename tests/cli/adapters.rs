@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::Desk;
 
-const ADAPTER: &str = include_str!("../../adapters/python/adapter.py");
+const ADAPTER: &str = include_str!("fixtures/released_adapter.py");
 const TOY: &str = include_str!("../../adapters/python/toy.py");
 const CHECK: &str = "check a.toml --allow-adapter";
 const FIXED: &str = "check a.toml --allow-adapter --set adapter.options.fixed=true";

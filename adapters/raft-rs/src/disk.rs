@@ -7,121 +7,90 @@ use raft::eraftpb::{
     EntryType, HardState, Snapshot,
 };
 use raft::{GetEntriesContext, RaftState, Storage, StorageError};
-use serde::{Deserialize, Serialize};
+use raftcheck_kit::{Entry as Record, Members, Term};
+use serde::Serialize;
 
 /// raftcheck numbers servers from 0, and raft-rs from 1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Members {
-    pub voters: BTreeSet<u64>,
-    pub incoming: BTreeSet<u64>,
-    pub learners: BTreeSet<u64>,
-}
-
-impl Members {
-    pub fn conf_state(&self) -> ConfState {
-        let ids = |set: &BTreeSet<u64>| set.iter().map(|id| id + 1).collect();
-        let is_joint = !self.incoming.is_empty();
-        ConfState {
-            voters: ids(if is_joint {
-                &self.incoming
-            } else {
-                &self.voters
-            }),
-            voters_outgoing: if is_joint {
-                ids(&self.voters)
-            } else {
-                Vec::new()
-            },
-            learners: ids(&(&self.learners - &self.voters)),
-            learners_next: ids(&(&self.learners & &self.voters)),
-            ..ConfState::default()
-        }
-    }
-
-    /// The change that leads from here to `next`. An empty one leaves the joint stage.
-    pub fn change_to(&self, next: &Self) -> ConfChangeV2 {
-        let mut change = ConfChangeV2::default();
-        if self.incoming.is_empty() {
-            let voters = if next.incoming.is_empty() {
-                &next.voters
-            } else {
-                &next.incoming
-            };
-            let kinds = [
-                (ConfChangeType::AddNode, voters - &self.voters),
-                (
-                    ConfChangeType::AddLearnerNode,
-                    &next.learners - &self.learners,
-                ),
-                (
-                    ConfChangeType::RemoveNode,
-                    &(&self.voters | &self.learners) - &(voters | &next.learners),
-                ),
-            ];
-            for (change_type, id) in kinds
-                .into_iter()
-                .flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id)))
-            {
-                change.changes.push(ConfChangeSingle {
-                    change_type,
-                    node_id: id + 1,
-                    ..ConfChangeSingle::default()
-                });
-            }
-            if !next.incoming.is_empty() {
-                change.transition = ConfChangeTransition::Explicit;
-            }
-        }
-        change
+pub fn conf_state(members: &Members) -> ConfState {
+    let ids = |set: &BTreeSet<u64>| set.iter().map(|id| id + 1).collect();
+    let is_joint = !members.incoming.is_empty();
+    ConfState {
+        voters: ids(if is_joint {
+            &members.incoming
+        } else {
+            &members.voters
+        }),
+        voters_outgoing: if is_joint {
+            ids(&members.voters)
+        } else {
+            Vec::new()
+        },
+        learners: ids(&(&members.learners - &members.voters)),
+        learners_next: ids(&(&members.learners & &members.voters)),
+        ..ConfState::default()
     }
 }
 
-/// An entry as raftcheck sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub term: u64,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub data: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config: Option<Members>,
+/// The change that leads from the `members` to `next`. An empty one leaves the joint stage.
+pub fn change(members: &Members, next: &Members) -> ConfChangeV2 {
+    let mut change = ConfChangeV2::default();
+    if members.incoming.is_empty() {
+        let voters = if next.incoming.is_empty() {
+            &next.voters
+        } else {
+            &next.incoming
+        };
+        let kinds = [
+            (ConfChangeType::AddNode, voters - &members.voters),
+            (
+                ConfChangeType::AddLearnerNode,
+                &next.learners - &members.learners,
+            ),
+            (
+                ConfChangeType::RemoveNode,
+                &(&members.voters | &members.learners) - &(voters | &next.learners),
+            ),
+        ];
+        for (change_type, id) in kinds
+            .into_iter()
+            .flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id)))
+        {
+            change.changes.push(ConfChangeSingle {
+                change_type,
+                node_id: id + 1,
+                ..ConfChangeSingle::default()
+            });
+        }
+        if !next.incoming.is_empty() {
+            change.transition = ConfChangeTransition::Explicit;
+        }
+    }
+    change
 }
 
 /// A configuration entry has the members that it leads to as its context.
-impl From<&Entry> for Record {
-    fn from(entry: &Entry) -> Self {
-        match entry.entry_type {
-            EntryType::EntryNormal => Self {
-                term: entry.term,
-                data: String::from_utf8_lossy(&entry.data).into_owned(),
-                config: None,
-            },
-            _ => Self {
-                term: entry.term,
-                data: String::new(),
-                config: serde_json::from_slice(&entry.context).ok(),
-            },
-        }
+pub fn record(entry: &Entry) -> Record {
+    let is_change = entry.entry_type != EntryType::EntryNormal;
+    Record {
+        term: Term(entry.term),
+        data: String::from_utf8_lossy(if is_change { &[] } else { &entry.data }).into_owned(),
+        config: serde_json::from_slice(&entry.context).ok(),
     }
 }
 
-impl Record {
-    /// raft-rs reads no more of a configuration entry than its type.
-    pub fn entry(&self, index: u64) -> Entry {
-        let entry = Entry {
-            term: self.term,
-            index,
-            data: self.data.clone().into(),
-            ..Entry::default()
-        };
-        match &self.config {
-            Some(members) => Entry {
-                entry_type: EntryType::EntryConfChangeV2,
-                context: to_bytes(members).into(),
-                ..entry
-            },
-            None => entry,
-        }
+/// raft-rs reads no more of a configuration entry than its type.
+pub fn entry(index: u64, record: &Record) -> Entry {
+    let mut entry = Entry {
+        term: record.term.0,
+        index,
+        data: record.data.clone().into(),
+        ..Entry::default()
+    };
+    if let Some(members) = &record.config {
+        entry.entry_type = EntryType::EntryConfChangeV2;
+        entry.context = to_bytes(members).into();
     }
+    entry
 }
 
 pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
@@ -129,7 +98,7 @@ pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Disk {
+pub struct Store {
     pub first: Members,
     pub hard: HardState,
     /// From index 1. raft-rs is shown none of the `compacted` ones.
@@ -137,13 +106,9 @@ pub struct Disk {
     pub compacted: u64,
 }
 
-impl Disk {
+impl Store {
     pub fn members_at(&self, index: u64) -> &Members {
-        self.log[..index as usize]
-            .iter()
-            .rev()
-            .find_map(|record| record.config.as_ref())
-            .unwrap_or(&self.first)
+        self.first.after(&self.log[..index as usize])
     }
 
     /// The snapshot that stands for all of `log`.
@@ -152,23 +117,19 @@ impl Disk {
             data: to_bytes(&log).into(),
             ..Snapshot::default()
         };
-        let members = log
-            .iter()
-            .rev()
-            .find_map(|record| record.config.as_ref())
-            .unwrap_or(&self.first);
         let about = snapshot.mut_metadata();
-        (about.index, about.term) = (log.len() as u64, log.last().map_or(0, |last| last.term));
-        about.set_conf_state(members.conf_state());
+        about.index = log.len() as u64;
+        about.term = log.last().map_or(0, |last| last.term.0);
+        about.set_conf_state(conf_state(self.first.after(log)));
         snapshot
     }
 }
 
-impl Storage for Disk {
+impl Storage for Store {
     fn initial_state(&self) -> raft::Result<RaftState> {
         Ok(RaftState::new(
             self.hard.clone(),
-            self.members_at(self.compacted).conf_state(),
+            conf_state(self.members_at(self.compacted)),
         ))
     }
 
@@ -183,7 +144,7 @@ impl Storage for Disk {
             return Err(StorageError::Compacted.into());
         }
         let mut entries = (low..high)
-            .map(|index| self.log[index as usize - 1].entry(index))
+            .map(|index| entry(index, &self.log[index as usize - 1]))
             .collect();
         raft::util::limit_size(&mut entries, max_size.into());
         Ok(entries)
@@ -196,7 +157,7 @@ impl Storage for Disk {
             _ => self
                 .log
                 .get(index as usize - 1)
-                .map(|record| record.term)
+                .map(|record| record.term.0)
                 .ok_or(StorageError::Unavailable.into()),
         }
     }

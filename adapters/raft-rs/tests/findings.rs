@@ -13,14 +13,14 @@ struct Cluster {
 }
 
 impl Cluster {
-    fn new() -> Self {
+    fn new(servers: u64) -> Self {
         let node = |id| {
-            let store = MemStorage::new_with_conf_state((vec![1, 2, 3], vec![]));
+            let store = MemStorage::new_with_conf_state((1..=servers, []));
             let logger = slog::Logger::root(slog::Discard, slog::o!());
             RawNode::new(&Config::new(id), store, &logger).unwrap()
         };
         Self {
-            nodes: (1..=3).map(node).collect(),
+            nodes: (1..=servers).map(node).collect(),
             network: Vec::new(),
             reads: Vec::new(),
         }
@@ -72,7 +72,7 @@ impl Cluster {
 /// Each read has a context of its own. The network delivers one `MsgReadIndex` twice.
 #[test]
 fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read() {
-    let mut cluster = Cluster::new();
+    let mut cluster = Cluster::new(3);
     cluster.on(1, |node| node.campaign().unwrap());
     cluster.deliver(|_| true);
 
@@ -110,7 +110,7 @@ fn a_repeated_request_for_a_read_index_lets_a_replaced_leader_serve_a_stale_read
 #[test]
 #[should_panic(expected = "called `Option::unwrap()` on a `None` value")]
 fn a_leader_that_has_applied_its_own_removal_panics_at_its_next_commit() {
-    let mut cluster = Cluster::new();
+    let mut cluster = Cluster::new(3);
     cluster.on(1, |node| node.campaign().unwrap());
     cluster.deliver(|_| true);
     let removal = ConfChange {
@@ -125,4 +125,26 @@ fn a_leader_that_has_applied_its_own_removal_panics_at_its_next_commit() {
         node.propose(Vec::new(), b"write".to_vec()).unwrap()
     });
     cluster.deliver(|_| true);
+}
+
+#[test]
+fn a_leader_that_is_demoted_serves_a_stale_read() {
+    let mut cluster = Cluster::new(2);
+    cluster.on(1, |node| node.campaign().unwrap());
+    cluster.deliver(|_| true);
+    let demotion = ConfChange {
+        change_type: ConfChangeType::AddLearnerNode,
+        node_id: 1,
+        ..ConfChange::default()
+    };
+    cluster.on(1, |node| node.propose_conf_change(Vec::new(), demotion).unwrap());
+    cluster.deliver(|_| true);
+
+    // The one voter that is left elects itself, and commits a write.
+    cluster.on(2, |node| node.campaign().unwrap());
+    cluster.on(2, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    assert_eq!(cluster.nodes[1].raft.raft_log.committed, 4);
+
+    cluster.on(1, |node| node.read_index(b"read".to_vec()));
+    assert_eq!(cluster.reads[0].index, 2);
 }

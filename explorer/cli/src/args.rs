@@ -52,7 +52,7 @@ pub enum Command {
     Export(ExportArgs),
     /// List the faults that can be switched on
     Faults(FaultsArgs),
-    /// Write a starter spec, or a crate that checks a variant of Raft
+    /// Write a starter spec, a crate that checks a variant of Raft, or an adapter
     Init(InitArgs),
     /// Print the JSON Schema of a spec, for editors
     Schema {
@@ -257,13 +257,23 @@ pub struct FaultsArgs {
 #[derive(Args)]
 pub struct InitArgs {
     /// Write a crate with a variant of Raft, its specs and a workflow
-    #[arg(long)]
+    #[arg(long, group = "folder")]
     pub variant: bool,
-    /// The Git repository from which that crate takes raftcheck [default: the source of this program]
-    #[arg(long, value_name = "URL", requires = "variant")]
+    /// Write an adapter in this language, with its kit, specs and a workflow
+    #[arg(long, value_name = "LANGUAGE", group = "folder")]
+    pub adapter: Option<Language>,
+    /// The Git repository from which that crate or workflow takes raftcheck [default: the source of this program]
+    #[arg(long, value_name = "URL", requires = "folder")]
     pub git: Option<String>,
-    /// [default: raft.toml, or the folder raft-variant]
+    /// [default: raft.toml, or the folder raft-variant or raft-adapter]
     pub path: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Language {
+    Go,
+    Rust,
+    Python,
 }
 
 #[derive(Args)]

@@ -2,76 +2,208 @@
 
 use std::sync::Arc;
 
-use raftcheck_cluster::{Detail, InputTo, Outbox, Packet, Prompt, Replica, Tick};
+use itertools::Itertools;
+use raftcheck_cluster::{Closing, Detail, InputTo, Outbox, Packet, Prompt, Replica, Tick};
 use raftcheck_properties::{
     self as properties, Command, Machine, Outcome, Payload, Request, Roster, View, state_machine,
 };
-use raftcheck_spec::{Invalid, Reads, Spec};
-use raftcheck_system::{self as system, ServerId, Term, numbering};
+use raftcheck_spec::{Invalid, Protocol, Reads, Spec, Terms};
+use raftcheck_system::{self as system, ServerId, Term};
+use serde_json::{Value, json};
 
+use crate::difference::difference;
 use crate::host::{Host, Response, Witness};
-use crate::signals::Own;
+use crate::process::Linked;
+use crate::server::{Numbers, Server};
+use crate::signals::{InTransit, Timer, literal_term};
+use crate::spacing::{self, Numbered};
 use crate::state::ServerState;
 use crate::view::{self, Translator};
-use crate::wire::{About, Input, Message, Role};
+use crate::wire::{About, Disk, Input, Role, ServerView};
 
 #[derive(Clone)]
 pub struct Adapted {
     host: Arc<Host>,
-    /// A process that takes each step for real. Without one, the host recalls the steps that it knows.
+    /// A process that takes each step for real, beside the host, which recalls the steps that it knows.
     witness: Option<Arc<Witness>>,
-    /// Each server before its first input.
-    first: Vec<ServerState>,
+    /// Each server before its first input, with its real state.
+    first: Vec<Server>,
     /// Whether the adapter writes servers so that they can be renamed.
     renames: bool,
-    reads: Reads,
+    protocol: Protocol,
 }
 
+/// A server after a step, and what it has sent. `Err` has the words of a panic.
+type Stepped = Result<(Server, Outbox<InTransit>), String>;
+
 impl Adapted {
-    /// Starts the command that the valid `spec` names. Each new line that it writes to stderr goes to
-    /// `on_stderr`.
-    pub fn new(spec: &Spec, on_stderr: fn(&str)) -> Result<Self, Invalid> {
+    /// Starts the command that the valid `spec` names, or else the adapter that `link` makes.
+    /// Each new line that it writes to stderr goes to `on_stderr`.
+    pub fn new(
+        spec: &Spec,
+        link: Option<fn() -> Linked>,
+        on_stderr: fn(&str),
+    ) -> Result<Self, Invalid> {
         let adapter = spec.adapter.as_ref().expect("the spec names an adapter");
-        let host = Host::new(Translator::new(spec)?, adapter, on_stderr);
+        let host = Host::new(Translator::new(spec)?, adapter, link, on_stderr);
         let started: Result<(Vec<_>, Vec<_>), _> = (0..spec.cluster.servers.0.len() as u8)
             .map(|id| host.first(id))
             .collect();
-        let (first, renames) = started.map_err(|cause| Invalid {
-            key: "adapter.command".to_owned(),
+        let invalid = |key: &str, cause| Invalid {
+            key: key.to_owned(),
             cause,
-        })?;
+        };
+        let (first, replies) = started.map_err(|cause| invalid("adapter.command", cause))?;
+        let renumbers = replies.iter().all(|reply| reply.renumbers);
+        if replies
+            .iter()
+            .any(|reply| (reply.renumbers || reply.renames) && reply.key.is_none())
+        {
+            let cause = "an adapter with no `key` can set neither `renames` nor `renumbers`";
+            return Err(invalid("adapter.command", cause.to_owned()));
+        }
+        if !renumbers && spec.bounds.terms == Terms::Unbounded {
+            let cause = "an adapter rules out unbounded terms unless it `renumbers`, as those on a kit do: set \
+                         bounds.terms to a number";
+            return Err(invalid("bounds.terms", cause.to_owned()));
+        }
         Ok(Self {
             host: Arc::new(host),
             witness: None,
-            first,
-            renames: !renames.contains(&false),
-            reads: spec.protocol.reads,
+            first: (first
+                .into_iter()
+                .map(|state| first_server(state, renumbers)))
+            .collect(),
+            renames: replies.iter().all(|reply| reply.renames),
+            protocol: spec.protocol.clone(),
         })
     }
 
-    /// What the adapter is told of an `input`, if its server is one to take it.
-    fn on_the_wire(&self, server: &ServerState, input: InputTo<Self>) -> Option<Input> {
-        let leads = server.observed.shown.role == Role::Leader;
-        match input {
+    /// What the adapter is told of an `input`, if its server is one to take it, and what its numbers stand for.
+    fn on_the_wire<'s>(
+        &self,
+        server: &'s Server,
+        input: &InputTo<Self>,
+    ) -> Option<(Input, Numbers<'s>)> {
+        let leads = server.state.observed.shown.role == Role::Leader;
+        let reads = self.protocol.reads;
+        let mut numbers = Numbers::new(server, None);
+        let input = match *input {
             system::Input::Deliver {
                 from,
-                message: Packet::Peer(Own { own }),
-            } => Some(Input::Message {
+                message: Packet::Peer(ref message),
+            } => Input::Message {
                 from: from.0,
-                body: own.body,
-            }),
+                body: message.body(&numbers.place(message)),
+            },
             system::Input::Deliver {
                 message: Packet::Request(request),
                 ..
-            } => match view::read_id(request).filter(|_| self.reads != Reads::Log) {
-                Some(id) => (leads || self.reads == Reads::Follower).then_some(Input::Read { id }),
+            } => match view::read_id(request).filter(|_| reads != Reads::Log) {
+                Some(id) => (leads || reads == Reads::Follower).then_some(Input::Read { id })?,
                 None => leads.then(|| Input::Propose {
                     data: view::data(Payload::Request(request)),
-                }),
+                })?,
             },
-            system::Input::Timer(Tick::Server(Own { own })) => Some(own),
-            _ => None,
+            system::Input::Timer(Tick::Server(ref timer)) => {
+                numbers = Numbers::new(server, timer.term);
+                timer.own.clone()
+            }
+            _ => return None,
+        };
+        Some((input, numbers))
+    }
+
+    /// What the adapter's `response` to an `input` means for the `server`.
+    fn stepped(
+        &self,
+        server: &Server,
+        input: &Input,
+        numbers: &Numbers<'_>,
+        response: Response,
+    ) -> Stepped {
+        let observed = &response.next.observed;
+        let terms = server.terms.as_ref().map(|_| {
+            let held = (response.respaced.clone()).unwrap_or_else(|| spacing::held(observed));
+            let sent = response
+                .sent
+                .iter()
+                .flat_map(|message| message.body.terms().chain([message.term]));
+            match held
+                .iter()
+                .copied()
+                .chain(sent)
+                .find(|&number| numbers.term(number).is_none())
+            {
+                None => Ok(held
+                    .iter()
+                    .filter_map(|&number| numbers.term(number))
+                    .collect()),
+                Some(number) => {
+                    let history = [&server.state.history[..], &[Arc::new(input.clone())]].concat();
+                    let evidence = format!("it makes up term {number}");
+                    Err(self.host.fail(self.host.arithmetic(&history, &evidence)))
+                }
+            }
+        });
+        let mut outbox = Vec::new();
+        self.answer_clients(&server.state, &response, &mut outbox);
+        outbox.extend(response.sent.iter().map(|message| {
+            let in_transit = InTransit::new(message, |number| numbers.term(number));
+            (ServerId(message.to), Packet::Peer(in_transit))
+        }));
+        let mut next = Server {
+            state: response.next,
+            terms: terms.transpose()?,
+            asks_for: None,
+            is_odd: server.is_odd != (*input == Input::Tick && !response.is_cut),
+            real: None,
+            ..*server
+        };
+        if next.state.observed.shown.role == Role::PreCandidate && next.term() == server.term() {
+            next.asks_for = numbers.successor;
         }
+        Ok((next, outbox))
+    }
+
+    /// Takes a step for real that the search has `recalled`. Both must agree.
+    fn confirmed(
+        &self,
+        witness: &Witness,
+        server: &Server,
+        input: &InputTo<Self>,
+        recalled: Stepped,
+    ) -> Stepped {
+        let Some(state) = server.real.clone() else {
+            return recalled;
+        };
+        let real = Server {
+            state,
+            terms: None,
+            ..server.clone()
+        };
+        let (input, numbers) = self
+            .on_the_wire(&real, input)
+            .expect("it takes what the search's does");
+        let response = self.host.step_for_real(witness, &real.state, &input);
+        let seen = response.and_then(|response| self.stepped(&real, &input, &numbers, response));
+        let shown = |stepped: &Stepped| match stepped {
+            Ok((server, sent)) => {
+                let mut shown = json!(server.literal());
+                shown["sent"] = json!(sent.iter().sorted().collect_vec());
+                shown
+            }
+            Err(_) => json!({ "panic": true }),
+        };
+        let outcomes: [Value; 2] = [&recalled, &seen].map(shown);
+        if outcomes[0] != outcomes[1] {
+            let histories = [&self.host.kept(&server.state), &real.state];
+            return Err(self
+                .host
+                .fail(self.host.disagreement(histories, &input, &outcomes)));
+        }
+        let real = Some(seen?.0.state);
+        recalled.map(|(next, sent)| (Server { real, ..next }, sent))
     }
 
     /// The state machine is ours. A leader answers each write as it applies it, and any server answers
@@ -80,7 +212,7 @@ impl Adapted {
         &self,
         before: &ServerState,
         response: &Response,
-        outbox: &mut Outbox<Own<Message>>,
+        outbox: &mut Outbox<InTransit>,
     ) {
         let shown = &response.next.observed.shown;
         let unanswered = if shown.role == Role::Leader {
@@ -98,7 +230,7 @@ impl Adapted {
         let applied = self
             .host
             .translator
-            .entries(&shown.log[..shown.applied.into()]);
+            .entries(&shown.log[..shown.applied.into()], &|_| Term::ZERO);
         for (earlier, entry) in (0..).zip(applied) {
             let outcome = state_machine::apply(&mut machine, &entry.payload);
             if let Some((request, outcome)) = entry.request().zip(outcome)
@@ -119,137 +251,200 @@ impl Adapted {
     }
 }
 
-impl Replica for Adapted {
-    /// The server, and how often it has lost its disk.
-    type State = (ServerState, u8);
-    type Message = Own<Message>;
-    type Timer = Own<Input>;
+/// The disk that a server keeps, in this `term`.
+fn disk(shown: &ServerView, term: u32) -> Input {
+    Input::Boot(Disk {
+        term,
+        log: shown.log.clone(),
+        compacted: shown.compacted,
+        commit: shown.commit,
+        applied: shown.applied,
+    })
+}
 
-    fn start(&self, id: ServerId) -> Self::State {
-        (self.first[id.index()].clone(), 0)
+/// A server that has just started. If it holds terms already, it is kept as one that has booted with them, since
+/// only then can they be spaced.
+fn first_server(real: ServerState, renumbers: bool) -> Server {
+    let observed = &real.observed;
+    let held = spacing::held(observed);
+    Server {
+        state: match renumbers && !observed.numbers().is_empty() {
+            true => spacing::spaced(
+                observed,
+                &[disk(&observed.shown, observed.shown.term).into()],
+                false,
+            ),
+            false => real.clone(),
+        },
+        terms: renumbers.then(|| held.into_iter().filter_map(literal_term).collect()),
+        asks_for: None,
+        wipes: 0,
+        is_odd: false,
+        real: Some(real),
+    }
+}
+
+impl Replica for Adapted {
+    type State = Server;
+    type Message = InTransit;
+    type Timer = Timer;
+
+    fn start(&self, id: ServerId) -> Server {
+        let mut server = self.first[id.index()].clone();
+        server.real.take_if(|_| self.witness.is_none());
+        server
     }
 
     fn step(
         &self,
         id: ServerId,
-        (server, wipes): &Self::State,
-        input: InputTo<Self>,
-        outbox: &mut Outbox<Self::Message>,
-    ) -> Option<Self::State> {
-        let input = self.on_the_wire(server, input)?;
+        server: &Server,
+        given: InputTo<Self>,
+        outbox: &mut Outbox<InTransit>,
+    ) -> Option<Server> {
+        let (input, numbers) = self.on_the_wire(server, &given)?;
         if input == Input::Wipe {
-            return Some((self.first[id.index()].clone(), wipes + 1));
+            return Some(Server {
+                wipes: server.wipes + 1,
+                ..self.start(id)
+            });
         }
-        let outcome = match &self.witness {
-            Some(witness) => self.host.step_for_real(witness, server, &input),
-            None => self.host.step(server, &input),
-        };
-        let response = outcome.unwrap_or_else(|words| std::panic::resume_unwind(Box::new(words)));
-        self.answer_clients(server, &response, outbox);
-        // The network knows the recipient. Left in the message, it would have to be renamed twice.
-        outbox.extend(response.sent.into_iter().map(|message| {
-            (
-                ServerId(message.to),
-                Packet::Peer(Own {
-                    own: Message { to: 0, ..message },
-                }),
-            )
-        }));
-        Some((response.next, *wipes))
+        let response = self.host.step(&server.state, &input);
+        let mut stepped =
+            response.and_then(|response| self.stepped(server, &input, &numbers, response));
+        if let Some(witness) = &self.witness {
+            stepped = self.confirmed(witness, server, &given, stepped);
+        }
+        let (next, sent) =
+            stepped.unwrap_or_else(|words| std::panic::resume_unwind(Box::new(words)));
+        outbox.extend(sent);
+        Some(next)
     }
 
-    fn timer_for(
-        &self,
-        _: ServerId,
-        (server, _): &Self::State,
-        prompt: Prompt,
-    ) -> Option<Self::Timer> {
-        let leads = server.observed.shown.role == Role::Leader;
-        let own = match prompt {
-            Prompt::ElectionTimeout(_) if !leads => Input::ElectionTimeout,
-            Prompt::Propose(payload) if leads => Input::Propose {
-                data: view::data(payload),
+    fn timer_for(&self, _: ServerId, server: &Server, prompt: Prompt) -> Option<Timer> {
+        let leads = server.state.observed.shown.role == Role::Leader;
+        Some(match prompt {
+            Prompt::ElectionTimeout(term) if !leads => Timer {
+                own: Input::ElectionTimeout,
+                term: server.terms.is_some().then_some(term),
             },
-            Prompt::Compact(index) => Input::Compact { index: index.0 },
-            Prompt::Restart => Input::Restart,
-            Prompt::Wipe => Input::Wipe,
-            Prompt::ElectionTimeout(_) | Prompt::Propose(_) | Prompt::ForceShrink => return None,
-        };
-        Some(Own { own })
+            Prompt::Propose(payload) if leads => Timer::from(Input::Propose {
+                data: view::data(payload),
+            }),
+            Prompt::Compact(index) => Input::Compact { index: index.0 }.into(),
+            Prompt::Restart => Input::Restart.into(),
+            Prompt::Wipe => Input::Wipe.into(),
+            _ => return None,
+        })
     }
 
-    fn details(&self, (server, _): &Self::State, _: &Roster) -> Vec<Detail> {
-        vec![("key", serde_json::json!(server.observed.key).to_string())]
+    fn details(&self, server: &Server, _: &Roster) -> Vec<Detail> {
+        vec![("key", json!(server.literal().key).to_string())]
     }
 
-    fn view(&self, (server, wipes): &Self::State) -> View {
+    fn view(&self, server: &Server) -> View {
+        let shown = &server.state.observed.shown;
         View {
-            wipes: *wipes,
-            ..self.host.translator.view(&server.observed.shown)
+            wipes: server.wipes,
+            ..(self.host.translator).view(shown, &|number| server.term_of(number))
         }
     }
 
-    fn log_size(&self, (server, _): &Self::State) -> usize {
-        server
-            .observed
-            .shown
-            .log
-            .iter()
-            .filter(|entry| entry.config.is_none())
-            .count()
+    fn log_size(&self, server: &Server) -> usize {
+        let log = server.state.observed.shown.log.iter();
+        log.filter(|entry| entry.config.is_none()).count()
     }
 
-    /// Whether a change may begin yet is for the implementation to say.
-    fn timers(&self, _: ServerId, (server, _): &Self::State) -> Vec<Self::Timer> {
-        let steps = server
-            .observed
-            .steps
-            .iter()
-            .map(|name| Input::Step { name: name.clone() });
-        let mut inputs: Vec<Input> = steps.collect();
-        if server.observed.shown.role == Role::Leader {
+    /// Whether a change or a hand-over may begin yet is for the implementation to say.
+    fn timers(&self, id: ServerId, server: &Server) -> Vec<Timer> {
+        let observed = &server.state.observed;
+        let steps = observed.steps.iter().cloned();
+        let mut inputs = steps.map(|name| Input::Step { name }).collect_vec();
+        inputs.extend(self.protocol.clocks.map(|_| Input::Tick));
+        if observed.shown.role == Role::Leader {
             inputs.push(Input::Heartbeat);
-            inputs.extend(self.host.translator.changes(&server.observed.shown));
+            inputs.extend(self.host.translator.changes(&observed.shown));
+            let others =
+                (0..self.first.len() as u8).filter(|&to| self.protocol.transfer && to != id.0);
+            inputs.extend(others.map(|to| Input::Transfer { to }));
         }
-        inputs.into_iter().map(|own| Own { own }).collect()
+        inputs.into_iter().map(Timer::from).collect()
     }
 
-    fn role(&self, (server, _): &Self::State) -> properties::Role {
-        server.observed.shown.role.into()
+    fn role(&self, server: &Server) -> properties::Role {
+        server.state.observed.shown.role.into()
     }
 
-    fn term(&self, (server, _): &Self::State) -> Term {
-        numbering::term(server.observed.shown.term)
+    fn term(&self, server: &Server) -> Term {
+        server.term()
     }
 
     fn kind(&self, id: ServerId) -> u64 {
         if self.renames { 0 } else { id.0.into() }
     }
 
-    fn expects(&self, (server, _): &Self::State, Own { own: message }: &Self::Message) -> bool {
-        let shown = &server.observed.shown;
+    /// A server that has booted from this one's disk, in the lowest term that its log allows.
+    fn close(&self, server: &Server) -> Server {
+        if server.terms.is_none() {
+            return server.clone();
+        }
+        let observed = &server.state.observed;
+        let term = observed.shown.log.last().map_or(0, |last| last.term);
+        let input = disk(&observed.shown, term);
+        let booted = self
+            .host
+            .step(&self.first[usize::from(observed.id)].state, &input);
+        let response = booted.map_err(|words| {
+            self.host.fail(format!(
+                "the adapter panicked ({words})\n  input: {}",
+                json!(input)
+            ))
+        });
+        let numbers = Numbers::new(server, None);
+        let stepped =
+            response.and_then(|response| self.stepped(server, &input, &numbers, response));
+        stepped.map_or_else(|_| server.clone(), |(closed, _)| closed)
+    }
+
+    fn expects(&self, server: &Server, message: &InTransit) -> bool {
+        let leads = server.state.observed.shown.role == Role::Leader;
         match message.about {
             About::VoteReply { .. } | About::AppendAccepted { .. } => false,
-            About::AppendRejected { .. } | About::Other { .. } if shown.role != Role::Leader => {
-                false
-            }
-            _ => message.term >= shown.term,
+            About::AppendRejected { .. } | About::Other { .. } if !leads => false,
+            _ => message.term >= server.term(),
+        }
+    }
+
+    fn closing(&self) -> Closing {
+        match self.first[0].terms {
+            Some(_) => Closing::Tested,
+            None => Closing::Never,
+        }
+    }
+
+    fn difference(&self, one: &Server, other: &Server) -> Option<String> {
+        difference(&json!(one.literal()), &json!(other.literal()))
+    }
+
+    fn growth(&self) -> Option<String> {
+        match self.first[0].state.observed.key {
+            Some(_) => self.host.growth(),
+            None => Some(
+                "No search of this adapter can end, since it has no key. Use `simulate`."
+                    .to_owned(),
+            ),
         }
     }
 
     fn prefetch(
         &self,
-        (server, _): &Self::State,
+        server: &Server,
         inputs: &mut dyn Iterator<Item = InputTo<Self>>,
         will_change: bool,
     ) {
-        let inputs = inputs.filter_map(|input| self.on_the_wire(server, input));
-        let inputs: Vec<Input> = inputs.filter(|input| *input != Input::Wipe).collect();
-        self.host.prefetch(server, &inputs, will_change);
-    }
-
-    fn closing(&self) -> raftcheck_cluster::Closing {
-        raftcheck_cluster::Closing::Never
+        let inputs = inputs.filter_map(|input| Some(self.on_the_wire(server, &input)?.0));
+        let inputs = inputs.filter(|input| *input != Input::Wipe).unique();
+        (self.host).prefetch(&server.state, &inputs.collect_vec(), will_change);
     }
 
     fn failure(&self) -> Option<String> {
@@ -257,10 +452,24 @@ impl Replica for Adapted {
     }
 
     fn test_assumptions(&self, is_stopped: &dyn Fn() -> bool) -> Option<String> {
-        let compared = self.host.test_keys(is_stopped).ok()?;
-        Some(format!(
-            "This assumes that the adapter's key is complete. {compared} steps were taken again after other histories, and all agreed."
-        ))
+        let renumbers = self.closing() == Closing::Tested;
+        let compared = self.host.test_keys(renumbers, is_stopped).ok()?;
+        let limits = self.host.limits.lock();
+        let sentences = [
+            Some(format!(
+                "This assumes that the adapter's key is complete. {compared} steps were taken again after other histories, and all agreed."
+            )),
+            (!limits.omitted.is_empty())
+                .then(|| format!("The key omits {}.", limits.omitted.iter().join(", "))),
+            renumbers.then(|| ONLY_TESTED.to_owned()),
+            (!limits.bounds.is_empty()).then(|| {
+                format!(
+                    "The adapter has limited the search: {}.",
+                    limits.bounds.iter().join("; ")
+                )
+            }),
+        ];
+        Some(sentences.into_iter().flatten().join(" "))
     }
 
     fn without_memory(&self) -> Option<Self> {
@@ -270,3 +479,6 @@ impl Replica for Adapted {
         })
     }
 }
+
+const ONLY_TESTED: &str = "That its server only compares terms, and that closing a term loses nothing, is tested and \
+                           not proved.";

@@ -6,10 +6,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use raftcheck_system::{Rename, Renaming, ServerId};
+use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::opaque::Opaque;
-use crate::wire::{Input, Members, Message, Reply, ServerView};
+use crate::wire::{Input, Members, Reply, ServerView};
 
 /// One state of an adapter's server. Two are equal if the adapter showed the same, whatever their histories.
 #[derive(Clone)]
@@ -26,11 +27,13 @@ pub struct Known {
 }
 
 /// All that the adapter shows of a server.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Observation {
+    #[serde(skip)]
     pub id: u8,
+    #[serde(rename = "view")]
     pub shown: ServerView,
-    pub key: Opaque,
+    pub key: Option<Opaque>,
     pub steps: BTreeSet<String>,
 }
 
@@ -59,6 +62,9 @@ impl ServerState {
     pub fn new(observed: Observation, history: Vec<Arc<Input>>, is_renamed: bool) -> Self {
         let mut digest = Xxh3::new();
         observed.hash(&mut digest);
+        if observed.key.is_none() {
+            history.hash(&mut digest);
+        }
         Self(Arc::new(Known {
             observed,
             digest: digest.digest128(),
@@ -125,24 +131,31 @@ impl Rename for Input {
                 body.rename(to);
             }
             Self::Change { to: members } => members.rename(to),
+            Self::Transfer { to: target } => rename_id(target, to),
+            Self::Boot(disk) => (disk.log.iter_mut()).for_each(|entry| entry.config.rename(to)),
             _ => {}
         }
     }
 }
 
-/// Only a message's body is renamed: the network knows its recipient, and the adapter its terms.
-impl Rename for Message {
-    fn rename(&mut self, to: Renaming<'_>) {
-        self.body.rename(to);
-    }
-}
-
 impl Rename for ServerState {
     fn rename(&mut self, to: Renaming<'_>) {
+        if to.servers.is_empty() {
+            return;
+        }
         let mut observed = self.observed.clone();
         let ServerView {
-            vote, log, durable, ..
+            vote,
+            log,
+            durable,
+            matched,
+            next,
+            ..
         } = &mut observed.shown;
+        for indexes in [matched, next] {
+            let renamed = |(&id, &index)| (to.of(&ServerId(id)).0, index);
+            *indexes = indexes.iter().map(renamed).collect();
+        }
         vote.iter_mut()
             .chain([&mut observed.id])
             .for_each(|id| rename_id(id, to));

@@ -5,7 +5,7 @@ use raftcheck_properties::{
     ServerSet, Snapshot, View,
 };
 use raftcheck_spec::{Invalid, Plan, Spec};
-use raftcheck_system::{ServerId, numbering};
+use raftcheck_system::{ServerId, Term};
 
 use crate::wire::{self, About, Input, Members, Reply, ServerView};
 
@@ -86,7 +86,9 @@ impl Translator {
 
     /// The changes of members that a leader with this log may be asked for.
     pub fn changes(&self, shown: &ServerView) -> Vec<Input> {
-        let latest = self.roster.config_after(&self.entries(&shown.log));
+        let latest = self
+            .roster
+            .config_after(&self.entries(&shown.log, &|_| Term::ZERO));
         if latest.is_joint() {
             return vec![Input::FinishChange];
         }
@@ -102,7 +104,11 @@ impl Translator {
     pub fn validate(
         &self,
         Reply {
-            view, sent, served, ..
+            view,
+            sent,
+            served,
+            renumbers,
+            ..
         }: &Reply,
     ) -> Result<(), String> {
         let entries = || view.log.iter().chain(view.durable.iter().flatten());
@@ -113,6 +119,7 @@ impl Translator {
             .flatten()
             .copied()
             .chain(view.vote)
+            .chain(view.matched.keys().chain(view.next.keys()).copied())
             .chain(sent.iter().map(|message| message.to));
         let in_messages = sent.iter().map(|message| match message.about {
             About::Append {
@@ -126,6 +133,10 @@ impl Translator {
             _ => 0,
         });
         let lengths = [view.log.len(), view.durable.as_ref().map_or(0, Vec::len)];
+        let mut terms = entries()
+            .map(|entry| entry.term)
+            .chain(sent.iter().map(|message| message.term))
+            .chain([view.term]);
         let is_asked = |&id: &u16| {
             let (RequestId { client, .. }, key) = read(id);
             (self.plan.servers..self.plan.worker().index()).contains(&client.index())
@@ -140,6 +151,8 @@ impl Translator {
             .any(|index| index > MAX_INDEX)
         {
             Err(format!("an index is above {MAX_INDEX}"))
+        } else if !renumbers && terms.any(|term| term > u16::MAX.into()) {
+            Err(format!("a term is above {}", u16::MAX))
         } else if usize::from(view.compacted.max(view.applied)) > view.log.len() {
             Err("its log must have every entry that it has compacted or applied".to_owned())
         } else if let Some(entry) = entries().find(|entry| payload(&entry.data).is_none()) {
@@ -156,7 +169,7 @@ impl Translator {
     }
 
     /// Each configuration but the end of a joint stage begins the spec's next change.
-    pub fn entries(&self, log: &[wire::Entry]) -> Vec<Entry> {
+    pub fn entries(&self, log: &[wire::Entry], term: &dyn Fn(u32) -> Term) -> Vec<Entry> {
         let mut last = self.plan.initial;
         let entry = |entry: &wire::Entry| {
             let config = entry.config.as_ref().map(|members| {
@@ -178,7 +191,7 @@ impl Translator {
                 Payload::Config(last)
             });
             Entry {
-                term: numbering::term(entry.term),
+                term: term(entry.term),
                 payload: config
                     .or_else(|| payload(&entry.data))
                     .expect("it was validated"),
@@ -201,24 +214,28 @@ impl Translator {
         }
     }
 
-    pub fn view(&self, shown: &ServerView) -> View {
-        let log = self.entries(&shown.log);
+    /// The view of a server, given the `term` that each number stands for.
+    pub fn view(&self, shown: &ServerView, term: &dyn Fn(u32) -> Term) -> View {
+        let log = self.entries(&shown.log, term);
         let applied = &log[..shown.applied.into()];
         View {
             role: shown.role.into(),
-            term: numbering::term(shown.term),
+            term: term(shown.term),
             voted_for: shown.vote.map(ServerId),
             log: self.ledger(&log, shown.compacted),
             flushed: shown
                 .durable
                 .as_ref()
-                .map(|durable| self.ledger(&self.entries(durable), shown.compacted)),
+                .map(|durable| self.ledger(&self.entries(durable, term), shown.compacted)),
             commit: Index(shown.commit),
             applied: Index(shown.applied),
             machine: self.roster.replay(applied),
             config: self
                 .roster
                 .config_after(if self.roster.on_apply { applied } else { &log }),
+            matched: (shown.matched.iter())
+                .map(|(&id, &index)| (ServerId(id), Index(index)))
+                .collect(),
             ..View::default()
         }
     }

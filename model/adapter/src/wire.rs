@@ -1,11 +1,11 @@
 //! The adapter protocol: one request a line on the adapter's stdin, and one reply a line on its stdout.
 //! docs/adapters.md explains it. Servers are numbered from 0, and indexes from 1.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::opaque::Opaque;
 
@@ -16,6 +16,7 @@ pub struct Lines<'a> {
     pub request: Request<'a>,
     pub reply: Reply,
     pub panic: Panic,
+    pub bound: Bound,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -58,6 +59,12 @@ pub enum Input {
     },
     /// Leave the joint stage.
     FinishChange,
+    /// Hand over to this server. Only with `protocol.transfer`.
+    Transfer {
+        to: u8,
+    },
+    /// The clock advances. Only with `protocol.clocks`.
+    Tick,
     /// Replace the entries up to `index`, which are applied, by a snapshot.
     Compact {
         index: u8,
@@ -75,6 +82,24 @@ pub enum Input {
     Step {
         name: String,
     },
+    /// Become a new follower with this disk. Only for an adapter that `renumbers`, as is `set-term`.
+    Boot(Disk),
+    /// Raise the current term to this one, in memory and on disk, and change nothing else.
+    SetTerm {
+        term: u32,
+    },
+}
+
+/// All that a server keeps from one term to the next. It has voted for nobody.
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Disk {
+    pub term: u32,
+    pub log: Vec<Entry>,
+    pub compacted: u8,
+    pub commit: u8,
+    pub applied: u8,
 }
 
 #[derive(
@@ -94,8 +119,13 @@ pub struct Members {
 #[serde(deny_unknown_fields)]
 pub struct Reply {
     pub view: ServerView,
-    /// All of the server's state that `view` leaves out.
-    pub key: Opaque,
+    /// All of the server's state that `view` leaves out. Without it no two histories count as one state, so
+    /// the server can only be simulated.
+    #[serde(default, deserialize_with = "even_null")]
+    pub key: Option<Opaque>,
+    /// The parts of the state that the key leaves out on purpose. The verdict lists all that any reply has named.
+    #[serde(default)]
+    pub omits: Vec<String>,
     #[serde(default)]
     pub sent: Vec<Message>,
     /// The reads that it answers now, from what it has applied.
@@ -108,6 +138,21 @@ pub struct Reply {
     /// the search use symmetry.
     #[serde(default)]
     pub renames: bool,
+    /// Whether each key and body writes term 3 as "#3", and the adapter takes `boot` and `set-term`. That lets
+    /// the search close terms.
+    #[serde(default)]
+    pub renumbers: bool,
+}
+
+fn even_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Opaque>, D::Error> {
+    Opaque::deserialize(from).map(Some)
+}
+
+/// The reply if a step passes a bound of the adapter's own, as on the length of a queue. The step is not taken.
+#[derive(Deserialize, JsonSchema)]
+pub struct Bound {
+    /// What the search is limited to, for the verdict.
+    pub bound: String,
 }
 
 /// The reply if the implementation panics or fails an assertion.
@@ -116,11 +161,11 @@ pub struct Panic {
     pub panic: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ServerView {
     pub role: Role,
-    pub term: u16,
+    pub term: u32,
     pub vote: Option<u8>,
     /// The log from index 1, with the entries that its snapshot stands for.
     pub log: Vec<Entry>,
@@ -131,9 +176,15 @@ pub struct ServerView {
     pub compacted: u8,
     pub commit: u8,
     pub applied: u8,
+    /// As leader, the match index of each other server.
+    #[serde(default, rename = "match")]
+    pub matched: BTreeMap<u8, u8>,
+    /// As leader, the next index of each other server.
+    #[serde(default)]
+    pub next: BTreeMap<u8, u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Follower,
@@ -142,10 +193,12 @@ pub enum Role {
     Leader,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
-    pub term: u16,
+    pub term: u32,
     /// The entry's data, as it was proposed. A no-op has none.
     #[serde(default)]
     pub data: String,
@@ -159,7 +212,8 @@ pub struct Entry {
 #[serde(deny_unknown_fields)]
 pub struct Message {
     pub to: u8,
-    pub term: u16,
+    /// The term that its sender was in, even if it is about another, as a pre-vote is.
+    pub term: u32,
     /// What stories and milestones take it for. Its recipient never sees this.
     pub about: About,
     pub body: Opaque,
@@ -174,6 +228,11 @@ pub enum About {
     VoteReply {
         granted: bool,
     },
+    PreVoteRequest,
+    PreVoteReply {
+        granted: bool,
+    },
+    TimeoutNow,
     /// An append that covers the log from just past `after` up to `last`.
     Append {
         after: u8,

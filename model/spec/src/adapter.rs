@@ -10,7 +10,8 @@ use crate::{ChangeOrder, Protocol, Reads, Spec};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
 pub struct Adapter {
-    /// A program and its arguments. No shell reads them.
+    /// A program and its arguments. No shell reads them. `["in-process"]` is the adapter that is linked into
+    /// this program.
     pub command: Vec<String>,
     /// How many seconds the adapter may take to reply.
     #[serde(default = "ten")]
@@ -18,6 +19,12 @@ pub struct Adapter {
     /// Options that are handed to the adapter as they are.
     #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
     pub options: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Adapter {
+    pub fn is_in_process(&self) -> bool {
+        self.command == ["in-process"]
+    }
 }
 
 fn ten() -> u16 {
@@ -60,14 +67,13 @@ impl Spec {
             take_effect,
             membership,
             reads,
+            transfer,
+            clocks,
             ..
         } = protocol;
         let unheeded = [
             ("protocol.faults", !protocol.faults.is_empty()),
-            (
-                "protocol.reads",
-                matches!(reads, Reads::Lease | Reads::Stale),
-            ),
+            ("protocol.reads", reads == Reads::Stale),
             (
                 "protocol",
                 *protocol
@@ -76,6 +82,8 @@ impl Spec {
                         take_effect,
                         membership,
                         reads,
+                        transfer,
+                        clocks,
                         ..Protocol::default()
                     },
             ),

@@ -15,7 +15,16 @@ impl Spec {
             ..
         } = self;
         let features = [
-            (self.adapter.is_some(), "an adapter", "check the model"),
+            (
+                self.adapter.is_some() && protocol.transfer,
+                "an adapter's hand-over, in which a message makes a server stand,",
+                "set protocol.transfer = false",
+            ),
+            (
+                self.adapter.is_some() && protocol.clocks.is_some(),
+                "an adapter's clock",
+                "set protocol.reads = \"read-index\"",
+            ),
             (
                 self.has_operator(),
                 "a forced configuration",

@@ -1,7 +1,8 @@
-//! `raftcheck init`: a starter spec, or a crate that checks a variant of Raft.
+//! `raftcheck init`: a starter spec, a crate that checks a variant of Raft, or an adapter.
 
 use std::path::{Path, PathBuf};
 
+use super::init_adapter;
 use crate::args::InitArgs;
 use crate::terminal;
 use raftcheck_runner::BadInput;
@@ -34,6 +35,8 @@ pub fn run(source: &str, lock: &str, args: &InitArgs) -> Result<Exit, BadInput> 
     let root = args.path.clone().unwrap_or_else(|| {
         if args.variant {
             "raft-variant"
+        } else if args.adapter.is_some() {
+            "raft-adapter"
         } else {
             "raft.toml"
         }
@@ -61,6 +64,12 @@ pub fn run(source: &str, lock: &str, args: &InitArgs) -> Result<Exit, BadInput> 
         (
             files.collect(),
             "Its README.md says how to run it.".to_owned(),
+        )
+    } else if let Some(language) = args.adapter {
+        let files = init_adapter::files(language, args.git.as_deref()).into_iter();
+        (
+            files.map(|(name, text)| (root.join(name), text)).collect(),
+            "In it, run: raftcheck check specs --allow-adapter".to_owned(),
         )
     } else {
         let path = if root.is_dir() {

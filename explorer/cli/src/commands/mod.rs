@@ -7,6 +7,7 @@ pub mod explore;
 pub mod export;
 pub mod faults;
 pub mod init;
+mod init_adapter;
 pub mod merge;
 pub mod replay;
 pub mod sweep;

@@ -17,6 +17,7 @@ pub use self::search::{SearchEnd, Searched, check};
 pub use crate::identity::Identity;
 use crate::script::{self, Choice};
 use crate::trace::{SavedAction, Trace};
+pub use raftcheck_adapter::Linked;
 
 /// A cluster, and the name of the protocol that it runs.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! From a spec to a model: of Raft, of a variant, or of the implementation behind an adapter.
 
-use raftcheck_adapter::Adapted;
+use raftcheck_adapter::{Adapted, Linked};
 use raftcheck_cluster::Cluster;
 use raftcheck_spec::{Adapter, Invalid, Questions, Spec};
 
@@ -15,6 +15,8 @@ pub struct Protocol {
     pub adapters: Adapters,
     /// What it asks of every spec, besides Raft's properties.
     pub questions: Questions,
+    /// Makes a copy of the adapter that is linked into this program, if it has one.
+    pub link: Option<fn() -> Linked>,
     build: fn(Spec) -> Result<Cluster, Invalid>,
 }
 
@@ -47,6 +49,7 @@ impl Protocol {
             identity,
             adapters: Adapters::Only(Vec::new()),
             questions: Questions::default(),
+            link: None,
             build,
         }
     }
@@ -74,19 +77,21 @@ impl Protocol {
         if spec.adapter.is_none() {
             return (self.build)(spec);
         }
-        let replica = Adapted::new(&spec, show_stderr)?;
+        let replica = Adapted::new(&spec, self.link, show_stderr)?;
         Cluster::of(spec, replica)
     }
 
     fn require_allowed(&self, adapter: &Adapter) -> Result<(), Invalid> {
         match &self.adapters {
-            Adapters::Only(allowed) if !allowed.contains(adapter) => Err(Invalid {
-                key: "adapter.command".to_owned(),
-                cause: format!(
-                    "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
-                    inert(&adapter.command.join(" "))
-                ),
-            }),
+            Adapters::Only(allowed) if !allowed.contains(adapter) && !adapter.is_in_process() => {
+                Err(Invalid {
+                    key: "adapter.command".to_owned(),
+                    cause: format!(
+                        "it would run `{}`. If you trust that, give the file on the command line with --allow-adapter",
+                        inert(&adapter.command.join(" "))
+                    ),
+                })
+            }
             _ => Ok(()),
         }
     }

@@ -11,8 +11,19 @@ use crate::wire::{Input, Message};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Response {
     pub next: ServerState,
+    /// If the terms of `next` have been spaced anew, the number that each of them had in the step.
+    pub respaced: Option<Vec<u32>>,
     pub sent: Vec<Message>,
     pub served: Vec<u16>,
+    /// Whether the step has passed a bound of the adapter's own, and so does nothing.
+    pub is_cut: bool,
+}
+
+impl Response {
+    /// Whether the process holds `next` after the step.
+    pub fn leaves_in_hand(&self) -> bool {
+        self.respaced.is_none() && !self.is_cut
+    }
 }
 
 /// A response, or the words of a panic.

@@ -1,8 +1,11 @@
 //! Driving the adapter: one call for each distinct state and input.
 
+pub mod blame;
+mod growth;
 mod keys;
 mod memory;
 
+use std::collections::BTreeSet;
 use std::slice::from_ref;
 use std::sync::{Arc, OnceLock};
 
@@ -11,25 +14,37 @@ use parking_lot::Mutex;
 use raftcheck_spec::Adapter;
 use raftcheck_system::ServerId;
 
-pub use self::memory::Response;
-use self::memory::{Memory, StepResult};
-use crate::process::{Answer, Process};
+use self::memory::Memory;
+pub use self::memory::{Response, StepResult};
+use crate::process::{Answer, Linked, Process};
+use crate::spacing;
 use crate::state::{Observation, ServerState};
 use crate::stderr::Stderr;
 use crate::view::{self, Translator};
-use crate::wire::{Input, Members, Reply, Request};
+use crate::wire::{Input, Members, Message, Reply, Request};
 
 /// One running copy of the adapter.
 struct Session {
     process: Process,
     /// The state of the server that the process holds, if that is known.
     in_hand: Option<ServerState>,
+    /// Whether it is given terms as they are, and not spaced apart.
+    is_literal: bool,
 }
 
 /// A copy of the adapter that has had no part in the search, and confirms a run. It starts when it is
 /// first needed.
 #[derive(Default)]
 pub struct Witness(Mutex<Option<Session>>);
+
+/// What an adapter has said of itself, for the verdict.
+#[derive(Default)]
+pub struct Limits {
+    /// The parts of its state that its key leaves out.
+    pub omitted: BTreeSet<String>,
+    /// Its own bounds that some step has passed.
+    pub bounds: BTreeSet<String>,
+}
 
 /// One of several requests that are sent together.
 #[derive(Clone, Copy)]
@@ -41,37 +56,46 @@ enum Exchange<'c> {
 pub struct Host {
     pub translator: Translator,
     adapter: Adapter,
+    link: Option<fn() -> Linked>,
     config: Members,
     stderr: Arc<Stderr>,
     /// The sessions that no thread is using.
     sessions: Mutex<Vec<Session>>,
     memory: Mutex<Memory>,
+    pub limits: Mutex<Limits>,
     /// Once this is set, no answer can be trusted.
     pub failure: OnceLock<String>,
 }
 
 impl Host {
-    pub fn new(translator: Translator, adapter: &Adapter, on_stderr: fn(&str)) -> Self {
+    pub fn new(
+        translator: Translator,
+        adapter: &Adapter,
+        link: Option<fn() -> Linked>,
+        on_stderr: fn(&str),
+    ) -> Self {
         Self {
             config: view::members(&translator.plan.initial),
             translator,
             adapter: adapter.clone(),
+            link,
             stderr: Arc::new(Stderr::new(on_stderr)),
             sessions: Mutex::default(),
             memory: Mutex::default(),
+            limits: Mutex::default(),
             failure: OnceLock::new(),
         }
     }
 
-    /// A new server, and whether the adapter supplies the renaming.
-    pub fn first(&self, id: u8) -> Result<(ServerState, bool), String> {
+    /// A new server, and the reply that shows it.
+    pub fn first(&self, id: u8) -> Result<(ServerState, Arc<Reply>), String> {
         self.with_session(None, |Session { process, .. }| {
             process.send([self.start(id, &[])]);
             let reply = self.started(process, id, &[])?;
             match reply.sent.is_empty() {
                 true => Ok((
                     ServerState::new(Observation::of(id, &reply), Vec::new(), false),
-                    reply.renames,
+                    reply,
                 )),
                 false => Err(
                     "the adapter's server sent a message before its first input: make that a step"
@@ -102,8 +126,8 @@ impl Host {
         self.memory.lock().note(server, input, outcome).clone()
     }
 
-    /// Takes a step after the server's own history, and not that of another with its key. If the search
-    /// has taken the step too, both must agree.
+    /// Takes a step after the server's own history, and not that of another with its key, and with its terms as
+    /// they are.
     pub fn step_for_real(
         &self,
         witness: &Witness,
@@ -114,22 +138,26 @@ impl Host {
             let mut started = witness.0.lock();
             let session = match &mut *started {
                 Some(session) => session,
-                none => none.insert(self.new_session()?),
+                none => none.insert(Session {
+                    is_literal: true,
+                    ..self.new_session()?
+                }),
             };
             self.restore(session, server)?;
             session.process.send([Request::Input(input)]);
-            let outcome = self.hear(session, &Arc::new(input.clone()))?;
-            let memory = self.memory.lock();
-            match memory
-                .recall(server, input)
-                .zip(memory.steps.states.id(server))
-            {
-                Some((known, kept)) if known.as_ref().ok() != outcome.as_ref().ok() => {
-                    Err(self.disagreement(&memory.steps.states[kept], server, input))
-                }
-                _ => Ok(outcome),
-            }
+            self.hear(session, &Arc::new(input.clone()))
         })?
+    }
+
+    /// The state with the same key as `server` that the search has kept, with its history.
+    pub fn kept(&self, server: &ServerState) -> ServerState {
+        let states = &self.memory.lock().steps.states;
+        (states.id(server)).map_or_else(|| server.clone(), |id| states[id].clone())
+    }
+
+    /// Records that no answer can be trusted, and gives the first reason for that.
+    pub fn fail(&self, reason: String) -> String {
+        self.failure.get_or_init(|| reason).clone()
     }
 
     /// Learns what a server does with each of the `inputs`, without waiting for one reply before it sends
@@ -237,13 +265,14 @@ impl Host {
     /// The first failure stands, and no `work` is done after it.
     fn unless_failed<R>(&self, work: impl FnOnce() -> Result<R, String>) -> Result<R, String> {
         self.failure.get().cloned().map_or(Ok(()), Err)?;
-        work().map_err(|failure| self.failure.get_or_init(|| failure).clone())
+        work().map_err(|failure| self.fail(failure))
     }
 
     fn new_session(&self) -> Result<Session, String> {
         Ok(Session {
-            process: Process::start(&self.adapter, &self.stderr)?,
+            process: Process::start(&self.adapter, self.link, &self.stderr)?,
             in_hand: None,
+            is_literal: false,
         })
     }
 
@@ -255,28 +284,12 @@ impl Host {
     }
 
     /// Reads the reply to the history of a `server` that has been sent.
-    fn restored(
-        &self,
-        Session { process, in_hand }: &mut Session,
-        server: &ServerState,
-    ) -> Result<(), String> {
-        let Observation { id, .. } = server.observed;
-        if !server
-            .observed
-            .is_that_of(&*self.started(process, id, &server.history)?)
-        {
-            let or = if server.is_renamed {
-                ", or `renames` is wrong because it treats servers differently"
-            } else {
-                ""
-            };
-            return Err(format!(
-                "the adapter's server is not deterministic, or its key leaves out real state{or}: {} ends in another state than before, given {}",
-                self.name(id),
-                json(&server.history)
-            ));
+    fn restored(&self, session: &mut Session, server: &ServerState) -> Result<(), String> {
+        let reply = self.started(&mut session.process, server.observed.id, &server.history)?;
+        if !server.observed.is_that_of(&reply) {
+            return Err(self.not_restored(server, &reply));
         }
-        *in_hand = Some(server.clone());
+        session.in_hand = Some(server.clone());
         Ok(())
     }
 
@@ -295,9 +308,11 @@ impl Host {
         id: u8,
         history: &[Arc<Input>],
     ) -> Result<Arc<Reply>, String> {
-        let reply = self
-            .receive(process)
-            .and_then(|reply| reply.map_err(|panic| format!("panicked ({panic})")));
+        let reply = self.receive(process).and_then(|answer| match answer {
+            Answer::Reply(reply) => Ok(reply),
+            Answer::Panic(words) => Err(format!("panicked ({words})")),
+            Answer::Bound(words) => Err(format!("passed a bound that it did not before ({words})")),
+        });
         reply.map_err(|what| {
             format!(
                 "the adapter {what}\n  request: {}",
@@ -309,11 +324,15 @@ impl Host {
     /// Reads the reply to a `input` that has been sent.
     fn hear(
         &self,
-        Session { process, in_hand }: &mut Session,
+        Session {
+            process,
+            in_hand,
+            is_literal,
+        }: &mut Session,
         input: &Arc<Input>,
     ) -> Result<StepResult, String> {
         let before = in_hand.take().expect("a server is in hand");
-        let reply = self.receive(process).map_err(|what| {
+        let answer = self.receive(process).map_err(|what| {
             format!(
                 "the adapter {what}\n  server: {}\n  input: {}\n  after: {}",
                 self.name(before.observed.id),
@@ -321,39 +340,52 @@ impl Host {
                 json(&before.history)
             )
         })?;
-        Ok(reply.map(|reply| {
-            // Even an input that seems to change nothing goes into the history, since it may have
-            // changed what the key leaves out.
-            let next = before.after(input, Observation::of(before.observed.id, &reply));
-            *in_hand = Some(next.clone());
-            Response {
-                next,
-                sent: reply.sent.iter().cloned().sorted().dedup().collect(),
-                served: reply.served.iter().copied().sorted().dedup().collect(),
+        let reply = match answer {
+            Answer::Reply(reply) => reply,
+            Answer::Panic(words) => return Ok(Err(words)),
+            Answer::Bound(words) => {
+                self.limits.lock().bounds.insert(words);
+                return Ok(Ok(Response {
+                    next: before,
+                    respaced: None,
+                    sent: Vec::new(),
+                    served: Vec::new(),
+                    is_cut: true,
+                }));
             }
+        };
+        // Even an input that seems to change nothing goes into the history, since it may have changed what the key
+        // leaves out.
+        let observed = Observation::of(before.observed.id, &reply);
+        let (next, respaced) = match reply.renumbers && !*is_literal {
+            true => spacing::after(&before, input, observed),
+            false => (before.after(input, observed), None),
+        };
+        *in_hand = respaced.is_none().then(|| next.clone());
+        Ok(Ok(Response {
+            next,
+            respaced,
+            sent: self.in_order(&reply),
+            served: reply.served.iter().copied().sorted().dedup().collect(),
+            is_cut: false,
         }))
     }
 
-    fn receive(&self, process: &mut Process) -> Result<Result<Arc<Reply>, String>, String> {
-        match process.receive()? {
-            Answer::Panic(words) => Ok(Err(words)),
-            Answer::Reply(reply) => self
-                .translator
-                .validate(&reply)
-                .map(|()| Ok(reply))
-                .map_err(|what| format!("sent a reply that cannot be right: {what}")),
-        }
+    /// The messages of a `reply`, in an order that does not depend on how the adapter has listed them.
+    fn in_order(&self, reply: &Reply) -> Vec<Message> {
+        reply.sent.iter().cloned().sorted().dedup().collect()
     }
 
-    fn disagreement(&self, first: &ServerState, second: &ServerState, input: &Input) -> String {
-        format!(
-            "the adapter's key leaves out real state, or its server is not deterministic: {} shows the same view and key \
-             after two histories, and then does different things with {}\n  one: {}\n  the other: {}",
-            self.name(first.observed.id),
-            json(input),
-            json(&first.history),
-            json(&second.history)
-        )
+    fn receive(&self, process: &mut Process) -> Result<Answer, String> {
+        let answer = process.receive()?;
+        if let Answer::Reply(reply) = &answer {
+            (self.translator.validate(reply))
+                .map_err(|what| format!("sent a reply that cannot be right: {what}"))?;
+            if !reply.omits.is_empty() {
+                (self.limits.lock().omitted).extend(reply.omits.iter().cloned());
+            }
+        }
+        Ok(answer)
     }
 
     fn name(&self, id: u8) -> &str {

@@ -1,0 +1,3 @@
+module raftcheck/kit
+
+go 1.24
