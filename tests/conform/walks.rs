@@ -12,28 +12,18 @@ const JOINT: &str = r#"
 cluster = { servers = 5, voters = ["A", "B", "C"], changes = [{ learners = ["D"] }, { voters = ["C", "D", "E"], learners = [] }] }
 "#;
 
+const JOINT_WITH_WITNESS: &str = r#"
+cluster = { servers = 4, voters = ["A", "B", "C"], witnesses = ["C"], changes = [{ voters = ["B", "C", "D"] }] }
+"#;
+
 const ONE_BY_ONE: &str = r#"
 cluster = { servers = 4, voters = ["A", "B", "C"], changes = [{ add = "D" }, { remove = "A" }] }
 protocol.membership = "single-server"
 "#;
 
-const PRODUCTION: &str = r#"
-protocol.pre-vote = true
-protocol.sticky-leader = true
-protocol.transfer = true
-protocol.stale-requests = "reject"
-protocol.appends = "any"
-protocol.back-off = "hint"
-protocol.disk = "queued"
-protocol.apply = "lagging"
-protocol.take-effect = "on-apply"
-protocol.snapshots = true
-bounds.writes = 2
-bounds.reads = 2
-"#;
+const CLIENTS: &str = "bounds.writes = 2\nbounds.reads = 2\n";
 
-fn profiles() -> [(&'static str, String); 5] {
-    let leases = "protocol.reads = \"lease\"\nprotocol.clocks = \"bounded-drift\"";
+fn profiles() -> [(&'static str, String); 6] {
     let on_append = "protocol.disk = \"queued\"\nprotocol.snapshots = true\nbounds.unflushed = 4";
     let wipes = r#"
         cluster = { servers = 3, changes = [{ voters = ["A", "B"] }, { voters = ["A", "B", "C"], wiped = ["C"] }] }
@@ -43,8 +33,9 @@ fn profiles() -> [(&'static str, String); 5] {
     [
         ("paper", format!("{JOINT}bounds.values = 2")),
         ("thesis", format!("{ONE_BY_ONE}{on_append}")),
-        ("etcd", format!("{ONE_BY_ONE}{PRODUCTION}")),
-        ("tikv", format!("{JOINT}{PRODUCTION}{leases}")),
+        ("etcd", format!("{ONE_BY_ONE}{CLIENTS}protocol.profile = \"etcd\"")),
+        ("tikv", format!("{JOINT}{CLIENTS}protocol.profile = \"tikv\"")),
+        ("witness", format!("{JOINT_WITH_WITNESS}bounds.values = 2\nprotocol = {{ snapshots = true, snapshot-chunks = 2 }}")),
         ("lost disks", wipes.to_owned()),
     ]
 }

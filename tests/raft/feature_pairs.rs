@@ -12,7 +12,7 @@ use strum::VariantArray;
 use crate::twins::{broken, options};
 use crate::{checked, raft};
 
-const FEATURES: [&str; 10] = [
+const FEATURES: &[&str] = &[
     "protocol.pre-vote=true",
     "protocol.sticky-leader=true",
     "protocol.transfer=true",
@@ -20,6 +20,9 @@ const FEATURES: [&str; 10] = [
     "protocol.disk=queued bounds.unflushed=1",
     "protocol.snapshots=true",
     "protocol.apply=lagging",
+    "protocol.pipelining=true protocol.appends=one",
+    "protocol.pre-vote=true protocol.check-quorum=true",
+    "bounds.lost-tails=1 protocol.repair=true",
     "bounds.writes=1 bounds.reads=1 protocol.reads=read-index",
     "bounds.writes=1 bounds.reads=1 protocol.reads=follower",
     "bounds.writes=1 bounds.reads=1 protocol.reads=log",
@@ -74,7 +77,7 @@ fn compare(cluster: &Cluster) -> (bool, bool) {
 fn assert_all_agree(servers: u8, entries: u8, limits: &str, count: usize, stride: usize) {
     let mut violated = 0;
     let mut turn = 0;
-    for features in FEATURES.into_iter().combinations(count) {
+    for features in FEATURES.iter().copied().combinations(count) {
         if features
             .iter()
             .filter(|feature| feature.contains("reads"))

@@ -43,7 +43,12 @@ fn reductions_and_engines_agree_on_progress() {
 fn every_feature_recovers() {
     for feature in [
         "protocol.pre-vote=true protocol.sticky-leader=true protocol.stale-requests=reject",
+        "protocol.pre-vote=true protocol.check-quorum=true",
         "protocol.transfer=true",
+        "protocol.pipelining=true protocol.appends=any protocol.back-off=hint",
+        "protocol.snapshots=true protocol.snapshot-chunks=2",
+        "protocol.disk=queued protocol.leader-sends=once-written failures.torn-writes=true",
+        "failures.network=ordered",
         "protocol.disk=queued",
         "protocol.appends=any protocol.back-off=hint",
         "protocol.reads=lease protocol.clocks=bounded-drift bounds.reads=1",

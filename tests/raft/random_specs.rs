@@ -14,7 +14,7 @@ use crate::checked;
 use crate::twins::{naive, options, renamings};
 
 /// Settings that are each drawn on their own.
-const FEATURES: [&str; 22] = [
+const FEATURES: &[&str] = &[
     "bounds.candidates=1",
     "bounds.values=2",
     "bounds.wipes=1",
@@ -37,6 +37,18 @@ const FEATURES: [&str; 22] = [
     "cluster.learners=[B]",
     "cluster.election-quorum=1",
     "failures.crashes=false",
+    "protocol.pipelining=true",
+    "protocol.check-quorum=true",
+    "bounds.reads=2 protocol.batch-reads=true",
+    "bounds.writes=1 protocol.forward=true",
+    "protocol.removed-leader=stays",
+    "protocol.take-effect=on-apply protocol.save-commit=late",
+    "cluster.witnesses=[B]",
+    "protocol.snapshots=true protocol.snapshot-chunks=2",
+    "bounds.lost-tails=1 protocol.repair=true",
+    "protocol.disk=queued failures.torn-writes=true",
+    "failures.network=no-duplicates",
+    "failures.network=ordered",
 ];
 
 /// `None` if the settings that were drawn contradict each other.
@@ -47,7 +59,7 @@ fn draw(rng: &mut Rng) -> Option<Spec> {
         rng.u8(1..=3),
         rng.u8(0..=2)
     );
-    let features = FEATURES.into_iter().filter(|_| rng.u8(..7) == 0);
+    let features = FEATURES.iter().copied().filter(|_| rng.u8(..11) == 0);
     let settings: Vec<String> = features
         .chain([&*size])
         .flat_map(str::split_whitespace)

@@ -134,7 +134,8 @@ impl Control {
         self.resumed_states.store(states, Relaxed);
     }
 
-    pub(crate) fn set_violated(&self, violated: bool) {
+    /// Tells whoever watches whether the search has met a violation, and is working out the way to it.
+    pub fn set_violated(&self, violated: bool) {
         self.violated.store(violated, Relaxed);
     }
 }

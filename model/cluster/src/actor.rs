@@ -93,7 +93,7 @@ impl Cluster {
     }
 
     /// A step that passes a bound does nothing. One that panics does not show whether it would have.
-    fn replica_step(
+    pub(crate) fn replica_step(
         &self,
         id: ServerId,
         server: &ServerNode,

@@ -29,6 +29,13 @@ impl LocalBound {
                 message: Packet::Request(_),
                 ..
             } => Some(Self::Entries),
+            Input::Deliver {
+                message: Packet::Peer(message),
+                ..
+            } => {
+                let what = numbering::unwatched(|| message.cause().what);
+                matches!(what, What::Forward { .. }).then_some(Self::Entries)
+            }
             Input::Timer(Tick::Server(timer)) => match timer.cause().what {
                 What::ElectionTimeout => Some(Self::Terms),
                 What::Propose => Some(Self::Entries),
@@ -45,6 +52,8 @@ impl Cluster {
     pub(crate) fn prompts(&self, id: ServerId, server: &ServerNode, view: &View) -> Vec<Prompt> {
         let failures = [
             self.spec.failures.crashes.then_some(Prompt::Restart),
+            self.spec.failures.torn_writes.then_some(Prompt::TornWrite),
+            self.plan.stalled.contains(id).then_some(Prompt::StallDisk),
             (view.wipes < self.spec.bounds.wipes).then_some(Prompt::Wipe),
             (self.plan.survivors.contains(id) && !view.forced).then_some(Prompt::ForceShrink),
         ];
@@ -52,12 +61,17 @@ impl Cluster {
         let compactions = compactable
             .filter(|_| self.compacts[usize::from(self.is_upgraded(server))])
             .map(|index| Prompt::Compact(Index(index)));
+        let disk = view.durable_log();
+        let lost_tails = (disk.compacted().0..disk.last_index().0)
+            .filter(|_| self.spec.bounds.lost_tails > 0)
+            .map(|kept| Prompt::LoseTail(Index(kept)));
         let proposals = self.proposals(view).into_iter().map(Prompt::Propose);
         failures
             .into_iter()
             .flatten()
             .chain(proposals)
             .chain(compactions)
+            .chain(lost_tails)
             .collect()
     }
 

@@ -86,6 +86,7 @@ impl Cluster {
             budgets: Budgets {
                 candidates: bounds.candidates,
                 wipes: bounds.wipes,
+                lost_tails: bounds.lost_tails,
                 writes: bounds.writes,
                 reads: bounds.reads,
             },

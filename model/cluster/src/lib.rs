@@ -72,6 +72,7 @@ mod by_causes;
 mod cluster;
 mod erased;
 mod hints;
+mod network;
 mod node;
 mod observe;
 mod outside;

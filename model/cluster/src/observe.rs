@@ -1,7 +1,11 @@
 //! The actors and their inputs, in the terms in which any Raft is judged.
 
-use raftcheck_properties::{Cause, Change, Judge, Observed, Recoveries, Role, View, What};
-use raftcheck_system::{Input, ServerId, Step, catch_panic};
+use std::sync::atomic::Ordering::Relaxed;
+
+use raftcheck_properties::{
+    Cause, Change, Event, EventKind, Judge, Observed, Recoveries, Role, View, What,
+};
+use raftcheck_system::{Input, ServerId, Step, StepReport, TermStructure, catch_panic};
 
 use crate::cluster::Cluster;
 use crate::erased::{AnyInput, AnySignal};
@@ -37,6 +41,37 @@ impl Cluster {
             })
         });
         details.and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// What a `step` means to the properties.
+    pub(crate) fn events_of(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
+        let event = |kind| Event {
+            server: step.actor,
+            term: self.term(step.after),
+            kind,
+        };
+        let after = match self.try_view(step.after) {
+            Ok(view) => view,
+            Err(words) => {
+                return StepReport {
+                    event: Some(vec![event(EventKind::ViewPanicked(words))]),
+                    coverage: 0,
+                };
+            }
+        };
+        let mut report = self.judge.report(&self.change_to(step, after));
+        if step
+            .after
+            .server()
+            .is_some_and(|server| self.has_outgrown_log(server))
+        {
+            self.has_outgrown.store(true, Relaxed);
+            report
+                .event
+                .get_or_insert_default()
+                .push(event(EventKind::OutgrewLog));
+        }
+        report
     }
 
     /// The `step`, given the view of the state that it ends in.

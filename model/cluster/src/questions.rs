@@ -59,8 +59,9 @@ impl Cluster {
         let timing = self.judge.properties.iter().filter_map(|property| {
             Some(format!("`{property}` assumes that {}.", property.timing()?))
         });
-        let has_many_choices =
-            self.plan.clients > 0 && self.allows_closing() && ByCauses::new(self).is_none();
+        let has_many_choices = self.plan.clients > 0
+            && self.allows_closing()
+            && ByCauses::new(self.on_any_network().as_ref().unwrap_or(self)).is_none();
         let clients = has_many_choices.then(|| {
             "The clients have too many choices for terms to be explored one at a time: lower bounds.writes, \
              bounds.reads, bounds.clients or bounds.keys."

@@ -49,6 +49,12 @@ pub enum Prompt {
     Compact(Index),
     /// The server crashes, and starts again from its disk.
     Restart,
+    /// The server crashes in the middle of its oldest write, if any waits.
+    TornWrite,
+    /// The server crashes, and its disk has lost the entries after this index.
+    LoseTail(Index),
+    /// From now on, the server's writes never complete.
+    StallDisk,
     /// The server loses its disk, and starts afresh.
     Wipe,
     /// An operator restarts the server as one of the survivors that are now the whole cluster.

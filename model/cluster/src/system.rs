@@ -1,8 +1,6 @@
 //! The cluster as a system that the engine can search.
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use raftcheck_properties::{Event, EventKind, Monitor, Observed, What, WithState, progress};
+use raftcheck_properties::{Event, Monitor, Observed, What, WithState, progress};
 use raftcheck_spec::Terms;
 use raftcheck_system::{
     InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term, TermStructure,
@@ -10,13 +8,14 @@ use raftcheck_system::{
 };
 
 use crate::cluster::Cluster;
+use crate::network::{Links, Traffic};
 use crate::node::Node;
 use crate::packet::{Packet, Tick};
 use crate::replica::Closing;
 
 impl Semantics for Cluster {
-    type Monitor = Monitor;
-    type Event = Vec<Event>;
+    type Monitor = (Monitor, Links);
+    type Event = (Vec<Event>, Option<Traffic>);
     type Facts = WithState<Node>;
 
     fn actors(&self) -> usize {
@@ -27,53 +26,49 @@ impl Semantics for Cluster {
         self.ticks(id, node)
     }
 
-    fn initial_monitor(&self) -> Monitor {
-        Monitor::default()
+    fn initial_monitor(&self) -> Self::Monitor {
+        (Monitor::default(), Links::new(self.spec.failures.network))
     }
 
-    fn report(&self, step: &Step<'_, Self>) -> StepReport<Vec<Event>> {
-        let event = |kind| Event {
-            server: step.actor,
-            term: self.term(step.after),
-            kind,
-        };
-        let after = match self.try_view(step.after) {
-            Ok(view) => view,
-            Err(words) => {
-                return StepReport {
-                    event: Some(vec![event(EventKind::ViewPanicked(words))]),
-                    coverage: 0,
-                };
-            }
-        };
-        let mut report = self.judge.report(&self.change_to(step, after));
-        if step
-            .after
-            .server()
-            .is_some_and(|server| self.has_outgrown_log(server))
-        {
-            self.has_outgrown.store(true, Relaxed);
-            report
-                .event
-                .get_or_insert_default()
-                .push(event(EventKind::OutgrewLog));
+    fn report(&self, step: &Step<'_, Self>) -> StepReport<Self::Event> {
+        let StepReport { event, coverage } = self.events_of(step);
+        let traffic = self.traffic(step);
+        let is_news = event.is_some() || traffic.is_some();
+        StepReport {
+            event: is_news.then(|| (event.unwrap_or_default(), traffic)),
+            coverage,
         }
-        report
     }
 
-    fn observe(&self, monitor: &Monitor, events: &Vec<Event>) -> Judgement<Monitor> {
-        self.judge.observe(monitor, events)
+    fn observe(
+        &self,
+        (monitor, links): &Self::Monitor,
+        (events, traffic): &Self::Event,
+    ) -> Judgement<Self::Monitor> {
+        let links = match traffic {
+            Some(traffic) => links.after(traffic, self.spec.bounds.copies),
+            None => Some(links.clone()),
+        };
+        links.map_or(Judgement::Vetoed, |links| {
+            self.judge
+                .observe(monitor, events)
+                .map(|monitor| (monitor, links))
+        })
     }
 
     fn facts(&self, node: &Node) -> Self::Facts {
         progress::facts(self, node)
     }
 
-    fn history(&self, monitor: &Monitor) -> Monitor {
-        monitor.history()
+    fn history(&self, (monitor, _): &Self::Monitor) -> Self::Monitor {
+        (monitor.history(), Links::default())
     }
 
-    fn invariant(&self, history: &Monitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
+    fn invariant(
+        &self,
+        (history, _): &Self::Monitor,
+        facts: &[&Self::Facts],
+    ) -> Result<(), Violation> {
         progress::invariant(self, history, facts)
     }
 
@@ -164,8 +159,13 @@ impl TermStructure for Cluster {
         }
     }
 
-    fn close_monitor(&self, monitor: &Monitor) -> Monitor {
-        monitor.closed()
+    fn close_monitor(&self, (monitor, _): &Self::Monitor) -> Self::Monitor {
+        (monitor.closed(), Links::new(self.spec.failures.network))
+    }
+
+    /// The links would veto a message that is only assumed, and they remember what a queue of writes releases.
+    fn watches_network(&self) -> bool {
+        self.has_strict_network()
     }
 
     fn term_on_disk(&self, node: &Node) -> Term {

@@ -36,6 +36,7 @@ pub fn transcribe(roster: &Roster, change: &Change) -> Vec<Record> {
 struct Scribe<'r> {
     roster: &'r Roster,
     server: Name,
+    keeps_data: bool,
     records: Vec<Record>,
 }
 
@@ -44,6 +45,7 @@ impl<'r> Scribe<'r> {
         Self {
             roster,
             server: roster.name(server).into(),
+            keeps_data: !roster.witnesses.contains(server),
             records: Vec::new(),
         }
     }
@@ -67,7 +69,7 @@ impl<'r> Scribe<'r> {
         }));
         self.write(Event::Config(self.members(view.config)));
         self.write(flush(view));
-        self.write(apply(view));
+        self.write(self.apply(view));
         if view.leads() {
             self.write(Event::Lead { term });
         }
@@ -162,7 +164,7 @@ impl<'r> Scribe<'r> {
             self.write(Event::Config(members));
         }
         if (before.applied, &before.machine) != (after.applied, &after.machine) {
-            self.write(apply(after));
+            self.write(self.apply(after));
         }
         if !change.installs_snapshot() {
             self.snapshot(change);
@@ -180,7 +182,7 @@ impl<'r> Scribe<'r> {
                 index: position(snapshot.index),
                 term: Some(number(snapshot.term)),
                 config: Some(self.members(snapshot.config)),
-                state: Some(digest(&snapshot.machine)),
+                state: self.state(&snapshot.machine),
             }));
         }
     }
@@ -200,6 +202,17 @@ impl<'r> Scribe<'r> {
                 _ => {}
             }
         }
+    }
+
+    fn apply(&self, view: &View) -> Event {
+        Event::Apply {
+            index: position(view.applied),
+            state: self.state(&view.machine),
+        }
+    }
+
+    fn state(&self, machine: &model::Machine) -> Option<Name> {
+        self.keeps_data.then(|| digest(machine))
     }
 
     fn vote(&self, term: Term, candidate: ServerId, queued: bool) -> Event {
@@ -236,13 +249,6 @@ fn flush(view: &View) -> Event {
     let last = ends.into_iter().flatten().fold(disk.last_index(), Ord::min);
     Event::Flush {
         index: position(last),
-    }
-}
-
-fn apply(view: &View) -> Event {
-    Event::Apply {
-        index: position(view.applied),
-        state: Some(digest(&view.machine)),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use raftcheck_properties::{Config, MAX_SERVERS, Machine, Snapshot};
-use raftcheck_raft::{Body, Disk, Position, Rules};
+use raftcheck_properties::{Config, Index, MAX_SERVERS, Machine, Snapshot};
+use raftcheck_raft::{Body, Disk, Position, Rules, Timer};
 use raftcheck_spec::Fault;
 use raftcheck_system::Term;
 
@@ -62,6 +62,7 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
         CommitOldTermByCount => rules.commits_by_count = |_, _| true,
         HeartbeatCommitUnchecked => {
             tampering.push(tampers::add_bare_heartbeats);
+            rules.heartbeat_commit = |commit, _| commit;
             rules.commit_learned = |follower, append| match append.last().count() {
                 0 => append.commit.min(follower.log.last_index()),
                 _ => (CORRECT.commit_learned)(follower, append),
@@ -211,6 +212,64 @@ pub fn inject(fault: Fault, rules: &mut Rules, tampering: &mut Vec<Tamper>) {
         LearnerRefusesToVote => tampering.push(tampers::ignore_candidates_as_learner),
         SnapshotKeepsConflictingLog => tampering.push(tampers::keep_conflict_beneath_snapshot),
         LeaderNeverResends => tampering.push(tampers::send_appends_once),
+
+        FullWindowNeverProbed => rules.probes_when_full = || false,
+        SnapshotFailureUnreported => tampering.push(|step| {
+            step.undo_if(matches!(
+                step.timer(),
+                Some(Timer::SnapshotSent(_) | Timer::SnapshotFailed(_))
+            ))
+        }),
+        QuorumCheckCountsLearners => {
+            rules.is_in_touch = |_, config, heard| heard.len() > config.voters.len() / 2;
+        }
+        QuorumCheckInEitherConfig => {
+            rules.is_in_touch = |raft, config, heard| {
+                let sets = [config.voters, config.incoming].into_iter();
+                sets.filter(|voters| !voters.is_empty())
+                    .any(|voters| (CORRECT.is_in_touch)(raft, &Config::of(voters), heard))
+            };
+        }
+        PreCandidateKeepsLeader => tampering.push(tampers::keep_leader_until_next_term),
+        StaleLeaderNeverTold => tampering.push(tampers::ignore_stale_leader),
+        TransferNeverGivenUp => {
+            tampering.push(|step| step.undo_if(step.timer() == Some(Timer::GiveUpTransfer)))
+        }
+        LeaseSurvivesGivenUpTransfer => rules.trusts_lease = |leader| leader.takes_entries(),
+        RemovedLeaderCommitsAlone => {
+            rules.commits = |raft, config, holders| {
+                config.all_voters().len() == 1 && !holders.is_empty()
+                    || (CORRECT.commits)(raft, config, holders)
+            };
+        }
+        CommitIndexNotSaved => rules.commit_to_save = |_| Index::ZERO,
+        CommitSavedBeforeEntries => rules.commit_before_entries = |_, new| new,
+        ReadJoinsRoundUnderWay => rules.round_covers = |_, _, _| true,
+        RetriedReadJoinsNewerBatch => {
+            rules.note_arrival = |arrivals, read| {
+                arrivals.retain(|&earlier| earlier != read);
+                arrivals.push(read);
+            };
+        }
+        ForwardedReadSkipsTermCheck => tampering.push(tampers::give_any_follower_a_read_index),
+        ForwardedReadGetsOldIndex => tampering.push(tampers::give_applied_index),
+        WitnessLeads => rules.may_lead = |_, _| true,
+        WitnessServesReads => rules.may_serve_reads = |_, _| true,
+        ChunksOfTwoSnapshotsJoined => {
+            rules.continues = |held, chunk| held.len() == usize::from(chunk.number)
+        }
+        LastChunkCompletesSnapshot => rules.continues = |_, _| true,
+        RepairForgottenOnRestart => tampering.push(|step| {
+            step.after.repair.is_pending &= step.timer() != Some(Timer::Crash);
+        }),
+        RepairEndsBeforeCatchUp => rules.is_repaired = |_, _| true,
+        TornEntryKept => rules.after_torn_write = tampers::keep_torn_entry,
+        VoteTornFromTerm => {
+            rules.after_torn_write = |old, new| Disk {
+                voted_for: old.voted_for.filter(|_| old.term == new.term),
+                ..old.clone()
+            }
+        }
     }
 }
 

@@ -58,6 +58,14 @@ impl<'a> OpenStep<'a> {
         }
     }
 
+    /// Makes the step do nothing, if it `is_undone`.
+    pub fn undo_if(&mut self, is_undone: bool) {
+        if is_undone {
+            self.after = self.before.clone();
+            self.sent.clear();
+        }
+    }
+
     pub fn timer(&self) -> Option<Timer> {
         if let Input::Timer(Tick::Server(timer)) = *self.input {
             Some(timer)
@@ -88,7 +96,10 @@ impl<'a> OpenStep<'a> {
     }
 
     pub fn installs_snapshot(&self) -> bool {
-        matches!(self.heard(), Some((_, Body::Snapshot(_)))) && self.before.log != self.after.log
+        matches!(
+            self.heard(),
+            Some((_, Body::Snapshot(_) | Body::Chunk { .. }))
+        ) && self.before.log != self.after.log
     }
 
     /// The entry that it has appended as leader.

@@ -1,16 +1,17 @@
 //! The faults that no one rule can express. Each changes the outcome of a step.
 
 use raftcheck_cluster::EffectMessage;
-use raftcheck_properties::{Command, Entry, Index, Key, Machine, Outcome, Payload, Request};
+use raftcheck_properties::{
+    Command, Entry, Index, Key, Machine, Outcome, Payload, Request, Values,
+};
 use raftcheck_raft::{
-    Append, Body, LeaderState, Packet, Position, Progress, ReadStage, Role, Tick, Timer,
+    Append, Body, Disk, LeaderState, Packet, Position, Progress, ReadStage, Role, Tick, Timer,
 };
 use raftcheck_system::{Input, Term, numbering};
 
 use crate::step::OpenStep;
 
-/// No client writes this.
-const GARBAGE: u8 = 99;
+const GARBAGE: u8 = Values::GARBAGE.0[0];
 
 fn put_in(entry: &Entry) -> Option<Request> {
     entry
@@ -48,10 +49,7 @@ pub fn clear_vote_for_snapshot(step: &mut OpenStep) {
 pub fn ignore_candidates_as_learner(step: &mut OpenStep) {
     let config = step.raft.config(step.before);
     let is_asked = matches!(step.heard(), Some((_, Body::RequestVote { .. })));
-    if is_asked && (config.learners - config.all_voters()).contains(step.id) {
-        step.after = step.before.clone();
-        step.sent.clear();
-    }
+    step.undo_if(is_asked && (config.learners - config.all_voters()).contains(step.id));
 }
 
 /// Beside each heartbeat goes one that follows on from index 0, and so checks nothing.
@@ -95,10 +93,7 @@ pub fn lead_on_after_restart(step: &mut OpenStep) {
     if let (Some(Timer::Crash), Some(leader)) = (step.timer(), step.before.leader_state())
         && step.after.term == step.before.term
     {
-        let unknown = Progress {
-            next: step.after.log.last_index() + 1,
-            matched: Index::ZERO,
-        };
+        let unknown = Progress::probing(step.after.log.last_index() + 1);
         let followers = leader
             .followers
             .keys()
@@ -336,4 +331,48 @@ pub fn call_service_as_leader(step: &mut OpenStep) {
             .is_leader()
             .then(|| numbering::number(step.after.term) as u8),
     );
+}
+
+pub fn keep_leader_until_next_term(step: &mut OpenStep) {
+    if matches!(step.timer(), Some(Timer::ForgetLeader | Timer::Election(_)))
+        && step.after.term == step.before.term
+    {
+        step.after.heard_leader = step.before.heard_leader;
+    }
+}
+
+pub fn ignore_stale_leader(step: &mut OpenStep) {
+    let is_stale = matches!(step.input, Input::Deliver { message: Packet::Peer(message), .. }
+        if message.term < step.before.term && !(step.raft.rules.waits_for_disk)(&message.body));
+    step.undo_if(is_stale);
+}
+
+pub fn give_any_follower_a_read_index(step: &mut OpenStep) {
+    if matches!(step.heard(), Some((_, Body::AskReadIndex { .. }))) {
+        let mut raft = step.raft.clone();
+        raft.rules.may_give_read_index = |_| true;
+        let OpenStep { after, sent, .. } = OpenStep::take(&raft, step.id, step.before, step.input);
+        (step.after, step.sent) = (after, sent);
+    }
+}
+
+pub fn give_applied_index(step: &mut OpenStep) {
+    let applied = step.after.applied;
+    for (_, message) in step.messages() {
+        if let Body::ReadIndex { index, .. } = &mut message.body {
+            *index = applied.min(*index);
+        }
+    }
+}
+
+/// The entry's header has reached the disk, and its content has not.
+pub fn keep_torn_entry(old: &Disk, new: &Disk) -> Disk {
+    let mut torn = old.clone();
+    if let [entry] = new.log.after(old.log.last_index()) {
+        torn.log.entries.push(Entry {
+            payload: Payload::Value(GARBAGE),
+            ..*entry
+        });
+    }
+    torn
 }

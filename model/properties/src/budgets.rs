@@ -11,6 +11,7 @@ pub struct Budgets {
     /// crash, counts once.
     pub candidates: Option<u8>,
     pub wipes: u8,
+    pub lost_tails: u8,
     pub writes: u8,
     pub reads: u8,
 }
@@ -29,6 +30,9 @@ impl Budgets {
                 (stood > self.candidates?.into()).then_some(Overrun::Candidates)
             }
             EventKind::Wiped => (monitor.wipes >= self.wipes).then_some(Overrun::Wipes),
+            EventKind::LostTail => {
+                (monitor.lost_tails >= self.lost_tails).then_some(Overrun::LostTails)
+            }
             EventKind::Invoked(request) => {
                 let is_read = request.command.is_read();
                 let alike = monitor

@@ -3,7 +3,7 @@
 use raftcheck_system::{ServerId, Shown, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Index, Outcome, Request, RequestId};
+use crate::{Index, Outcome, Request, RequestId, ServerSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
@@ -93,14 +93,20 @@ pub enum What {
     PreVoteReply,
     ForgetLeader,
     StepDown,
+    /// A leader checks whether it is still in touch with a quorum, having `heard` from these servers, itself included.
+    QuorumCheck {
+        heard: ServerSet,
+    },
     Transfer {
         to: ServerId,
     },
+    GiveUpTransfer,
     TimeoutNow,
 
     // Replication.
     Propose,
     Heartbeat,
+    HeartbeatReply,
     /// An append that covers the log from just past `after` up to `last`.
     Append {
         after: Index,
@@ -116,13 +122,33 @@ pub enum What {
     Apply,
     ChangeMembership,
     Compact,
+    /// A snapshot, or the last of its chunks.
     InstallSnapshot {
         last: Index,
+    },
+    /// An earlier chunk, numbered from 0.
+    SnapshotChunk {
+        last: Index,
+        number: u8,
+    },
+    /// The transport tells a leader how the sending of a snapshot has ended.
+    SnapshotReport {
+        to: ServerId,
+        failed: bool,
     },
 
     // Disks and failures.
     Flush,
+    SaveCommit,
+    DiskStalls,
+    DiskTimeout,
     Restart,
+    TornWrite,
+    LoseTail,
+    RepairRequest,
+    RepairReply {
+        last: Index,
+    },
     Wipe,
     ForceShrink,
     Partition,
@@ -138,6 +164,9 @@ pub enum What {
         request: Request,
     },
     Request {
+        request: Request,
+    },
+    Forward {
         request: Request,
     },
     Answer {
@@ -187,4 +216,12 @@ pub enum What {
         effect: RequestId,
         done: bool,
     },
+}
+
+impl What {
+    /// Whether the server starts again, and so loses all that is not on its disk.
+    pub fn restarts(self) -> bool {
+        use What::*;
+        matches!(self, Restart | TornWrite | LoseTail | Wipe | ForceShrink | Upgrade | RollBack)
+    }
 }

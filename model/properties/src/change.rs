@@ -35,10 +35,7 @@ impl Change {
     }
 
     pub fn restarts(&self) -> bool {
-        matches!(
-            self.cause.what,
-            What::Restart | What::Wipe | What::ForceShrink | What::Upgrade | What::RollBack
-        )
+        self.cause.what.restarts()
     }
 
     pub fn sends(&self, test: impl Fn(What) -> bool) -> bool {

@@ -52,6 +52,7 @@ pub enum EventKind {
     /// The server counted the vote or the copy of servers that are no voters in its own configuration.
     CountedOutsiders(ServerSet),
     Wiped,
+    LostTail,
     /// The server's log has passed the bound on entries by an entry that nobody proposed, such as a no-op.
     OutgrewLog,
     /// The server's new state cannot be shown, since asking for the view panics with these words.

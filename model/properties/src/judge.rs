@@ -14,7 +14,7 @@ use crate::monitor::Leader;
 use crate::safety::*;
 use crate::{
     Change, Config, Entry, Event, EventKind, Expression, Facts, GOAL, Milestone, Monitor, Property,
-    Roster, ServerSet, View, assumptions, common_prefix, indexed,
+    Roster, ServerSet, View, assumptions, common_prefix, indexed, witnesses,
 };
 
 #[derive(Clone, Debug)]
@@ -96,6 +96,7 @@ impl Judge {
         };
         next.overrun = monitor.overrun.or_else(passed);
         for event in events {
+            let event = &*witnesses::with_data(&self.roster, &next.committed, event);
             let judged = self
                 .properties_under(&next)
                 .try_for_each(|property| self.judge(property, &next, event));
@@ -137,6 +138,7 @@ impl Judge {
             flushed: view.flushed.filter(|flushed| *flushed != view.log),
             log: view.log,
             wipes: view.wipes,
+            repairing: view.repairing,
             seen,
         }
     }
@@ -146,6 +148,7 @@ impl Judge {
         let on_disk = self.checks(&[CommittedOnQuorum]).then(|| Facts {
             log: facts.flushed.as_ref().unwrap_or(&facts.log).clone(),
             wipes: facts.wipes,
+            repairing: facts.repairing,
             ..Facts::default()
         });
         let in_memory = Facts {
@@ -313,6 +316,7 @@ impl Judge {
                     .cast(&self.roster, event),
             ),
             EventKind::Wiped => monitor.wipes += 1,
+            EventKind::LostTail => monitor.lost_tails += 1,
             EventKind::Forced => monitor.forced = true,
             EventKind::Invoked(request) => drop(monitor.invoked.insert(request)),
             EventKind::TookEffect(effect) => drop(monitor.effects.insert(effect)),

@@ -44,6 +44,7 @@ pub mod state_machine;
 mod story;
 mod summary;
 mod view;
+mod witnesses;
 
 pub use budgets::Budgets;
 pub use cause::{Cause, StepKind, What};

@@ -1,11 +1,12 @@
 //! Things worth knowing that a search has seen. Each tests one step and keeps no history, so it costs
 //! no states.
 
+use itertools::Itertools;
 use raftcheck_system::CoverageBits;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Change, Config, Entry, Index, Intent, Outcome, Role, Roster, What};
+use crate::{Change, Config, Entry, Index, Intent, Outcome, Role, Roster, ServerSet, What};
 
 #[derive(
     Clone,
@@ -49,6 +50,8 @@ pub enum Milestone {
     PreVoteWon,
     /// A follower is told to take over.
     HandOver,
+    /// A leader gives up a hand-over.
+    HandOverGivenUp,
 
     /// A leader commits the final configuration of the last change.
     ChangeCompleted,
@@ -70,6 +73,9 @@ pub enum Milestone {
     RemovedLeaderStepsDown,
     /// A leader appends a configuration in which a learner votes.
     LearnerPromoted,
+    /// A leader adds a voter that it does not know to have the committed entries, where some quorum of both the old
+    /// and the new voters can commit nothing until that one has caught up.
+    CommitWaitsForNewVoter,
     /// A leader steps down for a candidate that is outside its configuration.
     RemovedServerDeposesLeader,
     /// A server that lost its disk learns that it is a voter again.
@@ -85,15 +91,21 @@ pub enum Milestone {
     SnapshotDropsConflict,
     /// A follower installs a snapshot whose configuration is joint.
     JointSnapshotInstalled,
+    /// A leader hears that a snapshot has failed to arrive.
+    SnapshotFailed,
     /// A server restarts from a snapshot.
     RestartFromSnapshot,
     /// A crash loses an entry that was not flushed.
     UnflushedEntryLost,
     /// A leader commits an entry before it has flushed it.
     CommitBeforeOwnFlush,
+    /// A server that lost the tail of its log has caught up, and may vote again.
+    RepairCompleted,
 
     /// A client hears that its write has succeeded.
     WriteAnswered,
+    /// A follower answers a write that it has forwarded.
+    ForwardedWriteAnswered,
     /// A client gets the value that it asked for.
     ReadAnswered,
     /// A read is confirmed at an index that is not yet applied.
@@ -135,7 +147,14 @@ impl Milestone {
         use Milestone::*;
         matches!(
             self,
-            HandOver | LeaderLostInCatchUp | ReadWaitsForApply | WipedServerRejoins
+            HandOver
+                | HandOverGivenUp
+                | CommitWaitsForNewVoter
+                | SnapshotFailed
+                | RepairCompleted
+                | LeaderLostInCatchUp
+                | ReadWaitsForApply
+                | WipedServerRejoins
         )
     }
 
@@ -197,6 +216,7 @@ impl Milestone {
             LeaderCrash => what == What::Restart && before.leads(),
             PreVoteWon => cause.from.is_some() && (before.role, after.role) == (Role::PreCandidate, Role::Candidate),
             HandOver => what == What::TimeoutNow,
+            HandOverGivenUp => what == What::GiveUpTransfer,
 
             ChangeCompleted => finals().any(|(_, entry)| entry.config().is_some_and(|config| config.changes.count_ones() as usize == roster.changes)),
             LeaderLostInCatchUp => {
@@ -219,6 +239,7 @@ impl Milestone {
                 let promotes = |config: Config| !(config.all_voters() & (before.config.learners - before.config.all_voters())).is_empty();
                 leads && change.stored().any(|(_, entry)| entry.config().is_some_and(promotes))
             }
+            CommitWaitsForNewVoter => leads && change.stored().filter_map(|(_, entry)| entry.config()).any(|config| waits_for_new_voter(change, roster, &config)),
             RemovedServerDeposesLeader => {
                 let outside = cause.from.is_some_and(|candidate| !before.config.members().contains(candidate));
                 what == What::VoteRequest && before.leads() && !after.leads() && outside
@@ -230,11 +251,14 @@ impl Milestone {
             SnapshotKeepsSuffix => installs && !after.log.entries.is_empty(),
             SnapshotDropsConflict => installs && change.dropped().next().is_some(),
             JointSnapshotInstalled => installs && after.log.snapshot.as_ref().is_some_and(|snapshot| snapshot.config.is_joint()),
+            SnapshotFailed => matches!(what, What::SnapshotReport { failed: true, .. }),
+            RepairCompleted => before.repairing && !after.repairing && !change.restarts(),
             RestartFromSnapshot => what == What::Restart && after.log.snapshot.is_some(),
             UnflushedEntryLost => what == What::Restart && change.dropped().next().is_some(),
             CommitBeforeOwnFlush => leads && after.commit > before.commit.max(after.durable_log().last_index()),
 
             WriteAnswered => matches!(what, What::Answer { request, outcome: Outcome::Done | Outcome::Value(_) } if !request.command.is_read()),
+            ForwardedWriteAnswered => !leads && change.sends(|sent| matches!(sent, What::Answer { request, .. } if !request.command.is_read())),
             ReadAnswered => matches!(what, What::Answer { request, .. } if request.command.is_read()),
             ReadWaitsForApply => after.reads.iter().any(|read| read.confirmed > Some(after.applied)),
             CrashBeforeCommit => crashes_with_write(before.commit, before.log.last_index()),
@@ -258,4 +282,33 @@ impl Milestone {
             .filter(is_reached)
             .fold(0, |marks, milestone| marks | milestone.mark())
     }
+}
+
+/// Whether some servers that a leader can reach, which could commit before it appended the `new` configuration, now
+/// need a voter that lags.
+fn waits_for_new_voter(change: &Change, roster: &Roster, new: &Config) -> bool {
+    let leader = &change.before;
+    let matched = |voter| {
+        leader
+            .matched
+            .iter()
+            .find(|(id, _)| *id == voter)
+            .map(|(_, matched)| *matched)
+    };
+    let added = new.all_voters() - leader.config.all_voters();
+    let lagging: ServerSet = added
+        .iter()
+        .filter(|&voter| matched(voter).unwrap_or_default() < leader.commit)
+        .collect();
+    let mut survivors = roster
+        .reach(change.server)
+        .iter()
+        .powerset()
+        .map(ServerSet::from_iter);
+    survivors.any(|survivors| {
+        survivors.contains(change.server)
+            && roster.can_commit(&leader.config, survivors)
+            && roster.can_commit(new, survivors)
+            && !roster.can_commit(new, survivors - lagging)
+    })
 }

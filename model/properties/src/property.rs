@@ -90,7 +90,8 @@ impl Property {
         Some(match self {
             Self::Progress => {
                 "from some moment on nothing more fails, every earlier message is lost, the survivors \
-                 reach each other, and their timers fire in an order that suits them"
+                 reach each other, and their timers fire in an order that suits them, except that a \
+                 server that hears a leader's heartbeats does not time out"
             }
             Self::SplitVotesEnd => {
                 "any server may time out at any moment, up to bounds.candidates of them in a term"

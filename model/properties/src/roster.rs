@@ -35,6 +35,11 @@ pub struct Roster {
     /// If there is a lasting partition, the servers that each can reach. A lost one reaches none, not
     /// even itself.
     pub partition: Option<Vec<ServerSet>>,
+    /// The servers that keep no data: their entries are blank unless they are configurations, and their state
+    /// machines stay empty.
+    pub witnesses: ServerSet,
+    /// The server whose disk stalls for good, if any does.
+    pub stalled: ServerSet,
     /// The application that is replicated. Only its determinism is relied on.
     pub apply: StateMachine,
 }

@@ -47,6 +47,7 @@ impl Change {
             (after.role != Role::Follower && after.term > before.term).then_some(EventKind::Stood),
         );
         kinds.extend((after.wipes > before.wipes).then_some(EventKind::Wiped));
+        kinds.extend((self.cause.what == What::LoseTail).then_some(EventKind::LostTail));
     }
 
     fn log_events(&self, roster: &Roster, kinds: &mut Vec<EventKind>) {
@@ -80,7 +81,9 @@ impl Change {
         {
             kinds.push(EventKind::Snapshotted((**snapshot).clone()));
         }
-        let is_blank = after.applied == Index::ZERO && after.machine == Machine::default();
+        let has_nothing_due =
+            after.applied == Index::ZERO || roster.witnesses.contains(self.server);
+        let is_blank = has_nothing_due && after.machine == Machine::default();
         if (before.applied, &before.machine) != (after.applied, &after.machine) && !is_blank {
             kinds.push(EventKind::Applied {
                 index: after.applied,

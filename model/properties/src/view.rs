@@ -56,6 +56,9 @@ pub struct View {
     pub wipes: u8,
     /// Whether an operator has forced it into a new cluster.
     pub forced: bool,
+    /// Whether it has lost the tail of its log, and stays out of elections until it has caught up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repairing: bool,
     /// Whether the spec's partition has reached it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,

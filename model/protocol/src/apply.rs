@@ -7,9 +7,14 @@ use raftcheck_spec::Apply;
 use crate::{Packet, Turn};
 
 impl Turn<'_> {
-    /// A retry is appended like any request. The state machine tells them apart.
     pub(crate) fn on_command(&mut self, request: Request) {
-        if self.takes_entries() {
+        self.forward(request);
+        self.append_request(request);
+    }
+
+    /// A retry is appended like any request. The state machine tells them apart.
+    pub(crate) fn append_request(&mut self, request: Request) {
+        if self.raft.takes_proposals(self.id, self) {
             self.append(Payload::Request(request));
         }
     }
@@ -37,8 +42,8 @@ impl Turn<'_> {
         {
             self.applied = self.applied + 1;
             let outcome = (self.rules.apply)(&mut self.machine, &entry.payload);
-            if let (Some(request), Some(outcome), true) =
-                (entry.request(), outcome, self.is_leader())
+            if let Some((request, outcome)) = entry.request().zip(outcome)
+                && self.owes_answer(request)
             {
                 self.answer(request, outcome);
             }

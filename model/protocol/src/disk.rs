@@ -1,10 +1,9 @@
 //! What survives a crash (Figure 2, "persistent state").
 
 use raftcheck_properties::Index;
-use raftcheck_spec::TakeEffect;
 use raftcheck_system::{ServerId, Term, rename_fields};
 
-use crate::{Body, Log, Raft, Server, Turn};
+use crate::{Body, Log, Raft, Repair, Server, Turn};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Disk {
@@ -13,6 +12,7 @@ pub struct Disk {
     pub log: Log,
     /// The commit index, which is kept only where the configuration in force depends on it.
     pub commit: Index,
+    pub repair: Repair,
     pub wipes: u8,
     pub forced: bool,
 }
@@ -25,6 +25,7 @@ pub fn durable(server: &Server) -> Disk {
     let Server {
         term,
         voted_for,
+        repair,
         wipes,
         forced,
         ..
@@ -34,6 +35,7 @@ pub fn durable(server: &Server) -> Disk {
         voted_for,
         log: server.log.clone(),
         commit: Index::ZERO,
+        repair,
         wipes,
         forced,
     }
@@ -42,7 +44,10 @@ pub fn durable(server: &Server) -> Disk {
 /// Others count on what a message says, so it leaves only once a crash can no longer unsay it.
 /// A leader's entries promise nothing, and may travel while it writes them.
 pub fn waits_for_disk(body: &Body) -> bool {
-    !matches!(body, Body::Append(_) | Body::Snapshot(_))
+    !matches!(
+        body,
+        Body::Append(_) | Body::Snapshot(_) | Body::Chunk { .. } | Body::Heartbeat { .. }
+    )
 }
 
 impl Server {
@@ -52,6 +57,7 @@ impl Server {
             voted_for,
             log,
             commit,
+            repair,
             wipes,
             forced,
         }: Disk,
@@ -60,6 +66,7 @@ impl Server {
             term,
             voted_for,
             log,
+            repair,
             wipes,
             forced,
             ..Self::default()
@@ -75,13 +82,8 @@ impl Server {
 impl Raft {
     /// The disk once every write is complete.
     pub(crate) fn image(&self, server: &Server) -> Disk {
-        let commit = if self.options.take_effect == TakeEffect::OnApply {
-            server.commit
-        } else {
-            Index::ZERO
-        };
         Disk {
-            commit,
+            commit: self.saved_commit(server),
             ..(self.rules.durable)(server)
         }
     }
@@ -95,8 +97,11 @@ impl Turn<'_> {
     /// Starts the server again from its disk, after an `edit` to that.
     pub(crate) fn boot_with(&mut self, edit: impl FnOnce(Disk) -> Disk) {
         let promises = (self.rules.promises_after_restart)(self);
+        let is_stalled = self.is_stalled;
+        self.has_restarted = true;
         self.crash(|disk| Server {
             promises,
+            is_stalled,
             ..Server::boot(edit(disk))
         });
         self.commit_up_to(self.commit);

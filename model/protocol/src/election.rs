@@ -39,6 +39,8 @@ impl Raft {
     pub(crate) fn may_time_out(&self, id: ServerId, server: &Server) -> bool {
         !server.is_leader()
             && (server.promises.is_empty() || server.urged)
+            && !server.repair.is_pending
+            && (self.rules.may_lead)(self, id)
             && self.may_stand(id, server)
     }
 }
@@ -76,12 +78,16 @@ impl Turn<'_> {
     }
 
     pub fn on_request_vote(&mut self, candidate: ServerId, last: Position) {
-        let granted =
-            (self.rules.vote_is_free)(self, candidate) && (self.rules.is_up_to_date)(self, last);
+        let granted = (self.rules.vote_is_free)(self, candidate) && self.approves_of(last);
         if granted {
             self.voted_for = Some(candidate);
         }
         self.send(candidate, Body::Vote { granted });
+    }
+
+    /// Whether a candidate whose log ends at `last` is fit to lead. A log in repair is nothing to judge by.
+    pub(crate) fn approves_of(&self, last: Position) -> bool {
+        !self.repair.is_pending && (self.rules.is_up_to_date)(self, last)
     }
 
     pub fn on_vote(&mut self, voter: ServerId, granted: bool) {

@@ -14,7 +14,10 @@ pub fn expects(raft: &Raft, server: &Server, message: &Message) -> bool {
         _ if message.incarnations.to_generation < (raft.rules.generation)(server) => false,
         // A read can be served again, and a pre-vote asked for again.
         Body::Confirmed { .. } => is_current && server.is_leader(),
-        Body::AskReadIndex { .. } => is_current && server.role != Role::Follower,
+        Body::AskReadIndex { .. } | Body::Forward { .. } => {
+            is_current && server.role != Role::Follower
+        }
+        Body::HeartbeatReply | Body::AskRepair { .. } => is_current && server.is_leader(),
         Body::RequestPreVote { term, .. } | Body::PreVote { term } => term > lowest_term,
         Body::Vote { .. }
         | Body::Accepted { .. }

@@ -18,6 +18,8 @@ pub struct Lease {
     pub round: u8,
     /// Who has promised, while the time of the last one runs.
     pub promised: Option<ServerSet>,
+    /// Whether the leader has told anybody in this term to take over.
+    pub is_void: bool,
 }
 
 rename_fields!(Lease: promised);
@@ -28,9 +30,11 @@ pub fn promises_after_restart(server: &Server) -> BTreeSet<LeaseId> {
     server.promises.clone()
 }
 
-/// The server that it hands over to gets votes in spite of the promises.
+/// The server that it hands over to gets votes in spite of the promises, even after it has given the hand-over up.
 pub fn trusts_lease(leader: &Server) -> bool {
-    leader.takes_entries()
+    leader
+        .leader_state()
+        .is_some_and(|leader| !leader.lease.is_void)
 }
 
 impl Raft {
@@ -53,12 +57,11 @@ impl Raft {
 impl Turn<'_> {
     /// The leader's time starts now, before any follower's.
     pub(crate) fn ask_lease(&mut self) {
-        let round = self.leader_state_mut().lease.round + 1;
         let itself = ServerSet::of(self.id);
-        self.leader_state_mut().lease = Lease {
-            round,
-            promised: Some(itself),
-        };
+        let lease = &mut self.leader_state_mut().lease;
+        lease.round += 1;
+        lease.promised = Some(itself);
+        let round = lease.round;
         self.ask_voters(&Body::AskPromise { round });
     }
 
@@ -75,6 +78,7 @@ impl Turn<'_> {
         if let Some(Lease {
             round,
             promised: Some(promised),
+            ..
         }) = self.leader_state().map(|leader| leader.lease)
             && round == for_round
         {

@@ -2,7 +2,7 @@
 //! (thesis §4.2.1).
 
 use raftcheck_properties::{Config, Index, Payload, ServerSet};
-use raftcheck_spec::{Membership, TakeEffect};
+use raftcheck_spec::{Membership, RemovedLeader, TakeEffect};
 use raftcheck_system::ServerId;
 
 use crate::{Raft, Server, Tally, Timer, Turn};
@@ -93,14 +93,25 @@ impl Raft {
         }
     }
 
-    pub(crate) fn membership_timers(&self, server: &Server) -> Vec<Timer> {
+    /// Whether a server is outside `role` both in its configuration and in the committed one.
+    fn has_left(&self, id: ServerId, server: &Server, role: fn(&Config) -> ServerSet) -> bool {
+        let committed = self.config_at(server, server.commit).1;
+        !role(&self.config(server)).contains(id) && !role(&committed).contains(id)
+    }
+
+    /// A leader that stays in office after its removal takes proposals only if it is still a learner.
+    pub(crate) fn takes_proposals(&self, id: ServerId, server: &Server) -> bool {
+        server.takes_entries() && !self.has_left(id, server, Config::members)
+    }
+
+    pub(crate) fn membership_timers(&self, id: ServerId, server: &Server) -> Vec<Timer> {
         let (latest, config) = self.config_at(server, server.log.last_index());
         let settled = if self.options.take_effect == TakeEffect::OnApply {
             server.applied
         } else {
             server.commit
         };
-        if !server.takes_entries()
+        if !self.takes_proposals(id, server)
             || server.forced
             || !(self.rules.last_change_is_over)(latest, settled)
         {
@@ -166,8 +177,9 @@ impl Turn<'_> {
 
     /// A leader outside the new voters leads, without counting itself, until they are committed.
     pub(crate) fn retire_if_removed(&mut self) {
-        let is_out = |config: Config| !config.all_voters().contains(self.id);
-        if is_out(self.config()) && is_out(self.raft.config_at(self, self.commit).1) {
+        if self.options.removed_leader == RemovedLeader::StepsDown
+            && self.raft.has_left(self.id, self, Config::all_voters)
+        {
             self.become_follower();
         }
     }

@@ -61,6 +61,31 @@ pub enum Body {
         hint: Option<Index>,
     },
     Snapshot(Box<Snapshot>),
+    /// One part of a snapshot, numbered from 0. The last is `done`.
+    Chunk {
+        snapshot: Box<Snapshot>,
+        number: u8,
+        done: bool,
+    },
+    /// A pipelining leader's heartbeat, which checks no entry.
+    Heartbeat {
+        commit: Index,
+    },
+    HeartbeatReply,
+    /// A client's command, which a follower passes on.
+    Forward {
+        request: Request,
+    },
+    /// The sender has lost the tail of its log, which now ends at `held`.
+    AskRepair {
+        loss: u8,
+        held: Index,
+    },
+    /// The recipient has made up for that `loss` once its log has the entry at `target`.
+    RepairUpTo {
+        loss: u8,
+        target: Position,
+    },
 
     /// Would the recipient vote for the sender in `term`?
     RequestPreVote {
@@ -101,7 +126,8 @@ impl Rename for Body {
         match self {
             Self::RequestVote { last, .. } => last.rename(to),
             Self::Append(append) => append.rename(to),
-            Self::Snapshot(snapshot) => snapshot.rename(to),
+            Self::Snapshot(snapshot) | Self::Chunk { snapshot, .. } => snapshot.rename(to),
+            Self::RepairUpTo { target, .. } => target.rename(to),
             Self::RequestPreVote { term, last } => {
                 term.rename(to);
                 last.rename(to);
@@ -111,6 +137,10 @@ impl Rename for Body {
             Self::Vote { .. }
             | Self::Accepted { .. }
             | Self::Rejected { .. }
+            | Self::Heartbeat { .. }
+            | Self::HeartbeatReply
+            | Self::Forward { .. }
+            | Self::AskRepair { .. }
             | Self::TimeoutNow
             | Self::Confirm { .. }
             | Self::Confirmed { .. }

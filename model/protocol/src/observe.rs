@@ -2,7 +2,7 @@
 
 use raftcheck_cluster::Signal;
 use raftcheck_properties::{
-    self as properties, Cause, LeaseId, Ledger, ReadView, ServerSet, View, What,
+    self as properties, Cause, Index, LeaseId, Ledger, ReadView, ServerSet, View, What,
 };
 use raftcheck_system::Term;
 
@@ -60,6 +60,7 @@ impl Raft {
                 .collect(),
             wipes: server.wipes,
             forced: server.forced,
+            repairing: server.repair.is_pending,
             handing_over: leader.is_some_and(|leader| leader.handing_over),
             reads: server.reads.iter().map(read).collect(),
             lease: leader.and_then(|leader| {
@@ -88,6 +89,15 @@ impl Signal for Timer {
             Timer::ForgetLeader => What::ForgetLeader,
             Timer::StepDown => What::StepDown,
             Timer::Transfer(to) => What::Transfer { to },
+            Timer::CheckQuorum(heard) => What::QuorumCheck { heard },
+            Timer::GiveUpTransfer => What::GiveUpTransfer,
+            Timer::SnapshotSent(to) => What::SnapshotReport { to, failed: false },
+            Timer::SnapshotFailed(to) => What::SnapshotReport { to, failed: true },
+            Timer::SaveCommit => What::SaveCommit,
+            Timer::Stall => What::DiskStalls,
+            Timer::DiskTimeout => What::DiskTimeout,
+            Timer::TornWrite => What::TornWrite,
+            Timer::LoseTail(_) => What::LoseTail,
             Timer::Propose(_) => What::Propose,
             Timer::Heartbeat => What::Heartbeat,
             Timer::Apply => What::Apply,
@@ -118,9 +128,31 @@ impl Signal for Message {
             },
             Body::Accepted { last } => What::AppendAccepted { last },
             Body::Rejected { prev, .. } => What::AppendRejected { after: prev },
-            Body::Snapshot(ref snapshot) => What::InstallSnapshot {
+            Body::Snapshot(ref snapshot)
+            | Body::Chunk {
+                ref snapshot,
+                done: true,
+                ..
+            } => What::InstallSnapshot {
                 last: snapshot.index,
             },
+            Body::Chunk {
+                ref snapshot,
+                number,
+                ..
+            } => What::SnapshotChunk {
+                last: snapshot.index,
+                number,
+            },
+            Body::Heartbeat { commit } => What::Append {
+                after: Index::ZERO,
+                last: Index::ZERO,
+                commit,
+            },
+            Body::HeartbeatReply => What::HeartbeatReply,
+            Body::Forward { request } => What::Forward { request },
+            Body::AskRepair { .. } => What::RepairRequest,
+            Body::RepairUpTo { target, .. } => What::RepairReply { last: target.index },
             Body::RequestPreVote { .. } => What::PreVoteRequest,
             Body::PreVote { .. } => What::PreVoteReply,
             Body::TimeoutNow => What::TimeoutNow,

@@ -21,7 +21,7 @@ impl Turn<'_> {
     }
 
     pub(crate) fn on_request_pre_vote(&mut self, candidate: ServerId, term: Term, last: Position) {
-        if (self.rules.is_up_to_date)(self, last) {
+        if self.approves_of(last) {
             self.send(candidate, Body::PreVote { term });
         }
     }
@@ -40,12 +40,12 @@ impl Turn<'_> {
 
     /// While it believes that there is a leader, it ignores a candidate, and the candidate's term too.
     pub(crate) fn stands_by_leader(&self, message: &Message) -> bool {
-        let term = match message.body {
-            Body::RequestVote { urged: false, .. } => message.term,
-            Body::RequestPreVote { term, .. } => term,
+        let (term, is_loyal) = match message.body {
+            Body::RequestVote { urged: false, .. } => (message.term, self.options.sticky_leader),
+            Body::RequestPreVote { term, .. } => (term, self.options.pre_voters_stand_by_leader()),
             _ => return false,
         };
-        let has_leader = self.heard_leader || self.options.sticky_leader && self.is_leader();
+        let has_leader = is_loyal && (self.heard_leader || self.is_leader());
         has_leader && term > self.term || !self.promises.is_empty()
     }
 }

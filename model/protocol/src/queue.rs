@@ -12,7 +12,7 @@ use raftcheck_properties::Index;
 use raftcheck_spec::DiskMode;
 use raftcheck_system::{ServerId, Term, rename_fields};
 
-use crate::{Disk, Log, Message, Packet, Raft, Server, Turn};
+use crate::{Disk, Log, Message, Packet, Raft, Rules, Server, Turn};
 
 /// The writes that wait, between two steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -100,6 +100,15 @@ impl Turn<'_> {
         self.queue = self.raft.open_queue(self);
     }
 
+    /// Leaves the oldest write half done, for the crash that follows.
+    pub(crate) fn tear_write(&mut self) {
+        let torn = (self.writes.as_ref())
+            .map(|writes| (self.rules.after_torn_write)(&writes.flushed, &writes.queue[0].0));
+        if let Some((open, torn)) = self.queue.as_mut().zip(torn) {
+            open.on_disk = torn;
+        }
+    }
+
     pub(crate) fn term_is_on_disk(&self) -> bool {
         (self.queue.as_ref()).is_none_or(|queue| queue.on_disk.term == self.term)
     }
@@ -113,14 +122,15 @@ impl Turn<'_> {
         }
     }
 
-    /// Ends each step: queues what the step changed, and holds its messages behind that.
-    pub(crate) fn queue_writes(&mut self) {
+    /// Ends each step: queues what the step changed, and holds its messages behind that. Tells whether the step
+    /// can be taken, which it cannot if it would have to wait for a disk that has stalled.
+    pub(crate) fn queue_writes(&mut self) -> bool {
         let is_untouched = self.is_untouched();
         let Some(open) = &mut self.queue else {
-            return;
+            return true;
         };
         if is_untouched && open.held.is_empty() {
-            return;
+            return true;
         }
         let held = std::mem::take(&mut open.held);
         let flushed = open.on_disk.clone();
@@ -130,16 +140,18 @@ impl Turn<'_> {
             .map(|writes| writes.queue.clone())
             .unwrap_or_default();
         let last = queue.last().map_or(&flushed, |(image, _)| image);
-        let images = writes_between(last, &self.raft.image(self));
+        let images = writes_between(self.rules, last, &self.raft.image(self));
         queue.extend(images.into_iter().map(|image| (image, BTreeSet::new())));
         let Some((_, waiting)) = queue.last_mut() else {
-            return self.release(held);
+            self.release(held);
+            return true;
         };
         waiting.extend(held);
         // With the queue full, the server waits for the oldest write.
         let excess = queue.len().saturating_sub(self.options.queue_length.into());
         self.writes = Some(Box::new(Writes { flushed, queue }));
         (0..excess).for_each(|_| self.complete_write());
+        excess == 0 || !self.is_stalled
     }
 
     pub(crate) fn complete_write(&mut self) {
@@ -165,7 +177,7 @@ impl Turn<'_> {
 
 /// The disk after each write that leads from `old` to `new`: the term and vote, then a truncation or a
 /// snapshot, then each entry.
-fn writes_between(old: &Disk, new: &Disk) -> Vec<Disk> {
+fn writes_between(rules: &Rules, old: &Disk, new: &Disk) -> Vec<Disk> {
     if old == new {
         return Vec::new();
     }
@@ -174,6 +186,7 @@ fn writes_between(old: &Disk, new: &Disk) -> Vec<Disk> {
         Disk {
             term: new.term,
             voted_for: new.voted_for,
+            commit: (rules.commit_before_entries)(old.commit, new.commit),
             ..old.clone()
         },
     ];

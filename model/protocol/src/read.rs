@@ -4,7 +4,7 @@
 //! index is applied.
 
 use raftcheck_properties::{Command, Config, Index, Outcome, Request, RequestId, ServerSet};
-use raftcheck_spec::Reads;
+use raftcheck_spec::{LoneVoterReads, Reads};
 use raftcheck_system::{Rename, Renaming, ServerId, rename_fields};
 
 use crate::{Body, Raft, Server, Timer, Turn};
@@ -73,6 +73,7 @@ impl Turn<'_> {
         let read = self.own(request);
         match self.options.reads {
             Reads::Log => self.on_command(request),
+            _ if !(self.rules.may_serve_reads)(self.raft, self.id) => {}
             Reads::Stale => self.serve_read(request),
             _ if self.reads.contains_key(&read) => {}
             Reads::Lease if self.holds_lease() && (self.rules.may_give_read_index)(self) => {
@@ -91,20 +92,34 @@ impl Turn<'_> {
     /// The round carries the read's id, so no confirmation from before the read can count for it.
     pub(crate) fn open_read(&mut self, request: Request, served_by: ServerId) {
         let read = Read { request, served_by };
-        if self.is_leader()
-            && (self.rules.may_give_read_index)(self)
-            && !self.reads.contains_key(&read)
-        {
-            self.count_confirmations(read, self.commit, ServerSet::of(self.id));
-            if matches!(self.reads.get(&read), Some(ReadStage::Confirming { .. })) {
-                self.ask_voters(&Body::Confirm { read: request.id });
+        let voters = self.config().all_voters();
+        let shortcut = match voters.len() {
+            1 => self.options.lone_voter_reads,
+            _ => LoneVoterReads::Usual,
+        };
+        let is_ready = shortcut == LoneVoterReads::AtOnce || (self.rules.may_give_read_index)(self);
+        if !self.is_leader() || !is_ready || self.reads.contains_key(&read) {
+            return;
+        }
+        // The shortcut takes the lone voter to be the leader itself, which a removed leader is not.
+        let by = match shortcut {
+            LoneVoterReads::Usual => ServerSet::of(self.id),
+            _ => voters,
+        };
+        self.count_confirmations(read, self.commit, by);
+        if matches!(self.reads.get(&read), Some(ReadStage::Confirming { .. })) {
+            match self.options.batch_reads {
+                true => self.join_batch(request.id),
+                false => self.ask_voters(&Body::Confirm { read: request.id }),
             }
         }
     }
 
     pub(crate) fn on_confirmed(&mut self, voter: ServerId, id: RequestId) {
         for (read, stage) in self.reads.clone() {
-            if let (ReadStage::Confirming { index, by }, true) = (stage, read.request.id == id) {
+            if let (ReadStage::Confirming { index, by }, true) =
+                (stage, self.is_in_round(id, read.request.id))
+            {
                 self.count_confirmations(read, index, by | ServerSet::of(voter));
             }
         }

@@ -2,6 +2,7 @@
 
 use raftcheck_cluster::{Detail, InputTo, Outbox, Outsider, Prompt, Replica};
 use raftcheck_properties::{self as properties, Roster, StateMachine, View};
+use raftcheck_spec::StaleRequests;
 use raftcheck_system::{Input, ServerId, Term};
 
 use crate::turn::Turn;
@@ -35,9 +36,14 @@ impl Replica for Raft {
             Prompt::ElectionTimeout(term) => self
                 .may_time_out(id, server)
                 .then_some(Timer::Election(term)),
-            Prompt::Propose(payload) => server.takes_entries().then_some(Timer::Propose(payload)),
+            Prompt::Propose(payload) => self
+                .takes_proposals(id, server)
+                .then_some(Timer::Propose(payload)),
             Prompt::Compact(index) => Some(Timer::Compact(index)),
             Prompt::Restart => Some(Timer::Crash),
+            Prompt::TornWrite => server.writes.as_ref().map(|_| Timer::TornWrite),
+            Prompt::LoseTail(kept) => Some(Timer::LoseTail(kept)),
+            Prompt::StallDisk => (!server.is_stalled).then_some(Timer::Stall),
             Prompt::Wipe => Some(Timer::Wipe),
             Prompt::ForceShrink => {
                 (self.rules.may_be_forced)(self, server).then_some(Timer::ForceShrink)
@@ -69,8 +75,8 @@ impl Replica for Raft {
                 .count()
     }
 
-    fn timers(&self, _: ServerId, server: &Server) -> Vec<Timer> {
-        self.unprompted_timers(server)
+    fn timers(&self, id: ServerId, server: &Server) -> Vec<Timer> {
+        self.unprompted_timers(id, server)
     }
 
     fn role(&self, server: &Server) -> properties::Role {
@@ -89,6 +95,8 @@ impl Replica for Raft {
         Self {
             options: Options {
                 tell_commit: true,
+                stale_requests: StaleRequests::Reject,
+                queue_length: u8::MAX,
                 ..self.options
             },
             ..self.clone()

@@ -1,10 +1,10 @@
 //! Log replication (§5.3).
 
 use raftcheck_properties::{Entry, Index, Payload};
-use raftcheck_spec::{Appends, BackOff};
+use raftcheck_spec::{Appends, BackOff, LeaderSends};
 use raftcheck_system::ServerId;
 
-use crate::{Append, Body, Log, Position, Progress, Server, Turn};
+use crate::{Append, Body, Flow, Log, Position, Progress, Server, Turn};
 
 /// The consistency check. If the entry before the new ones matches, then by induction so does the
 /// whole log up to it. A compacted entry is committed, so every later leader has the same one.
@@ -48,8 +48,15 @@ impl Turn<'_> {
 
     /// What a leader does whenever its log, or what it knows of others', has changed.
     pub fn lead(&mut self) {
+        let told = self.commit_to_tell();
         self.advance_commit();
-        self.replicate();
+        let has_news = self.commit_to_tell() > told;
+        for follower in self.config().members().iter() {
+            match self.options.pipelining {
+                true => self.pump(follower, has_news),
+                false => self.replicate_to(follower),
+            }
+        }
         self.retire_if_removed();
     }
 
@@ -66,10 +73,15 @@ impl Turn<'_> {
         } else {
             self.log.last_index() - own
         };
-        Progress {
-            next: hoped + 1,
-            matched: Index::ZERO,
+        Progress::probing(hoped + 1)
+    }
+
+    pub(crate) fn beat(&mut self) {
+        match self.options.pipelining {
+            true => self.send_heartbeats(),
+            false => self.replicate(),
         }
+        self.confirm_batch();
     }
 
     pub fn replicate(&mut self) {
@@ -79,66 +91,92 @@ impl Turn<'_> {
     }
 
     /// Sends each append that the mode allows. A heartbeat is among them even while entries wait.
-    fn replicate_to(&mut self, follower: ServerId) {
+    pub(crate) fn replicate_to(&mut self, follower: ServerId) {
+        if self.options.pipelining {
+            return self.pump(follower, false);
+        }
         let Some(Progress { next, .. }) = self.progress(follower) else {
             return;
         };
         if next <= self.log.start().index {
             self.send_snapshot(follower);
         }
-        let waiting = self.log.after(next - 1).len();
-        let (prev, lengths) = match self.options.appends {
-            Appends::One => (next - 1, 0..=waiting.min(1)),
-            Appends::Any => (next - 1, 0..=waiting),
-            Appends::WholeLog => (
-                self.log.start().index,
-                self.log.entries.len()..=self.log.entries.len(),
-            ),
+        let prev = match self.options.appends {
+            Appends::WholeLog => self.log.start().index,
+            _ => next - 1,
         };
+        let waiting = self.sendable_after(prev);
+        let lengths = match self.options.appends {
+            Appends::One => 0..=waiting.min(1),
+            Appends::Any => 0..=waiting,
+            Appends::WholeLog => waiting..=waiting,
+        };
+        lengths.for_each(|length| self.send_append(follower, prev, length));
+    }
+
+    /// How many of its entries after `prev` it may send.
+    pub(crate) fn sendable_after(&self, prev: Index) -> usize {
+        let last = match self.options.leader_sends {
+            LeaderSends::WhileWriting => self.log.last_index(),
+            LeaderSends::OnceWritten => self.flushed_index(),
+        };
+        last.count().saturating_sub(prev.count())
+    }
+
+    /// Sends the `length` entries after `prev`, unless that is compacted.
+    pub(crate) fn send_append(&mut self, follower: ServerId, prev: Index, length: usize) {
         let Some(prev) = self.log.position(prev) else {
             return;
         };
-        for length in lengths {
-            let entries = self.log.after(prev.index)[..length].to_vec();
-            self.send(
-                follower,
-                Body::Append(Append {
-                    prev,
-                    entries,
-                    commit: self.commit_to_tell(),
-                }),
-            );
-        }
+        let entries = self.log.after(prev.index)[..length].iter();
+        let append = Append {
+            prev,
+            entries: entries
+                .map(|&entry| self.raft.entry_for(follower, entry))
+                .collect(),
+            commit: self.commit_to_tell(),
+        };
+        self.send(follower, Body::Append(append));
     }
 
     pub fn on_accepted(&mut self, follower: ServerId, last: Index) {
-        if self
+        let raised = self
             .progress(follower)
-            .is_some_and(|known| last > known.matched)
-        {
-            self.leader_state_mut().followers.insert(
-                follower,
-                Progress {
+            .and_then(|known| match self.options.pipelining {
+                true => self.piped_on(known, last),
+                false => (last > known.matched).then_some(Progress {
                     next: last + 1,
                     matched: last,
-                },
-            );
+                    ..known
+                }),
+            });
+        if let Some(raised) = raised {
+            self.set_progress(follower, raised);
             self.lead();
         }
     }
 
-    /// Only a rejection of the entry now being tried counts, so a repeated one cannot back off twice.
+    /// Only a rejection of the entry now being tried counts, so a repeated one cannot back off twice. A leader
+    /// that sends ahead is trying every entry past the match.
     pub(crate) fn on_rejected(&mut self, follower: ServerId, prev: Index, hint: Option<Index>) {
-        let Some(known) = self
-            .progress(follower)
-            .filter(|known| prev + 1 == known.next && prev > known.matched)
-        else {
+        let Some(known) = self.progress(follower).filter(|known| prev > known.matched) else {
             return;
         };
-        let next = hint.unwrap_or(prev).clamp(known.matched + 1, prev);
-        self.leader_state_mut()
-            .followers
-            .insert(follower, Progress { next, ..known });
+        let next = match known.flow {
+            Flow::Replicate { .. } => known.matched + 1,
+            Flow::Probe | Flow::Paused if prev + 1 == known.next => {
+                hint.unwrap_or(prev).clamp(known.matched + 1, prev)
+            }
+            _ => return,
+        };
+        self.set_progress(
+            follower,
+            Progress {
+                next,
+                flow: Flow::Probe,
+                ..known
+            },
+        );
         self.replicate_to(follower);
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use raftcheck_properties::{
-    Config, Index, LeaseId, ServerSet, Snapshot, StateMachine, state_machine,
+    Config, Index, LeaseId, RequestId, ServerSet, Snapshot, StateMachine, state_machine,
 };
 use raftcheck_system::ServerId;
 
-use crate::{Append, Body, Disk, Log, Message, Position, Raft, Server, Tally};
+use crate::{Append, Body, ChunkId, Disk, Log, Message, Position, Progress, Raft, Server, Tally};
+use crate::{bad_disk, check_quorum, chunks, pipeline, read_batch, repair, saved_commit, witness};
 use crate::{commit, disk, election, identity, lease, membership, read, replication, snapshot};
 
 macro_rules! rules {
@@ -62,4 +63,16 @@ rules! {
     read::has_reached: fn(&Server, Index) -> bool,
     lease::promises_after_restart: fn(&Server) -> BTreeSet<LeaseId>,
     lease::trusts_lease: fn(&Server) -> bool,
+    pipeline::heartbeat_commit: fn(Index, Progress) -> Index,
+    pipeline::probes_when_full: fn() -> bool,
+    check_quorum::is_in_touch: fn(&Raft, &Config, ServerSet) -> bool,
+    read_batch::note_arrival: fn(&mut Vec<RequestId>, RequestId),
+    read_batch::round_covers: fn(&[RequestId], RequestId, RequestId) -> bool,
+    saved_commit::commit_to_save: fn(Index) -> Index,
+    saved_commit::commit_before_entries: fn(Index, Index) -> Index,
+    witness::may_lead: fn(&Raft, ServerId) -> bool,
+    witness::may_serve_reads: fn(&Raft, ServerId) -> bool,
+    chunks::continues: fn(&[ChunkId], ChunkId) -> bool,
+    repair::is_repaired: fn(&Server, Position) -> bool,
+    bad_disk::after_torn_write: fn(&Disk, &Disk) -> Disk,
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use raftcheck_properties::{Index, LeaseId, Machine};
+use raftcheck_properties::{Index, LeaseId, Machine, Request, RequestId};
 use raftcheck_system::{Rename, Renaming, ServerId, Term, rename_fields};
 
-use crate::{Lease, Log, Read, ReadStage, Writes};
+use crate::{ChunkId, Flow, Lease, Log, Read, ReadStage, Repair, Writes};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Server {
@@ -24,6 +24,15 @@ pub struct Server {
     pub reads: BTreeMap<Read, ReadStage>,
     /// The leases for whose sake it withholds its vote.
     pub promises: BTreeSet<LeaseId>,
+    /// The commands that it has passed on to the leader, and not answered.
+    pub forwarded: BTreeSet<Request>,
+    /// The chunks that it has of an unfinished snapshot.
+    pub chunks: Vec<ChunkId>,
+    /// By how much its commit index is ahead of the one that it has saved.
+    pub unsaved: u8,
+    pub repair: Repair,
+    /// Whether its writes never complete.
+    pub is_stalled: bool,
     /// The writes that wait, or `None` if the disk has caught up.
     pub writes: Option<Box<Writes>>,
     /// How often it has lost its disk.
@@ -32,7 +41,7 @@ pub struct Server {
     pub forced: bool,
 }
 
-rename_fields!(Server: term, voted_for, log, role, reads, promises, writes);
+rename_fields!(Server: term, voted_for, log, role, reads, promises, chunks, writes);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -70,9 +79,11 @@ pub type Tally = BTreeMap<ServerId, u8>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LeaderState {
     pub followers: BTreeMap<ServerId, Progress>,
-    /// Whether it has told a follower to take over.
+    /// Whether it waits for a follower to take over.
     pub handing_over: bool,
     pub lease: Lease,
+    /// Where reads are confirmed in batches, every read that it has had in this term, in the order in which they came.
+    pub arrivals: Vec<RequestId>,
 }
 
 rename_fields!(LeaderState: followers, lease);
@@ -84,6 +95,18 @@ pub struct Progress {
     pub next: Index,
     /// The highest entry that the follower is known to share.
     pub matched: Index,
+    pub flow: Flow,
+}
+
+impl Progress {
+    /// The record of a follower that is not known to share any entry, and is to be tried from `next`.
+    pub fn probing(next: Index) -> Self {
+        Self {
+            next,
+            matched: Index::ZERO,
+            flow: Flow::Probe,
+        }
+    }
 }
 
 rename_fields!(Progress);
@@ -112,6 +135,10 @@ impl Server {
         self.leader_state()?.followers.get(&follower).copied()
     }
 
+    pub fn set_progress(&mut self, follower: ServerId, known: Progress) {
+        self.leader_state_mut().followers.insert(follower, known);
+    }
+
     /// Whether it leads and knows that `follower` has its whole log.
     pub fn has_caught_up(&self, follower: ServerId) -> bool {
         self.progress(follower)
@@ -131,6 +158,8 @@ impl Server {
         self.voted_for = None;
         (self.heard_leader, self.urged) = (false, false);
         self.reads.retain(|_, stage| *stage != ReadStage::Asking);
+        self.forwarded.clear();
+        self.chunks.clear();
         self.become_follower();
     }
 }

@@ -72,8 +72,13 @@ impl Turn<'_> {
     }
 
     pub(crate) fn send_snapshot(&mut self, follower: ServerId) {
-        if let Some(snapshot) = self.log.snapshot.clone() {
-            self.send(follower, Body::Snapshot(snapshot));
+        let Some(snapshot) = self.log.snapshot.clone() else {
+            return;
+        };
+        let snapshot = self.raft.snapshot_for(follower, *snapshot);
+        match self.options.snapshot_chunks {
+            1 => self.send(follower, Body::Snapshot(Box::new(snapshot))),
+            _ => self.send_chunks(follower, &snapshot),
         }
     }
 

@@ -23,6 +23,7 @@ pub struct Turn<'t> {
     pub(crate) sender: Option<(ServerId, u8)>,
     /// `None` if every write completes at once.
     pub(crate) queue: Option<OpenQueue>,
+    pub(crate) has_restarted: bool,
 }
 
 impl Turn<'_> {
@@ -34,6 +35,7 @@ impl Turn<'_> {
         outbox: &mut Outbox<Message>,
         step: impl FnOnce(&mut Turn),
     ) -> Option<Server> {
+        let earlier = outbox.len();
         let mut turn = Turn {
             raft,
             rules: &raft.rules,
@@ -43,9 +45,14 @@ impl Turn<'_> {
             outbox,
             sender: None,
             queue: raft.open_queue(server),
+            has_restarted: false,
         };
         step(&mut turn);
-        turn.queue_writes();
+        turn.note_unsaved_commit(server);
+        if !turn.queue_writes() {
+            turn.outbox.truncate(earlier);
+            return None;
+        }
         match turn.server {
             Cow::Borrowed(_) => None,
             Cow::Owned(changed) => Some(changed),
@@ -83,15 +90,27 @@ impl Turn<'_> {
             Body::AskReadIndex { read } => self.open_read(read, from),
             Body::ReadIndex { read, index } => self.on_read_index(read, index),
             Body::Promise { round } => self.on_promise(from, round),
+            Body::HeartbeatReply => self.on_heartbeat_reply(from),
+            Body::Forward { request } => self.append_request(request),
+            Body::AskRepair { loss, held } => self.on_ask_repair(from, loss, held),
+            Body::RepairUpTo { loss, target } => self.on_repair_target(loss, target),
             // Only a leader sends these, so another leader of the term has no use for them.
             Body::Append(_)
             | Body::Snapshot(_)
+            | Body::Chunk { .. }
+            | Body::Heartbeat { .. }
             | Body::Confirm { .. }
             | Body::AskPromise { .. }
             | Body::TimeoutNow
                 if self.is_leader() => {}
             Body::Append(append) => self.following().on_append(from, &append),
             Body::Snapshot(snapshot) => self.following().on_snapshot(from, *snapshot),
+            Body::Chunk {
+                snapshot,
+                number,
+                done,
+            } => self.on_chunk(from, *snapshot, number, done),
+            Body::Heartbeat { commit } => self.following().on_heartbeat(from, commit),
             Body::Confirm { read } => self.following().send(from, Body::Confirmed { read }),
             Body::AskPromise { round } => self.following().on_ask_promise(from, round),
             Body::TimeoutNow => self.following().on_timeout_now(),
@@ -106,7 +125,10 @@ impl Turn<'_> {
                     self.send(from, Body::Vote { granted: false })
                 }
                 Body::Append(append) => self.reject(from, append.prev.index),
-                Body::Snapshot(snapshot) => self.reject(from, snapshot.index),
+                Body::Snapshot(snapshot) | Body::Chunk { snapshot, .. } => {
+                    self.reject(from, snapshot.index)
+                }
+                Body::Heartbeat { .. } => self.send(from, Body::HeartbeatReply),
                 _ => {}
             }
         }
@@ -116,10 +138,13 @@ impl Turn<'_> {
         match timer {
             Timer::Election(term) => self.on_election_timeout(term),
             Timer::ForgetLeader => self.heard_leader = false,
-            Timer::StepDown => self.become_follower(),
+            Timer::StepDown | Timer::CheckQuorum(_) | Timer::DiskTimeout => self.become_follower(),
             Timer::Transfer(target) => self.transfer(target),
+            Timer::GiveUpTransfer => self.give_up_transfer(),
             Timer::Propose(payload) => self.append(payload),
-            Timer::Heartbeat => self.replicate(),
+            Timer::Heartbeat => self.beat(),
+            Timer::SnapshotSent(follower) => self.on_snapshot_report(follower, false),
+            Timer::SnapshotFailed(follower) => self.on_snapshot_report(follower, true),
             Timer::Apply => self.apply_up_to(self.applied + 1),
             Timer::BeginChange(change) => self.begin_change(change),
             Timer::FinishChange => self.finish_change(),
@@ -129,16 +154,26 @@ impl Turn<'_> {
             Timer::LeaseEnd => self.end_lease(),
             Timer::PromiseEnd => self.promises.clear(),
             Timer::Flush => self.flush(),
+            Timer::SaveCommit => self.unsaved = 0,
+            Timer::Stall => self.is_stalled = true,
             Timer::Crash => self.restart(),
+            Timer::TornWrite => {
+                self.tear_write();
+                self.restart();
+            }
+            Timer::LoseTail(kept) => self.lose_tail(kept),
             Timer::Wipe => self.wipe(),
             Timer::ForceShrink => self.force_shrink(),
         }
     }
 
     /// §5.2: whoever hears from the leader of its term follows it.
-    fn following(&mut self) -> &mut Self {
+    pub(crate) fn following(&mut self) -> &mut Self {
         self.role = Role::Follower;
-        self.heard_leader = self.options.sticky_leader;
+        self.heard_leader = self.options.pre_voters_stand_by_leader();
+        if let Some((leader, _)) = self.sender {
+            self.ask_for_repair(leader);
+        }
         self
     }
 

@@ -101,6 +101,13 @@ impl Spec {
             ),
             ("clients", clients.expiry || self.has_effects()),
             ("failures.forced-shrink", self.has_operator()),
+            (
+                "failures.stalled-disk",
+                self.failures.stalled_disk.is_some(),
+            ),
+            ("failures.torn-writes", self.failures.torn_writes),
+            ("bounds.lost-tails", bounds.lost_tails > 0),
+            ("cluster.witnesses", !cluster.witnesses.is_empty()),
             ("variant", !self.variant.is_empty()),
         ];
         unheeded.into_iter().try_for_each(|(key, is_set)| {

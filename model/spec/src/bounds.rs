@@ -29,6 +29,12 @@ pub struct Bounds {
     /// How often, in all, a server may lose its disk.
     #[serde(default)]
     pub wipes: u8,
+    /// How often, in all, a server may restart without entries that it had flushed.
+    #[serde(default)]
+    pub lost_tails: u8,
+    /// On a network that repeats nothing, how many copies of one message may be on their way at once.
+    #[serde(default = "number::<1>")]
+    pub copies: u8,
     /// How many writes a queued disk may have waiting.
     #[serde(default = "number::<2>")]
     pub unflushed: u8,

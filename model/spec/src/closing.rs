@@ -36,6 +36,11 @@ impl Spec {
                 "set protocol.reads = \"read-index\"",
             ),
             (
+                self.failures.stalled_disk.is_some(),
+                "a disk that stalls for good",
+                "remove failures.stalled-disk",
+            ),
+            (
                 self.has_effects(),
                 "an outside effect",
                 "leave \"order\" out of clients.commands",

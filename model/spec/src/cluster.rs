@@ -24,6 +24,9 @@ pub struct Cluster {
     /// The first learners. They get the log and have no say.
     #[serde(default)]
     pub learners: Vec<String>,
+    /// Servers that vote and acknowledge, but keep no data and never lead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<String>,
     /// The changes of membership to make, as in [{ voters = ["B", "C"] }].
     #[serde(default)]
     pub changes: Vec<MembershipChange>,

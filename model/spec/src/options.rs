@@ -1,12 +1,10 @@
-//! The `[protocol]`, `[clients]`, `[effects]` and `[failures]` tables.
+//! The `[clients]`, `[effects]` and `[failures]` tables, and the names that any key chooses among.
 
 use std::collections::BTreeSet;
 
 use raftcheck_properties::RequestId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::Fault;
 
 /// Enums whose first variant is the default.
 macro_rules! choices {
@@ -20,6 +18,8 @@ macro_rules! choices {
 }
 
 choices! {
+    /// Whose Raft the other keys of the table default to.
+    Profile { Paper, Etcd, Tikv }
     /// Which entries an append carries.
     Appends {
         /// The follower's next entry.
@@ -39,6 +39,35 @@ choices! {
     TakeEffect { OnAppend, OnApply }
     /// Whether a write is on disk within the step that makes it.
     DiskMode { Instant, Queued }
+    /// When a leader sends a new entry to its followers.
+    LeaderSends { WhileWriting, OnceWritten }
+    /// What a leader does once it is no voter any more.
+    RemovedLeader { StepsDown, Stays }
+    /// When the commit index reaches the disk, where the configuration in force depends on it.
+    SaveCommit {
+        /// With the step that raises it.
+        AtOnce,
+        /// At any later time, and at the latest with the next write.
+        Late,
+    }
+    /// How a leader gets a read index when its configuration has a single voter.
+    LoneVoterReads {
+        /// As with any number of voters.
+        Usual,
+        /// It asks nobody to confirm that it leads.
+        Unconfirmed,
+        /// It asks nobody, and does not wait for a commit in its own term.
+        AtOnce,
+    }
+    /// What the network may do with the messages between servers, besides losing and delaying them.
+    Network {
+        /// It may repeat and reorder them.
+        Any,
+        /// It may reorder them.
+        NoDuplicates,
+        /// Nothing: they go over connections that keep order and may be reset.
+        Ordered,
+    }
     /// Whether an entry is applied within the step that commits it.
     Apply { Instant, Lagging }
     /// How a read is served.
@@ -63,46 +92,6 @@ choices! {
         LookUp,
         /// The worker calls again.
         Retry,
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    default,
-    deny_unknown_fields,
-    rename_all = "kebab-case",
-    expecting = "a table"
-)]
-pub struct Protocol {
-    pub appends: Appends,
-    pub back_off: BackOff,
-    pub stale_requests: StaleRequests,
-    /// Whether a server asks if it could win before it stands.
-    pub pre_vote: bool,
-    /// Whether a server that has lately heard from a leader ignores candidates.
-    pub sticky_leader: bool,
-    /// Whether a leader may tell a follower to take over.
-    pub transfer: bool,
-    pub membership: Membership,
-    /// Whether a leader may end a joint stage that it only knows to be committed, before it has
-    /// committed anything in its own term.
-    pub early_finish: bool,
-    pub take_effect: TakeEffect,
-    /// Whether servers compact their logs, and send snapshots to those that lag.
-    pub snapshots: bool,
-    pub disk: DiskMode,
-    pub apply: Apply,
-    pub reads: Reads,
-    /// What leases assume of clocks. It has no default: a spec with leases must state it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub clocks: Option<Clocks>,
-    /// Mistakes to plant in the protocol. `raftcheck faults` lists them.
-    pub faults: BTreeSet<Fault>,
-}
-
-impl Protocol {
-    pub fn voters_stand_by_leader(&self) -> bool {
-        self.sticky_leader || self.clocks.is_some()
     }
 }
 
@@ -166,6 +155,12 @@ impl Effects {
 pub struct Failures {
     /// Whether servers may crash and restart, any number of times.
     pub crashes: bool,
+    pub network: Network,
+    /// Whether a crash may leave the write that was under way half done.
+    pub torn_writes: bool,
+    /// From the end of the script on, the writes of this server never complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stalled_disk: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forced_shrink: Option<ForcedShrink>,
     /// From the end of the script on, two servers can talk only if one of these groups has both.
@@ -180,6 +175,9 @@ impl Default for Failures {
     fn default() -> Self {
         Self {
             crashes: true,
+            network: Network::Any,
+            torn_writes: false,
+            stalled_disk: None,
             forced_shrink: None,
             partition: Vec::new(),
             lost_zone: None,

@@ -19,6 +19,9 @@ pub struct Plan {
     pub initial: Config,
     /// The servers that an operator may force into a new cluster.
     pub survivors: ServerSet,
+    pub witnesses: ServerSet,
+    /// The server whose disk stalls, if any does.
+    pub stalled: ServerSet,
     reach: Option<Vec<ServerSet>>,
     edits: Vec<Edit>,
     any_order: bool,
@@ -76,6 +79,11 @@ impl Plan {
             },
             initial,
             survivors: cluster.resolve("failures.forced-shrink.survivors", survivors)?,
+            witnesses: cluster.resolve("cluster.witnesses", &cluster.witnesses)?,
+            stalled: cluster.resolve(
+                "failures.stalled-disk",
+                spec.failures.stalled_disk.as_slice(),
+            )?,
             reach: spec.reach()?,
             edits: cluster
                 .changes
@@ -195,6 +203,7 @@ impl Plan {
         });
         let sets = in_edits
             .chain([self.initial.voters, self.initial.learners, self.survivors])
+            .chain([self.witnesses, self.stalled])
             .chain(
                 self.reach
                     .iter()
@@ -264,6 +273,8 @@ impl Plan {
             clocks_are_bounded: spec.in_any_release(|protocol| protocol.clocks.is_some())
                 && !faults.contains(&Fault::LeaseWithoutClockBound),
             partition: self.reach.clone(),
+            witnesses: self.witnesses,
+            stalled: self.stalled,
             apply: properties::state_machine::apply,
         }
     }

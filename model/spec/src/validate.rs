@@ -6,7 +6,7 @@ use itertools::Itertools;
 use raftcheck_properties::{Property, ServerSet, Values};
 use raftcheck_system::MAX_ACTORS;
 
-use crate::{Membership, Plan, Reads, Spec, StaleRequests, TakeEffect, Terms};
+use crate::{Appends, DiskMode, Membership, Plan, Reads, Spec, StaleRequests, TakeEffect, Terms};
 
 const MAX_TERMS: u16 = 20;
 const MAX_ENTRIES: u16 = 20;
@@ -129,6 +129,11 @@ impl Spec {
         require(has_survivors, "failures.forced-shrink.survivors", || {
             "it names no server".into()
         })?;
+        let stages = plan.stages(Membership::SingleServer);
+        let can_be_led = (stages.iter()).all(|config| !(config.voters - plan.witnesses).is_empty());
+        require(can_be_led, "cluster.witnesses", || {
+            "a witness never leads, so each configuration needs a voter that is none".into()
+        })?;
         let actors = plan.roster(self).names.len();
         require(actors <= MAX_ACTORS, "bounds.clients", || {
             format!(
@@ -168,6 +173,8 @@ impl Spec {
             ("values", bounds.values, 1..=MAX_FEW),
             ("fallback-terms", bounds.fallback_terms, 1..=MAX_TERMS),
             ("wipes", bounds.wipes, 0..=MAX_FEW),
+            ("lost-tails", bounds.lost_tails, 0..=MAX_FEW),
+            ("copies", bounds.copies, 1..=MAX_FEW),
             ("unflushed", bounds.unflushed, 1..=MAX_FEW),
             ("writes", bounds.writes, 0..=MAX_FEW),
             ("reads", bounds.reads, 0..=MAX_FEW),
@@ -188,8 +195,20 @@ impl Spec {
             bounds,
             protocol,
             clients,
+            failures,
             ..
         } = self;
+        within(
+            "protocol.max-in-flight",
+            Some(protocol.max_in_flight),
+            1..=MAX_FEW,
+        )?;
+        within(
+            "protocol.snapshot-chunks",
+            Some(protocol.snapshot_chunks),
+            1..=MAX_FEW,
+        )?;
+        let is_instant = protocol.disk == DiskMode::Instant;
         let has_lease = protocol.reads == Reads::Lease;
         let by_one = !cluster.changes.is_empty() && protocol.membership == Membership::SingleServer;
         let needs_entry =
@@ -209,6 +228,31 @@ impl Spec {
                 protocol.take_effect == TakeEffect::OnApply && !bounds.tell_commit,
                 "protocol.take-effect",
                 "followers must learn what is committed: set bounds.tell-commit = true",
+            ),
+            (
+                protocol.pipelining && protocol.appends == Appends::WholeLog,
+                "protocol.appends",
+                "a pipeline sends each entry once: set it to \"one\" or \"any\", or set protocol.pipelining = false",
+            ),
+            (
+                protocol.snapshot_chunks > 1 && !protocol.snapshots,
+                "protocol.snapshot-chunks",
+                "there is no snapshot to send: set protocol.snapshots = true",
+            ),
+            (
+                failures.stalled_disk.is_some() && is_instant,
+                "failures.stalled-disk",
+                "only writes that wait can stall: set protocol.disk = \"queued\"",
+            ),
+            (
+                failures.torn_writes && (is_instant || !failures.crashes),
+                "failures.torn-writes",
+                "it takes a crash to tear a write that waits: set protocol.disk = \"queued\" and failures.crashes = true",
+            ),
+            (
+                bounds.lost_tails > 0 && bounds.entries == 0 && cluster.changes.is_empty(),
+                "bounds.lost-tails",
+                "there is no entry to lose: set bounds.entries to 1 or more",
             ),
             (
                 needs_entry && bounds.entries == 0,
@@ -255,11 +299,6 @@ impl Spec {
         let ignores = protocol.stale_requests == StaleRequests::Ignore;
         let reject = "needs rejections to arrive: set protocol.stale-requests = \"reject\"";
         let conflicts = [
-            (
-                Property::Progress,
-                protocol.pre_vote && ignores,
-                &*format!("with pre-vote {reject}"),
-            ),
             (
                 Property::Progress,
                 self.has_operator(),

@@ -28,7 +28,7 @@ impl Spec {
                 self.cluster_words(&plan),
                 self.bound_words(),
                 self.protocol_words(),
-                self.client_words(),
+                self.client_words(&plan),
                 self.failure_words(&plan),
                 self.release_words(),
             ]
@@ -82,6 +82,14 @@ impl Spec {
                 )
             }),
             Some(counted(plan.servers, "server", "servers") + &members),
+            (!plan.witnesses.is_empty()).then(|| {
+                let noun = if plan.witnesses.len() == 1 {
+                    "witness"
+                } else {
+                    "witnesses"
+                };
+                format!("the {noun} {}", roster.set(plan.witnesses))
+            }),
             cluster
                 .election_quorum
                 .map(|size| format!("elections by {}", counted(size, "vote", "votes"))),
@@ -139,13 +147,30 @@ impl Spec {
                 (protocol.transfer, "leadership transfer"),
             ]);
         }
-        let is_joint = !self.cluster.changes.is_empty() && protocol.membership == Membership::Joint;
+        let has_changes = !self.cluster.changes.is_empty();
+        let is_joint = has_changes && protocol.membership == Membership::Joint;
+        let is_on_apply = protocol.take_effect == TakeEffect::OnApply;
+        let is_queued = protocol.disk == DiskMode::Queued;
         chosen([
             (
                 protocol.appends == Appends::One,
                 "at most one entry an append",
             ),
-            (protocol.appends == Appends::Any, "appends of any length"),
+            (
+                protocol.appends == Appends::Any && !protocol.pipelining,
+                "appends of any length",
+            ),
+            (
+                protocol.appends == Appends::Any && protocol.pipelining,
+                "appends of all the entries that wait",
+            ),
+            (
+                protocol.pipelining,
+                &format!(
+                    "a pipeline of up to {}",
+                    counted(protocol.max_in_flight, "append", "appends")
+                ),
+            ),
             (
                 protocol.appends == Appends::WholeLog,
                 "only whole-log appends",
@@ -161,7 +186,8 @@ impl Spec {
             ),
             (protocol.pre_vote, "pre-vote"),
             (protocol.sticky_leader, "leader stickiness"),
-            (protocol.transfer, "one leadership transfer a term"),
+            (protocol.check_quorum, "check-quorum"),
+            (protocol.transfer, "leadership transfer"),
             (
                 is_joint && protocol.early_finish,
                 "joint stages ended by any leader that knows them committed",
@@ -170,13 +196,29 @@ impl Spec {
                 is_joint && !protocol.early_finish,
                 "joint stages ended only after a commit in the leader's own term",
             ),
+            (is_on_apply, "configurations in force once applied"),
             (
-                protocol.take_effect == TakeEffect::OnApply,
-                "configurations in force once applied",
+                has_changes && is_on_apply && protocol.save_commit == SaveCommit::Late,
+                "a commit index that is saved late",
             ),
-            (protocol.snapshots, "snapshots"),
             (
-                protocol.disk == DiskMode::Queued,
+                has_changes && protocol.removed_leader == RemovedLeader::Stays,
+                "a removed leader that stays in office",
+            ),
+            (
+                protocol.snapshots && protocol.snapshot_chunks == 1,
+                "snapshots",
+            ),
+            (
+                protocol.snapshot_chunks > 1,
+                &format!("snapshots in {} chunks", protocol.snapshot_chunks),
+            ),
+            (
+                is_queued && protocol.leader_sends == LeaderSends::OnceWritten,
+                "entries sent once the leader has written them",
+            ),
+            (
+                is_queued,
                 &format!(
                     "up to {}",
                     counted(self.bounds.unflushed, "unflushed write", "unflushed writes")
@@ -186,7 +228,7 @@ impl Spec {
         ])
     }
 
-    fn client_words(&self) -> Vec<String> {
+    fn client_words(&self, plan: &Plan) -> Vec<String> {
         let Self {
             bounds,
             clients,
@@ -196,6 +238,9 @@ impl Spec {
         } = self;
         let writes = bounds.writes > 0;
         let reads = bounds.reads > 0;
+        let is_indexed = reads && matches!(protocol.reads, Reads::ReadIndex | Reads::Follower);
+        let has_lone_voter =
+            (plan.stages(Membership::SingleServer).iter()).any(|config| config.voters.len() == 1);
         let clocks = match protocol.faults.contains(&Fault::LeaseWithoutClockBound) {
             true => "clocks that drift freely",
             false if self.adapter.is_some() => {
@@ -225,6 +270,22 @@ impl Spec {
                     counted(bounds.reads, "read", "reads"),
                     protocol.reads
                 ),
+            ),
+            (
+                is_indexed && protocol.batch_reads,
+                "reads confirmed in batches",
+            ),
+            (
+                is_indexed && has_lone_voter && protocol.lone_voter_reads != LoneVoterReads::Usual,
+                &format!(
+                    "reads under a lone voter served {}",
+                    protocol.lone_voter_reads
+                )
+                .replace("at-once", "at once"),
+            ),
+            (
+                self.has_clients() && protocol.forward,
+                "requests forwarded by followers",
             ),
             (self.has_clients(), &counted(bounds.keys, "key", "keys")),
             (
@@ -283,6 +344,41 @@ impl Spec {
             (
                 self.failures.lost_zone.is_some(),
                 &format!("the zone {} lost", self.failures.lost_zone.iter().join("")),
+            ),
+            (
+                self.failures.network != Network::Any,
+                &format!(
+                    "{} with up to {} of a message on the way",
+                    match self.failures.network {
+                        Network::Ordered => "ordered connections",
+                        _ => "a network that repeats nothing",
+                    },
+                    counted(self.bounds.copies, "copy", "copies")
+                ),
+            ),
+            (
+                !plan.stalled.is_empty(),
+                &format!(
+                    "the disk of {} stalled",
+                    plan.roster(self).set(plan.stalled)
+                ),
+            ),
+            (
+                !plan.stalled.is_empty() && self.protocol.step_down_when_stalled,
+                "a leader that steps down when stalled",
+            ),
+            (self.failures.torn_writes, "torn writes"),
+            (
+                self.bounds.lost_tails > 0,
+                &format!(
+                    "up to {} {} repair",
+                    counted(self.bounds.lost_tails, "lost tail", "lost tails"),
+                    if self.protocol.repair {
+                        "with"
+                    } else {
+                        "without"
+                    }
+                ),
             ),
             (self.failures.crashes, "any number of crashes"),
             (!self.failures.crashes, "no crashes"),

@@ -127,10 +127,7 @@ pub fn commits(trace: &Trace) -> impl Iterator<Item = (usize, Index)> {
                 .own
                 .as_ref()
                 .is_some_and(|name| name.starts_with("commit")),
-            None => !matches!(
-                step.cause.what,
-                What::Restart | What::Upgrade | What::RollBack
-            ),
+            None => !step.cause.what.restarts(),
         };
         (commits && step.view.commit > before).then_some((number, step.view.commit))
     })

@@ -203,7 +203,7 @@ fn draw_step(number: usize, step: &TraceStep, run: &Inspection) -> Markup {
     let y = y(number);
     html! {
         g.event.aside[run.is_aside(number)].culprit[run.is_cause(number)] data-step=(number) {
-            @if matches!(step.cause.what, What::Restart | What::Wipe | What::Upgrade | What::RollBack) {
+            @if step.cause.what.restarts() {
                 path.crash d={ "M" (x - 6) " " (y - 6) "l12 12m0 -12l-12 12" } {}
             } @else {
                 circle cx=(x) cy=(y) r="4" {}

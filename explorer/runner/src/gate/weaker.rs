@@ -160,6 +160,7 @@ impl KeyChange<'_> {
             "bounds.candidates" => self.grew() || self.now.is_null(),
             "bounds.entries"
             | "bounds.wipes"
+            | "bounds.lost-tails"
             | "bounds.keys"
             | "bounds.leases"
             | "bounds.worker-crashes" => self.grew(),

@@ -24,6 +24,8 @@ const VERBATIM: &[&str] = &[
     "cluster.servers",
     "cluster.voters",
     "cluster.learners",
+    "cluster.witnesses",
+    "failures.stalled-disk",
     "cluster.changes",
     "cluster.zones",
     "failures.forced-shrink.survivors",

@@ -50,8 +50,57 @@ const FIRST_WALKS: u64 = 256;
 /// If they do not, one walk is taken for so many states of the search.
 const STATES_PER_WALK: u64 = 200;
 
-/// Searches a cluster with the fast engine: by causes if it has clients and its terms may close, or else as it is.
+/// Searches a cluster with the fast engine.
+///
+/// A network that may do anything has every run of a stricter one, and far fewer states. So that is searched first,
+/// and settles the matter unless its counterexample needs a message to be repeated or overtaken.
 pub fn check(
+    cluster: &Cluster,
+    opening: &Run<Cluster>,
+    options: &Options,
+    control: &Control,
+) -> SearchOutcome<Cluster> {
+    let is_reduced = options.reductions.contains(&Reduction::IdleMessages);
+    let Some(lax) = cluster
+        .on_any_network()
+        .filter(|_| is_reduced && options.resume.is_none())
+    else {
+        return check_by_causes(cluster, opening, options, control);
+    };
+    let unsaved = Options {
+        saving: None,
+        ..options.clone()
+    };
+    let mut outcome = check_by_causes(
+        &lax,
+        &Run::replay(&lax, opening.actions()),
+        &unsaved,
+        control,
+    );
+    outcome.has_assumed = true;
+    match &outcome.verdict {
+        Verdict::Holds | Verdict::Incomplete(Incomplete { stop: Some(_), .. }) => return outcome,
+        Verdict::Incomplete(_) => {}
+        Verdict::Violated(found) => {
+            let after_opening = found.run.actions().skip(opening.steps.len());
+            let run = opening
+                .clone()
+                .into_opening()
+                .followed_by(cluster, after_opening);
+            if let Some(found) = run.into_counterexample(cluster) {
+                return SearchOutcome {
+                    verdict: Verdict::Violated(found),
+                    ..outcome
+                };
+            }
+        }
+    }
+    control.set_violated(false);
+    check_by_causes(cluster, opening, options, control)
+}
+
+/// Searches a cluster by causes if it has clients and its terms may close, or else as it is.
+fn check_by_causes(
     cluster: &Cluster,
     opening: &Run<Cluster>,
     options: &Options,
@@ -163,8 +212,9 @@ impl Model {
         control: &Control,
     ) {
         let spec = self.spec();
-        let may_have_jumped = (spec.bounds.candidates.is_some() || outcome.has_assumed)
-            && outcome.reductions.contains(&Reduction::OneTermAtATime);
+        let may_have_jumped = outcome.has_assumed
+            || spec.bounds.candidates.is_some()
+                && outcome.reductions.contains(&Reduction::OneTermAtATime);
         let mut doubtful: Vec<_> = spec
             .expect
             .reaches

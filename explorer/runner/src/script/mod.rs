@@ -85,7 +85,7 @@ pub fn write(system: &Cluster, actions: &[ActionOf<Cluster>]) -> Vec<String> {
     actions.iter().filter_map(line).collect()
 }
 
-/// Plays the spec's script, and lets its partition fall. It ends early at a violation, which the search then reports.
+/// Plays the spec's script, and lets its partition fall and its disk stall. It ends early at a violation, which the search then reports.
 pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
     let mut run = Run::new(system);
     for (place, line) in system.spec.script.iter().enumerate() {
@@ -105,7 +105,12 @@ pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
     }
     let timers = run.world().actions(system).into_iter();
     let cuts = timers
-        .filter(|action| system.cause(&action.input).what == What::Partition)
+        .filter(|action| {
+            matches!(
+                system.cause(&action.input).what,
+                What::Partition | What::DiskStalls
+            )
+        })
         .collect_vec();
     Ok(run.followed_by(system, &cuts))
 }

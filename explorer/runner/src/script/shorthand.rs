@@ -328,9 +328,9 @@ impl Player<'_> {
         let server = self.server;
         let last = last.unwrap_or(self.view(self.server).log.last_index());
         let allowed = |what| match what {
-            What::Append { last: end, .. } | What::InstallSnapshot { last: end } => {
-                end <= last || !carries_entries(what)
-            }
+            What::Append { last: end, .. }
+            | What::InstallSnapshot { last: end }
+            | What::SnapshotChunk { last: end, .. } => end <= last || !carries_entries(what),
             _ => matches!(
                 what,
                 What::AppendAccepted { .. } | What::AppendRejected { .. }

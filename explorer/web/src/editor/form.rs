@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 use raftcheck_runner::input::spelling;
+use raftcheck_spec::Profile;
 use serde::Serialize;
 use toml_edit::{Array, Document, DocumentMut, InlineTable, Item, TableLike, Value};
 
@@ -11,7 +12,7 @@ use super::schema::Key;
 const GROUPS: [(&str, &[&str]); 3] = [
     (
         "Cluster",
-        &["cluster.servers", "cluster.voters", "cluster.learners"],
+        &["protocol.profile", "cluster.servers", "cluster.voters", "cluster.learners"],
     ),
     (
         "Features",
@@ -19,7 +20,9 @@ const GROUPS: [(&str, &[&str]); 3] = [
             "failures.crashes",
             "protocol.pre-vote",
             "protocol.sticky-leader",
+            "protocol.check-quorum",
             "protocol.transfer",
+            "protocol.pipelining",
             "protocol.snapshots",
             "protocol.appends",
             "protocol.membership",
@@ -54,6 +57,9 @@ pub struct Field {
 /// The fields of the form, or `None` if the text is no TOML.
 pub fn fields(text: &str) -> Option<Vec<Field>> {
     let document: DocumentMut = text.parse().ok()?;
+    let named = find(document.as_item(), "protocol.profile").and_then(Item::as_str);
+    let profile: Option<Profile> = named.and_then(|name| serde_json::from_value(spelling(name).into()).ok());
+    let by_profile = serde_json::json!(profile.unwrap_or_default().defaults());
     let field = |group, key: &'static str| {
         let schema = Key::at(key.split('.')).expect("the form's keys are in the schema");
         let choices = schema
@@ -63,7 +69,9 @@ pub fn fields(text: &str) -> Option<Vec<Field>> {
         let choices = choices.map(|(name, _)| name).collect_vec();
         let value = find(document.as_item(), key).and_then(Item::as_value);
         let value = value.map(typed).unwrap_or_default();
-        let default = schema.default().filter(|value| !value.is_array());
+        let of_profile = key.strip_prefix("protocol.").filter(|&name| name != "profile");
+        let default = of_profile.map_or(schema.default(), |name| by_profile.get(name));
+        let default = default.filter(|value| !value.is_array());
         Field {
             group,
             key,

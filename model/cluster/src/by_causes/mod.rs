@@ -65,7 +65,7 @@ impl ByCauses {
     /// `None` if the cluster has no clients, if its terms cannot close for another reason, or if its clients have
     /// too many choices.
     pub fn new(real: &Cluster) -> Option<Self> {
-        if real.plan.clients == 0 || !real.allows_closing() {
+        if real.plan.clients == 0 || !real.allows_closing() || real.has_strict_network() {
             return None;
         }
         let workloads = Workloads::of(real)?;

@@ -5,9 +5,7 @@ use raftcheck_properties::{
     Versions, View, What,
 };
 use raftcheck_spec::{Reads, Spec};
-use raftcheck_system::{
-    Judgement, Semantics, Step, StepReport, Term, TermStructure, rename_fields,
-};
+use raftcheck_system::{Judgement, Step, StepReport, Term, TermStructure, rename_fields};
 
 use super::step::{Traced, real_input, request_in};
 use super::workloads::Workload;
@@ -56,7 +54,7 @@ enum Act {
     Answered(Answer),
     /// A watched read now waits only for this index to be applied.
     Confirmed(Request, Index),
-    /// As leader, the server appended a request other than the one that it got.
+    /// The server appended as leader, or forwarded, a request other than the one that it got.
     Invented,
 }
 
@@ -148,10 +146,14 @@ impl ByCauses {
         let StepReport {
             event,
             mut coverage,
-        } = self.timeless.report(&real);
+        } = self.timeless.events_of(&real);
         let mut timeless = event.unwrap_or_default();
-        let received = request_in(step.input);
         let change = self.timeless.change(&real);
+        // A server that acts on a forwarded request could have got it from the client at that moment.
+        let received = match change.cause.what {
+            What::Forward { request } => Some(request),
+            _ => request_in(step.input),
+        };
         if let Some(request) = received {
             // A request that may come at any time stands for its call, its retries, and a client that moves on.
             let Spec {
@@ -217,10 +219,19 @@ impl ByCauses {
         let mut acts: Vec<Act> = confirmed
             .map(|(read, index)| Act::Confirmed(read, index))
             .collect();
-        let mut appended = change.stored().filter_map(|(_, entry)| entry.request());
-        if change.acts_as_leader()
-            && (self.checks(Property::Linearizability) || self.checks(Property::Validity))
-            && appended.any(|request| Some(request) != received)
+        let appended = change.stored().filter_map(|(_, entry)| entry.request());
+        let forwarded = change
+            .sent
+            .iter()
+            .filter_map(|(_, message)| match message.what {
+                What::Forward { request } => Some(request),
+                _ => None,
+            });
+        // A flush sends what earlier steps have forwarded.
+        let mut passed_on = (appended.filter(|_| change.acts_as_leader()))
+            .chain(forwarded.filter(|_| change.before.flushed.is_none()));
+        if (self.checks(Property::Linearizability) || self.checks(Property::Validity))
+            && passed_on.any(|request| Some(request) != received)
         {
             acts.push(Act::Invented);
         }

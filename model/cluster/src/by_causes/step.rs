@@ -112,6 +112,8 @@ fn is_marked(packet: &Packet<AnySignal>) -> bool {
                 | What::AppendAccepted { .. }
                 | What::AppendRejected { .. }
                 | What::ConfirmReply { .. }
+                | What::HeartbeatReply
+                | What::Forward { .. }
         )
     )
 }

@@ -1,5 +1,6 @@
 //! The stand-in as a system that the engine can search. Most of it is the real cluster's.
 
+use raftcheck_properties::progress;
 use raftcheck_system::{
     Hints, InputOf, Judgement, Semantics, ServerId, Step, StepReport, Symmetry, Term,
     TermStructure, Violation,
@@ -54,7 +55,7 @@ impl Semantics for ByCauses {
 
     fn invariant(&self, history: &CausalMonitor, facts: &[&Self::Facts]) -> Result<(), Violation> {
         match history.branch {
-            None => self.timeless.invariant(&history.timeless, facts),
+            None => progress::invariant(&self.timeless, &history.timeless, facts),
             Some(_) => Ok(()),
         }
     }

@@ -86,6 +86,12 @@ impl Entry {
         }
     }
 
+    /// As much of the entry as a witness keeps.
+    pub fn without_data(self) -> Self {
+        let payload = self.config().map_or(Payload::Blank, Payload::Config);
+        Self { payload, ..self }
+    }
+
     pub fn request(&self) -> Option<Request> {
         match self.payload {
             Payload::Request(request) => Some(request),

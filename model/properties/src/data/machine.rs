@@ -38,6 +38,8 @@ pub struct Values(pub [u8; Self::KEYS]);
 
 impl Values {
     pub const KEYS: usize = 3;
+    /// What corrupt data reads as. No client writes this.
+    pub const GARBAGE: Self = Self([99; Self::KEYS]);
 }
 
 impl Default for Values {

@@ -25,7 +25,7 @@ pub fn events(change: &Change) -> Vec<TenureEvent> {
         || change.acts_as_leader() && !after.leads();
     let hears = matches!(
         cause.what,
-        What::Append { .. } | What::InstallSnapshot { .. }
+        What::Append { .. } | What::InstallSnapshot { .. } | What::SnapshotChunk { .. }
     ) && cause.term == Some(after.term);
     let presides = change.is_elected() || after.leads() && before.config != after.config;
     let events = [

@@ -27,6 +27,7 @@ pub struct Monitor {
     /// The first bound that the run has passed. No search goes on from there.
     pub(crate) overrun: Option<Overrun>,
     pub(crate) wipes: u8,
+    pub(crate) lost_tails: u8,
     /// Whether an operator has forced a shrink.
     pub(crate) forced: bool,
     /// The leases whose time is running.
@@ -70,6 +71,7 @@ rename_fields!(Earlier: entries);
 pub enum Overrun {
     Candidates,
     Wipes,
+    LostTails,
     Writes,
     Reads,
     Entries,
@@ -111,6 +113,7 @@ pub struct Facts {
     /// What a crash would leave, if that is not `log`.
     pub(crate) flushed: Option<Ledger>,
     pub(crate) wipes: u8,
+    pub(crate) repairing: bool,
     /// What each of the spec's expressions reads.
     pub(crate) seen: Vec<Seen>,
 }

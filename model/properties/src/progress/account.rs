@@ -14,7 +14,8 @@ type Exchange = (ServerId, Option<ServerId>, u8);
 
 impl<S: Observed> Graph<S> {
     pub fn account(&mut self, locals: Locals, stuck: Stuck) -> Violation {
-        let task = &Task::of(self, &locals).expect("only survivors can be stuck");
+        let task = Task::of(self, &locals).or_else(|| Task::last_resort(self, &locals));
+        let task = &task.expect("only survivors can be stuck");
         if stuck == Stuck::AsFarAsSearched {
             return self.gave_up(task.survivors);
         }
@@ -32,11 +33,13 @@ impl<S: Observed> Graph<S> {
                     .filter_map(|(local, message)| self.refusal(local, message)),
             );
         }
+        let loyalties = self.loyalties(task, &state.locals);
         let roster = &self.system.judge().roster;
         let laggards = self.laggards(&state.locals, state.fresh);
         let mut reasons = reasons.into_values().flatten().collect_vec();
         if reasons.is_empty() {
             reasons.push(match self.servers(&state.locals).find(|(_, server)| server.leads) {
+                Some((leader, _)) if state.fresh.is_none() => format!("{} leads, but takes no new entry.", roster.name(leader)),
                 Some((leader, _)) => format!(
                     "Nobody refuses anything, but {} never gets the new entry and every change committed on {}.",
                     roster.name(leader),
@@ -45,17 +48,41 @@ impl<S: Observed> Graph<S> {
                 None => "None of them stands and wins.".to_owned(),
             });
         }
+        reasons.extend(loyalties);
         let under = task
             .incumbent
             .map(|leader| format!(" under their leader {}", roster.name(leader)));
         let detail = format!(
-            "If {} survive{} from here, a new entry cannot be committed everywhere{}, however calm the network. {}",
+            "If {} survive{} from here, a new entry cannot be committed{}{}, however calm the network. {}",
             roster.list(task.survivors.iter()),
             if task.survivors.len() == 1 { "s" } else { "" },
+            if task.is_for_all { " everywhere" } else { "" },
             under.unwrap_or_default(),
             reasons.join(" "),
         );
         Property::Progress.broken(detail, task.survivors.iter().map(|id| (id, None)))
+    }
+
+    /// A sentence for each leader that stands in the way of an election: one that cannot write, or is no incumbent.
+    fn loyalties(&mut self, task: &Task, locals: &Locals) -> Vec<String> {
+        let loyalty = |leader| {
+            let audience = self.audience(leader, locals);
+            let roster = &self.system.judge().roster;
+            let is_stalled = roster.stalled.contains(leader);
+            (!audience.is_empty() && (is_stalled || task.incumbent.is_none())).then(|| {
+                format!(
+                    "{}{} stays in office, and its heartbeats keep {} from timing out.",
+                    roster.name(leader),
+                    if is_stalled {
+                        ", whose disk has stalled,"
+                    } else {
+                        ""
+                    },
+                    roster.list(audience.iter())
+                )
+            })
+        };
+        task.survivors.iter().filter_map(loyalty).collect()
     }
 
     pub fn gave_up(&self, survivors: ServerSet) -> Violation {

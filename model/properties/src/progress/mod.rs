@@ -1,15 +1,16 @@
 //! The `progress` property: from every state, every quorum of survivors can recover, and some quorum
 //! is left.
 //!
-//! `survivors` says who counts as a quorum and what they must manage, `recovery` searches for a way
-//! over the steps in a `graph`, `verdicts` does so for each set of servers, and `account` says why
-//! there is none. `witness` gives the steps of one.
+//! `survivors` says who counts as a quorum and what they must manage, and `timing` which timers may fire.
+//! `recovery` searches for a way over the steps in a `graph`, `verdicts` does so for each set of servers, and
+//! `account` says why there is none. `witness` gives the steps of one.
 
 mod account;
 mod graph;
 mod outline;
 mod recovery;
 mod survivors;
+mod timing;
 mod verdicts;
 mod witness;
 

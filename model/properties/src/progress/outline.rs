@@ -15,6 +15,7 @@ pub struct Outline {
     /// Whether the spec's partition has reached the server.
     pub is_cut: bool,
     pub wipes: u8,
+    pub repairing: bool,
     pub commit: Index,
     pub log: Ledger,
     /// The term and index of the last entry, in the order in which votes compare them.
@@ -62,6 +63,7 @@ impl Outline {
             handing_over: view.handing_over,
             is_cut: view.cut,
             wipes: view.wipes,
+            repairing: view.repairing,
             commit: view.commit,
             log_end: (view.log.last_term(), last_index),
             latest_config: newest_up_to(last_index),

@@ -10,7 +10,8 @@ use raftcheck_system::ServerId;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Id, Locals, LocalsKey};
-use super::survivors::{ELECTION, Fresh, Task};
+use super::survivors::{Fresh, Task};
+use super::timing::{ELECTION, Firing};
 use super::verdicts::QuietPoint;
 use crate::{Observed, What};
 
@@ -33,9 +34,6 @@ pub struct RecoveryState {
     /// Every message that the survivors have sent each other in the recovery.
     network: SmallVec<[Id; 32]>,
 }
-
-/// An action, and its timer's kind if it is no delivery.
-type Firing = (Id, Option<What>);
 
 impl RecoveryState {
     pub fn new(locals: Locals) -> Self {
@@ -96,14 +94,14 @@ impl<S: Observed> Graph<S> {
                 return Some(end);
             }
             points.extend((!fired.is_empty()).then_some(point));
-            let timers =
-                self.allowed_timers(task, state)
-                    .into_iter()
-                    .filter(|&(urgency, (timer, _))| {
-                        !fired.contains(&(timer, state.locals))
-                            && (urgency != ELECTION
-                                || candidate.is_none_or(|only| only == self.actor(timer)))
-                    });
+            let timers = self
+                .allowed_timers(task, &state.locals, state.fresh)
+                .into_iter()
+                .filter(|&(urgency, (timer, _))| {
+                    !fired.contains(&(timer, state.locals))
+                        && (urgency != ELECTION
+                            || candidate.is_none_or(|only| only == self.actor(timer)))
+                });
             let soonest = timers.min_by_key(|&(urgency, (timer, _))| {
                 let server = self.outline(state.locals[self.actor(timer).index()]);
                 (urgency, Reverse((server.log_end, server.term)))
@@ -162,7 +160,7 @@ impl<S: Observed> Graph<S> {
     /// Takes each step that changes no server, and gives the others, the most promising last.
     fn saturate(&mut self, task: &Task, state: &mut RecoveryState) -> Vec<Firing> {
         let timers = self
-            .allowed_timers(task, state)
+            .allowed_timers(task, &state.locals, state.fresh)
             .into_iter()
             .sorted_by_key(|(urgency, _)| Reverse(*urgency));
         let mut timers = timers.map(|(_, timer)| timer);
@@ -185,24 +183,6 @@ impl<S: Observed> Graph<S> {
                 false => changes.push(step),
             }
         }
-    }
-
-    fn allowed_timers(
-        &mut self,
-        task: &Task,
-        state: &RecoveryState,
-    ) -> SmallVec<[(u8, Firing); 16]> {
-        let mut allowed = SmallVec::new();
-        for id in task.survivors.iter() {
-            let local = state.locals[id.index()];
-            for (timer, what) in self.timers(id, local).map(|place| self.timer(place)) {
-                allowed.extend(
-                    task.urgency(self.outline(local), what, state.fresh)
-                        .map(|urgency| (urgency, (timer, Some(what)))),
-                );
-            }
-        }
-        allowed
     }
 
     fn take(&mut self, task: &Task, state: &mut RecoveryState, (action, what): Firing) {

@@ -4,7 +4,7 @@ use raftcheck_system::{ServerId, Term, numbering};
 
 use super::graph::{ABSENT, Graph, Locals};
 use super::outline::Outline;
-use crate::{Config, Index, Observed, ServerSet, What};
+use crate::{Config, Index, Observed, ServerSet};
 
 /// How many terms a recovery may use: one to get a leader, and one more in case that leader removes itself.
 const MORE_TERMS: u16 = 2;
@@ -16,11 +16,12 @@ pub type Fresh = Option<(Index, Term)>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Task {
     pub survivors: ServerSet,
-    /// The survivor that already leads, if there is one. It must do without an election.
+    /// The survivor that already leads, if there is one. While it does, nobody may stand.
     pub incumbent: Option<ServerId>,
     /// Whether the new entry must reach every member among them. If not, any one may commit it.
     pub is_for_all: bool,
-    last_term: Term,
+    /// The highest term for which any may stand.
+    pub last_term: Term,
 }
 
 impl<S: Observed> Graph<S> {
@@ -34,10 +35,12 @@ impl<S: Observed> Graph<S> {
         present.map(|(id, &local)| (id, self.outline(local)))
     }
 
-    /// The survivors that `config` knows under their present generation.
+    /// The survivors that can write, and that `config` knows under their present generation.
     fn known_to(&self, config: &Config, locals: &Locals) -> ServerSet {
-        let is_fenced = self.system.judge().roster.fences_wiped;
+        let roster = &self.system.judge().roster;
+        let is_fenced = roster.fences_wiped;
         self.servers(locals)
+            .filter(|(id, _)| !roster.stalled.contains(*id))
             .filter(|(id, server)| !is_fenced || server.wipes == config.generations.of(*id))
             .map(|(id, _)| id)
             .collect()
@@ -63,7 +66,9 @@ impl<S: Observed> Graph<S> {
     fn is_quorum(&self, config: &Config, locals: &Locals) -> bool {
         let roster = &self.system.judge().roster;
         let known = self.known_to(config, locals);
-        roster.can_elect(config, known) && roster.can_commit(config, known)
+        let in_repair = self.servers(locals).filter(|(_, server)| server.repairing);
+        let voters = known - in_repair.map(|(id, _)| id).collect();
+        roster.can_elect(config, voters) && roster.can_commit(config, known)
     }
 
     /// The survivors that have not committed the `fresh` entry and the end of every change, though the
@@ -155,8 +160,8 @@ impl Task {
         })
     }
 
-    /// The least that can be asked of one side of a partition, where no set of servers has a task of
-    /// its own: to commit a new entry anywhere. `None` if they are no quorum of any configuration.
+    /// The least that can be asked of servers that have no task of their own, as where they cannot all
+    /// talk: to commit a new entry anywhere. `None` if they are no quorum of any configuration.
     pub fn last_resort<S: Observed>(graph: &Graph<S>, locals: &Locals) -> Option<Self> {
         let servers = graph.servers(locals);
         let mut configs = servers.clone().flat_map(|(_, server)| {
@@ -185,30 +190,8 @@ impl Task {
                 ..*other
             }
     }
-
-    /// How soon a calm cluster would fire this timer, from 0, or `None` if it may not fire at all.
-    /// No failure may, and nothing that begins a change of membership.
-    pub fn urgency(&self, server: &Outline, what: What, fresh: Fresh) -> Option<u8> {
-        let may_elect = self.incumbent.is_none();
-        match what {
-            What::Flush | What::Apply | What::Heartbeat => Some(0),
-            What::Propose if fresh.is_none_or(|(_, term)| term < server.term) => Some(1),
-            What::ChangeMembership if server.latest_config.1.is_joint() => Some(2),
-            What::ForgetLeader | What::PromiseEnd | What::LeaseEnd | What::StepDown
-                if may_elect =>
-            {
-                Some(3)
-            }
-            What::ElectionTimeout if may_elect && server.term < self.last_term => Some(ELECTION),
-            What::OwnTimer => Some(ELECTION + 1),
-            _ => None,
-        }
-    }
 }
 
 fn terms_after(top: Term) -> Term {
     numbering::term(numbering::number(top) + MORE_TERMS)
 }
-
-/// The urgency of an election timeout.
-pub const ELECTION: u8 = 4;

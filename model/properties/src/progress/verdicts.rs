@@ -1,6 +1,6 @@
 //! Judging every set of survivors, the smallest first, so that each can build on a smaller one.
 //!
-//! While fewer survivors recover, the rest may simply hear nothing. Many states lead to the same end, and
+//! While fewer survivors recover, the rest may simply hear nothing, unless one of those leads. Many states lead to the same end, and
 //! whether the rest catch up from there is worked out once.
 
 use std::collections::HashMap;
@@ -10,9 +10,10 @@ use itertools::Itertools;
 use raftcheck_system::{Interner, ServerId, Violation};
 
 use super::graph::{ABSENT, Graph, Id, Locals, LocalsKey};
+use super::outline::Outline;
 use super::recovery::{RecoveryState, Stuck};
 use super::survivors::{Fresh, Task};
-use crate::{MAX_SERVERS, Observed};
+use crate::{MAX_SERVERS, Observed, ServerSet};
 
 /// Past this many points or verdicts, those are forgotten. Each is a little under where a table would double.
 const MAX_POINTS: usize = 110_000;
@@ -57,6 +58,7 @@ impl<S: Observed> Graph<S> {
         self.known.trim();
         let mut numbers = [ABSENT; 1 << MAX_SERVERS];
         let mut ends = [None; 1 << MAX_SERVERS];
+        let mut has_survivors = [false; 1 << MAX_SERVERS];
         for place in 0..self.subsets.len() {
             let subset = self.subsets[place];
             let key = (
@@ -73,9 +75,10 @@ impl<S: Observed> Graph<S> {
                 })
             };
             let smaller = (0..MAX_SERVERS).filter_map(|id| ends[subset & !(1 << id)]);
+            has_survivors[subset] = (0..MAX_SERVERS).any(|id| has_survivors[subset & !(1 << id)]);
             let known = self.known.verdicts.get(&key).copied();
             let (number, verdict) = known.unwrap_or_else(|| {
-                let (verdict, is_costly) = self.judge(locals(), smaller);
+                let (verdict, is_costly) = self.judge(locals(), has_survivors[subset], smaller);
                 let judged = (self.known.verdicts.len() as Id, verdict);
                 // The search seldom asks twice about all servers.
                 if is_costly || place + 1 < self.subsets.len() {
@@ -85,6 +88,7 @@ impl<S: Observed> Graph<S> {
             });
             numbers[subset] = number;
             ends[subset] = verdict.map_err(|stuck| self.account(locals(), stuck))?;
+            has_survivors[subset] |= ends[subset].is_some();
         }
         if ends.iter().any(Option::is_some) {
             Ok(())
@@ -128,8 +132,17 @@ impl<S: Observed> Graph<S> {
     }
 
     /// The verdict on one set of servers, with whether every run had to be tried. The `smaller` ends are of the same servers but one.
-    fn judge(&mut self, locals: Locals, smaller: impl Iterator<Item = Id>) -> (Verdict, bool) {
-        let Some(task) = Task::of(self, &locals) else {
+    fn judge(
+        &mut self,
+        locals: Locals,
+        has_survivors: bool,
+        smaller: impl Iterator<Item = Id>,
+    ) -> (Verdict, bool) {
+        let beside_leader = || {
+            Task::last_resort(self, &locals)
+                .filter(|_| has_survivors && self.has_bridged_leader(&locals))
+        };
+        let Some(task) = Task::of(self, &locals).or_else(beside_leader) else {
             return (Ok(None), false);
         };
         match self
@@ -141,6 +154,19 @@ impl<S: Observed> Graph<S> {
         }
     }
 
+    /// Whether a partition has fallen that leaves a leader in touch with only some of these servers. Its heartbeats
+    /// may keep them from recovering with the others.
+    fn has_bridged_leader(&self, locals: &Locals) -> bool {
+        let roster = &self.system.judge().roster;
+        let servers = self.servers(locals);
+        let alive: ServerSet = servers.clone().map(|(id, _)| id).collect();
+        let is_bridged =
+            |id| (alive - roster.side_of(id)).is_empty() && !(alive - roster.reach(id)).is_empty();
+        servers.clone().all(|(_, server)| server.is_cut)
+            && servers.clone().any(|(_, server)| server.leads)
+            && alive.iter().any(is_bridged)
+    }
+
     /// A recovery that begins with one of the `smaller`.
     fn catch_up(
         &mut self,
@@ -148,6 +174,11 @@ impl<S: Observed> Graph<S> {
         locals: Locals,
         smaller: impl Iterator<Item = Id>,
     ) -> Option<Id> {
+        let is_rival =
+            |(id, server): (ServerId, &Outline)| server.leads && task.incumbent != Some(id);
+        if self.servers(&locals).any(is_rival) {
+            return None;
+        }
         let mut smaller = smaller.map(|end| self.known.ends[end]);
         let (_, LocalsKey(ahead), fresh) =
             smaller.find(|(theirs, ..)| task.has_same_rules(theirs))?;

@@ -7,8 +7,9 @@ use crate::{Entry, Property, Roster, common_prefix, indexed};
 
 pub fn check(roster: &Roster, logs: &[Vec<Entry>]) -> Result<(), Violation> {
     for [a, b] in ServerId::all(logs.len()).array_combinations() {
-        let first = &logs[a.index()];
-        let second = &logs[b.index()];
+        // A witness is compared with another by what it keeps.
+        let shared = |&entry: &Entry| roster.kept_by(a, roster.kept_by(b, entry));
+        let [first, second] = &[a, b].map(|id| logs[id.index()].iter().map(shared).collect_vec());
         let same_to = common_prefix(first, second);
         let mut beyond = indexed(first).zip(second).skip(same_to.count());
         if let Some(((index, entry), _)) = beyond.find(|((_, own), other)| own.term == other.term) {

@@ -189,6 +189,10 @@ impl Roster {
             What::AppendAccepted { last } => format!("acknowledgement of index {last}"),
             What::AppendRejected { after } => format!("rejection at index {after}"),
             What::InstallSnapshot { last } => format!("snapshot up to index {last}"),
+            What::SnapshotChunk { last, number } => {
+                format!("chunk {} of the snapshot up to index {last}", number + 1)
+            }
+            What::Forward { request } => format!("forwarded {}", self.command(request.command)),
             What::Request { request } => self.command(request.command),
             What::Answer { request, outcome } => {
                 format!(

@@ -43,6 +43,27 @@ impl Roster {
             What::ForgetLeader => "has heard from no leader for a while".to_owned(),
             What::StepDown => "steps down".to_owned(),
             What::Transfer { to } => format!("tells {} to take over", self.name(to)),
+            What::GiveUpTransfer => "gives up the hand-over".to_owned(),
+            What::QuorumCheck { heard } if !after.leads() => {
+                match heard - ServerSet::of(change.server) {
+                    ServerSet::EMPTY => {
+                        "has heard from nobody for a while, so it steps down".to_owned()
+                    }
+                    heard => format!(
+                        "has heard from only {} for a while, so it steps down",
+                        self.list(heard.iter())
+                    ),
+                }
+            }
+            What::SnapshotReport { to, failed: true } => {
+                format!("fails to send {} its snapshot", self.name(to))
+            }
+            What::SnapshotReport { to, failed: false } => {
+                format!("finishes sending {} its snapshot", self.name(to))
+            }
+            What::SaveCommit => "saves its commit index".to_owned(),
+            What::DiskStalls => "has its disk stall for good".to_owned(),
+            What::DiskTimeout => "has waited too long for its disk, so it steps down".to_owned(),
             What::Heartbeat => "sends its appends again".to_owned(),
             What::Propose | What::ChangeMembership => {
                 format!(
@@ -63,7 +84,7 @@ impl Roster {
                 Some((index, _)) => format!("flushes index {index} to disk"),
                 None => "completes a write to disk".to_owned(),
             },
-            What::Restart | What::Upgrade | What::RollBack => return self.restart(change),
+            What::Restart | What::TornWrite | What::LoseTail | What::Upgrade | What::RollBack => return self.restart(change),
             What::Wipe => "loses its disk and starts afresh".to_owned(),
             What::ForceShrink => {
                 format!(
@@ -122,6 +143,21 @@ impl Roster {
                     .collect();
             }
             What::InstallSnapshot { .. } => format!("already has all of {message}"),
+            What::Forward { request } if change.stored().next().is_some() => {
+                let entry = self.entries(change.stored()).unwrap_or_default();
+                format!(
+                    "appends {}'s request, which {from} has forwarded, at {entry}",
+                    self.name(request.id.client)
+                )
+            }
+            What::Request { request }
+                if change.sends(|sent| matches!(sent, What::Forward { .. })) =>
+            {
+                format!("forwards {}", self.request(request))
+            }
+            What::RepairReply { last } if before.repairing && !after.repairing => {
+                format!("hears that {from}'s log goes up to index {last}, and ends its repair")
+            }
             What::TimeoutNow => format!("is told by {from} to take over"),
             What::ConfirmRequest { read } => format!(
                 "confirms, for {}, that {from} still leads term {}",
@@ -363,6 +399,13 @@ impl Roster {
         let lost = lost
             .into_iter()
             .chain([kept, after.leads().then(|| "leads on".to_owned())]);
+        let repair = match (before.repairing, after.repairing) {
+            (false, true) => Some("stays out of elections until it is repaired".to_owned()),
+            (true, false) => Some("has forgotten that it needs repair".to_owned()),
+            _ => None,
+        };
+        let garbled = self.entries(change.stored()).filter(|_| change.cause.what == What::TornWrite);
+        let lost = lost.chain([garbled.map(|entries| format!("finds {entries}")), repair]);
         [stops.to_owned(), restarts]
             .into_iter()
             .chain(lost.flatten())

@@ -433,4 +433,166 @@ pub enum Fault {
         source = "https://raft.github.io/raft.pdf"
     ))]
     LeaderNeverResends,
+
+    /// With its window full, a leader sends a follower no append, even after a heartbeat's reply.
+    #[strum(props(
+        rule = "A leader whose window is full goes on sending empty appends.",
+        harm = "Once a window of appends is lost, the follower never gets another.",
+        source = "https://github.com/etcd-io/raft/commit/42419da55f51f7a0f0fb22b0e15892fb5657d191"
+    ))]
+    FullWindowNeverProbed,
+    /// The transport never tells a leader how the sending of a snapshot has ended.
+    #[strum(props(
+        rule = "A snapshot that fails takes the follower back to probing.",
+        harm = "The leader waits for ever, and the follower never catches up.",
+        source = "https://github.com/dgraph-io/dgraph/pull/2707"
+    ))]
+    SnapshotFailureUnreported,
+    /// A leader counts learners among those that it has heard from.
+    #[strum(props(
+        rule = "Only voters keep a leader in office.",
+        harm = "It stays, commits nothing, and keeps its followers from electing another.",
+        source = "https://github.com/hashicorp/raft/pull/308"
+    ))]
+    QuorumCheckCountsLearners,
+    /// In the joint stage, a leader is content to hear from a majority of either set of voters.
+    #[strum(props(
+        rule = "A leader stays in office only while it hears from servers that could commit.",
+        harm = "It stays, commits nothing, and keeps its followers from electing another.",
+        source = "https://github.com/microsoft/CCF/pull/7375"
+    ))]
+    QuorumCheckInEitherConfig,
+    /// A server that asks for pre-votes still takes its old leader to be alive.
+    #[strum(props(
+        rule = "A server that has timed out has no leader.",
+        harm = "The survivors of a leader refuse each other's pre-votes for ever.",
+        source = "https://github.com/tikv/raft-rs/pull/84"
+    ))]
+    PreCandidateKeepsLeader,
+    /// A server in a later term ignores a leader's appends and heartbeats, and does not reject them.
+    #[strum(props(
+        rule = "Where candidates are ignored, a stale leader is told the later term.",
+        harm = "A server that has stood in vain is left behind for good.",
+        source = "https://github.com/etcd-io/raft/blob/main/raft.go"
+    ))]
+    StaleLeaderNeverTold,
+    /// A leader waits for ever for its successor to take over.
+    #[strum(props(
+        rule = "A hand-over is given up after an election timeout.",
+        harm = "It takes no entry, and its heartbeats keep anybody from standing.",
+        source = "https://github.com/databendlabs/openraft/issues/1747"
+    ))]
+    TransferNeverGivenUp,
+    /// A leader that has given up a hand-over trusts its lease again.
+    #[strum(props(
+        rule = "A call to take over may arrive at any time in the term.",
+        harm = "The successor is elected after all, and the leader serves a stale read.",
+        source = "https://github.com/tikv/raft-rs/issues/234"
+    ))]
+    LeaseSurvivesGivenUpTransfer,
+    /// A leader whose configuration has one voter commits at once, even if it is not that voter.
+    #[strum(props(
+        rule = "A leader counts itself only where it is a voter.",
+        harm = "It commits an entry that no voter has.",
+        source = "https://github.com/RedisLabs/raft/pull/13"
+    ))]
+    RemovedLeaderCommitsAlone,
+    /// A server saves no commit index, though the configuration in force depends on it.
+    #[strum(props(
+        rule = "The commit index reaches the disk no later than the next entry.",
+        harm = "After a restart it goes by a configuration that is two changes old.",
+        source = "https://github.com/etcd-io/etcd/issues/7625"
+    ))]
+    CommitIndexNotSaved,
+    /// A server writes its commit index before the entries that it covers.
+    #[strum(props(
+        rule = "The saved commit index covers only entries that are on disk.",
+        harm = "After a crash it takes other entries, or none, to be committed.",
+        source = "https://github.com/etcd-io/etcd/issues/7625"
+    ))]
+    CommitSavedBeforeEntries,
+    /// A read is confirmed by a round of heartbeats that began before it came.
+    #[strum(props(
+        rule = "A confirmation counts only for the reads that came before it was asked for.",
+        harm = "A leader that has been replaced serves a stale read.",
+        source = "https://github.com/tikv/tikv/pull/4688"
+    ))]
+    ReadJoinsRoundUnderWay,
+    /// A read that comes again goes to the end of the queue, under its old id.
+    #[strum(props(
+        rule = "A round's name stands for one moment.",
+        harm = "An old confirmation releases the reads that are now ahead of it.",
+        source = "https://github.com/etcd-io/raft/commit/63903dd1ecd953554ff835b6ec85e1e15f2735c6"
+    ))]
+    RetriedReadJoinsNewerBatch,
+    /// A leader gives a follower a read index before it has committed in its own term.
+    #[strum(props(
+        rule = "A forwarded read is held to the same rules as the leader's own.",
+        harm = "The follower serves a stale read.",
+        source = "https://github.com/tikv/tikv/pull/6340"
+    ))]
+    ForwardedReadSkipsTermCheck,
+    /// A leader checks its commit index, and gives a follower an index that trails it.
+    #[strum(props(
+        rule = "The index that is given is the one that was checked.",
+        harm = "After a change of leader, the follower serves a stale read.",
+        source = "https://github.com/tikv/tikv/pull/9239"
+    ))]
+    ForwardedReadGetsOldIndex,
+    /// A witness stands for election like any voter.
+    #[strum(props(
+        rule = "A witness never leads.",
+        harm = "It leads without the data of committed entries.",
+        source = "https://github.com/baidu/braft/pull/398"
+    ))]
+    WitnessLeads,
+    /// A witness serves reads like any follower.
+    #[strum(props(
+        rule = "A witness serves no read.",
+        harm = "It answers from a state machine that has seen no write.",
+        source = "https://github.com/tikv/raft-rs/issues/145"
+    ))]
+    WitnessServesReads,
+    /// A chunk says only where it goes, and not which snapshot it is part of.
+    #[strum(props(
+        rule = "A chunk continues only the snapshot that it names.",
+        harm = "A follower installs halves of two snapshots.",
+        source = "https://github.com/databendlabs/openraft/commit/933e0b32822784957c5629f7d0ed3257b281f011"
+    ))]
+    ChunksOfTwoSnapshotsJoined,
+    /// A follower installs a snapshot on its last chunk, whether or not it has the others.
+    #[strum(props(
+        rule = "A snapshot is installed only when every chunk is there.",
+        harm = "It installs a snapshot with a hole in it.",
+        source = "https://github.com/camunda/camunda/issues/4346"
+    ))]
+    LastChunkCompletesSnapshot,
+    /// A server does not save that its log needs repair.
+    #[strum(props(
+        rule = "A repair outlasts a restart.",
+        harm = "After another crash it votes by a log that lacks a committed entry.",
+        source = "https://github.com/nats-io/nats-server/pull/7587"
+    ))]
+    RepairForgottenOnRestart,
+    /// A server ends its repair as soon as a leader answers it.
+    #[strum(props(
+        rule = "A repair ends only when the log has all that the leader had.",
+        harm = "It votes by a log that lacks a committed entry.",
+        source = "https://github.com/nats-io/nats-server/pull/7038"
+    ))]
+    RepairEndsBeforeCatchUp,
+    /// A server takes an entry that was half written to be whole.
+    #[strum(props(
+        rule = "A record that fails its checksum is dropped.",
+        harm = "Its log has the entry's index and term, with other content.",
+        source = "https://github.com/hashicorp/raft-wal/issues/10"
+    ))]
+    TornEntryKept,
+    /// A server that enters a term first clears its vote, and then writes the term.
+    #[strum(props(
+        rule = "The term and the vote are one record.",
+        harm = "A crash between them frees its vote in the old term, and it votes twice.",
+        source = "https://github.com/willemt/raft/pull/47"
+    ))]
+    VoteTornFromTerm,
 }

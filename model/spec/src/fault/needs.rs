@@ -56,6 +56,26 @@ impl Fault {
             protocol.appends != Appends::WholeLog,
             "protocol.appends = \"one\" or \"any\"",
         );
+        let pipelining = (protocol.pipelining, "protocol.pipelining = true");
+        let check_quorum = (protocol.check_quorum, "protocol.check-quorum = true");
+        let transfer = (protocol.transfer, "protocol.transfer = true");
+        let on_apply = (
+            protocol.take_effect == TakeEffect::OnApply,
+            "protocol.take-effect = \"on-apply\"",
+        );
+        let follower_reads = (
+            reads(&[Reads::Follower]),
+            "bounds.reads = 1 or more, with protocol.reads = \"follower\"",
+        );
+        let lagging = (
+            protocol.apply == Apply::Lagging,
+            "protocol.apply = \"lagging\"",
+        );
+        let witnesses = (!cluster.witnesses.is_empty(), "cluster.witnesses");
+        let repair = (
+            bounds.lost_tails > 0 && protocol.repair,
+            "bounds.lost-tails = 1 or more, with protocol.repair = true",
+        );
         let needs: &[(bool, &str)] = match self {
             VoteClearedInSameTerm
             | EvenQuorumOffByOne
@@ -85,17 +105,7 @@ impl Fault {
                 failures.forced_shrink.is_none(),
                 "no failures.forced-shrink",
             )],
-            CampaignWithUnappliedConfig => &[
-                any_change,
-                (
-                    protocol.take_effect == TakeEffect::OnApply,
-                    "protocol.take-effect = \"on-apply\"",
-                ),
-                (
-                    protocol.apply == Apply::Lagging,
-                    "protocol.apply = \"lagging\"",
-                ),
-            ],
+            CampaignWithUnappliedConfig => &[any_change, on_apply, lagging],
             ConfigSurvivesTruncation => &[
                 any_change,
                 (
@@ -149,16 +159,48 @@ impl Fault {
                     "protocol.apply = \"lagging\"",
                 ),
             ],
-            FollowerReadOnStored => &[(
-                reads(&[Reads::Follower]),
-                "bounds.reads = 1 or more, with protocol.reads = \"follower\"",
-            )],
+            FollowerReadOnStored | ForwardedReadSkipsTermCheck => &[follower_reads],
             LeaseWithoutClockBound => &[lease],
-            LeaseSurvivesTransfer => &[lease, (protocol.transfer, "protocol.transfer = true")],
+            LeaseSurvivesTransfer | LeaseSurvivesGivenUpTransfer => &[lease, transfer],
             RestartForgetsLeasePromise => &[lease, crashes],
             ReplyBeforeCommit => &[puts],
             NoRequestDedup => &[writes],
             ExpiredSessionReexecutes => &[writes, (clients.expiry, "clients.expiry = true")],
+            FullWindowNeverProbed => &[pipelining],
+            SnapshotFailureUnreported => &[pipelining, snapshots],
+            QuorumCheckCountsLearners => &[check_quorum, learners],
+            QuorumCheckInEitherConfig => &[check_quorum, joint],
+            PreCandidateKeepsLeader => &[
+                (protocol.pre_vote, "protocol.pre-vote = true"),
+                check_quorum,
+            ],
+            StaleLeaderNeverTold => &[(protocol.sticky_leader, "protocol.sticky-leader = true")],
+            TransferNeverGivenUp => &[transfer],
+            RemovedLeaderCommitsAlone => &[any_change],
+            CommitIndexNotSaved => &[any_change, on_apply, crashes],
+            CommitSavedBeforeEntries => &[any_change, on_apply, queued, crashes],
+            ReadJoinsRoundUnderWay | RetriedReadJoinsNewerBatch => &[
+                confirmed,
+                (protocol.batch_reads, "protocol.batch-reads = true"),
+            ],
+            ForwardedReadGetsOldIndex => &[follower_reads, lagging],
+            WitnessLeads => &[witnesses],
+            WitnessServesReads => &[
+                witnesses,
+                (
+                    reads(&[Reads::Follower, Reads::Stale]),
+                    "bounds.reads = 1 or more, with protocol.reads = \"follower\" or \"stale\"",
+                ),
+            ],
+            ChunksOfTwoSnapshotsJoined | LastChunkCompletesSnapshot => &[(
+                protocol.snapshot_chunks > 1,
+                "protocol.snapshot-chunks = 2 or more",
+            )],
+            RepairForgottenOnRestart => &[repair, crashes],
+            RepairEndsBeforeCatchUp => &[repair],
+            TornEntryKept | VoteTornFromTerm => {
+                &[(failures.torn_writes, "failures.torn-writes = true")]
+            }
         };
         needs
             .iter()

@@ -55,6 +55,12 @@ pub trait TermStructure: Semantics {
         monitor.clone()
     }
 
+    /// Whether the monitor keeps track of the messages on their way. Terms then close only if no message crosses
+    /// them and no write waits.
+    fn watches_network(&self) -> bool {
+        false
+    }
+
     // For actors whose writes wait in a queue. The queue must be *opaque*: its writes complete in order, the
     // messages that wait in it are only ever sent, and until an actor's term is on its disk nothing but a crash
     // reads that disk.

@@ -25,6 +25,9 @@ const DISK_IS_KEPT: &str = "a term that has reached the disk must stay there";
 const UNSEEN_UNTIL_ON_DISK: &str =
     "a server must not be heard from in a term that a crash can lose";
 
+const WATCHED_NETWORK: &str =
+    "on a network that repeats nothing, no message may cross terms and no write may wait";
+
 /// The number of orbits that are ranked at once.
 const BATCH: usize = 1024;
 
@@ -127,6 +130,11 @@ impl<S: System> Audit<S> for RoundsAudit<S> {
         // server then sends only seems to stray.
         if !has_learnt() {
             memo.lessons.lock().ambient = strays.into_inner();
+        }
+        let has_queue =
+            || (states.iter()).any(|local| memo.system.next_write(&local.value.state).is_some());
+        if memo.system.watches_network() && (has_learnt() || has_queue()) {
+            return Err(Failure::Unfit(WATCHED_NETWORK.to_owned()));
         }
         if has_learnt() {
             return Err(Failure::Learnt);
