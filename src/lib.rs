@@ -63,7 +63,7 @@ pub fn main_with<V: Variant>() -> ExitCode {
 pub fn main_with_adapter(link: fn() -> model::Linked) -> ExitCode {
     let mut protocol = protocol();
     protocol.link = Some(link);
-    run(protocol)
+    main_for(protocol)
 }
 
 /// Raft, as the protocol to check.

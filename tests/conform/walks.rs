@@ -33,9 +33,20 @@ fn profiles() -> [(&'static str, String); 6] {
     [
         ("paper", format!("{JOINT}bounds.values = 2")),
         ("thesis", format!("{ONE_BY_ONE}{on_append}")),
-        ("etcd", format!("{ONE_BY_ONE}{CLIENTS}protocol.profile = \"etcd\"")),
-        ("tikv", format!("{JOINT}{CLIENTS}protocol.profile = \"tikv\"")),
-        ("witness", format!("{JOINT_WITH_WITNESS}bounds.values = 2\nprotocol = {{ snapshots = true, snapshot-chunks = 2 }}")),
+        (
+            "etcd",
+            format!("{ONE_BY_ONE}{CLIENTS}protocol.profile = \"etcd\""),
+        ),
+        (
+            "tikv",
+            format!("{JOINT}{CLIENTS}protocol.profile = \"tikv\""),
+        ),
+        (
+            "witness",
+            format!(
+                "{JOINT_WITH_WITNESS}bounds.values = 2\nprotocol = {{ snapshots = true, snapshot-chunks = 2 }}"
+            ),
+        ),
         ("lost disks", wipes.to_owned()),
     ]
 }

@@ -97,7 +97,7 @@ fn a_search_that_has_learnt_what_crosses_terms_resumes() {
         resume: Some(path),
         ..Options::default()
     };
-    let resumed = raftcheck::model::check(&cluster, &Run::new(&cluster), &options, &control);
+    let resumed = raftcheck_search::check(&cluster, &Run::new(&cluster), &options, &control);
     assert_eq!((broken(&resumed), resumed.counts), (None, whole.counts));
     assert!(resumed.has_assumed && control.progress().resumed_states > whole.counts.states / 2);
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use raftcheck::gate::uncovered_keys;
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::script;
-use raftcheck_engine::{Control, Options, Reduction, Verdict, check_from};
+use raftcheck_engine::{Control, Options, Reduction, Verdict};
 use raftcheck_properties::Observed;
 use raftcheck_spec::Spec;
 
@@ -110,7 +110,8 @@ impl Views {
             threads: 1,
             ..Options::default()
         };
-        let outcome = check_from(&system, &opening, &options, &Control::default());
+        let outcome =
+            raftcheck_search::check_as_it_is(&system, &opening, &options, &Control::default());
         let mut known = HashMap::new();
         let mut number = |state| {
             *known.entry(state).or_insert_with(|| {

@@ -20,6 +20,8 @@ mod simulation;
 #[path = "../../explorer/engine/tests/engine/twins.rs"]
 mod twins;
 
+use std::sync::Arc;
+
 use raftcheck::input::{Overrides, Source, load};
 use raftcheck::model::SearchEnd;
 use raftcheck_cluster::Cluster;
@@ -28,6 +30,16 @@ use raftcheck_engine::{Options, SearchOutcome, Verdict};
 use raftcheck_faults::{Faulty, Tamper};
 use raftcheck_raft::Raft;
 use raftcheck_spec::Spec;
+
+impl twins::Searched for Cluster {
+    fn check(&self, options: &Options) -> SearchOutcome<Self> {
+        raftcheck_search::check_as_it_is(self, &Run::new(self), options, &Default::default())
+    }
+
+    fn check_with_stateright(self: &Arc<Self>, options: &Options) -> SearchOutcome<Self> {
+        raftcheck_search::check_with_stateright(self, &Run::new(self), options, &Arc::default())
+    }
+}
 
 /// Raft for these bounds, with `more` settings as `--set` takes them, apart by spaces.
 fn raft(servers: u8, terms: impl std::fmt::Display, entries: u8, more: &str) -> Cluster {
@@ -66,7 +78,7 @@ fn tampered(cluster: Cluster, tamper: Tamper) -> Cluster {
 
 /// The search that `raftcheck check` makes of a cluster with no script.
 fn checked(cluster: &Cluster, options: &Options) -> SearchOutcome<Cluster> {
-    raftcheck::model::check(cluster, &Run::new(cluster), options, &Default::default())
+    raftcheck_search::check(cluster, &Run::new(cluster), options, &Default::default())
 }
 
 /// The run by which the cluster breaks a property, as it must.

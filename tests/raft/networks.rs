@@ -42,7 +42,10 @@ fn reachable_over_queues(strict: &Cluster) -> HashSet<Vec<Node>> {
             }
         }
         for (action, mut queues) in moves {
-            let Some(step) = world.take(cluster, &action).filter(|step| step.world.monitor.0.is_within_bounds()) else {
+            let Some(step) = world
+                .take(cluster, &action)
+                .filter(|step| step.world.monitor.0.is_within_bounds())
+            else {
                 continue;
             };
             let from = action.actor;
@@ -64,16 +67,31 @@ fn reachable_over_queues(strict: &Cluster) -> HashSet<Vec<Node>> {
 fn each_reaches_what_real_queues_reach() {
     for network in ["no-duplicates", "ordered"] {
         // With the first fault the order of appends shows in the logs, and with the second a repeated vote shows.
-        for (servers, entries, fault) in [(2, 2, "truncate-without-conflict"), (4, 0, "duplicate-vote-counted")] {
+        for (servers, entries, fault) in [
+            (2, 2, "truncate-without-conflict"),
+            (4, 0, "duplicate-vote-counted"),
+        ] {
             let settings = format!(
                 "failures.network={network} failures.crashes=false properties=[no-panic] protocol.appends=whole-log \
                  bounds.tell-commit=false protocol.faults=[{fault}] {}",
-                if servers == 4 { "cluster.witnesses=[B,C,D]" } else { "cluster.witnesses=[B]" }
+                if servers == 4 {
+                    "cluster.witnesses=[B,C,D]"
+                } else {
+                    "cluster.witnesses=[B]"
+                }
             );
             let cluster = raft(servers, 1, entries, &settings);
-            let census = |cluster| run(cluster, &options(&[Reduction::IdleMessages])).census.into_iter().collect::<HashSet<_>>();
+            let census = |cluster| {
+                run(cluster, &options(&[Reduction::IdleMessages]))
+                    .census
+                    .into_iter()
+                    .collect::<HashSet<_>>()
+            };
             let reached = census(&cluster);
-            assert!(reached == reachable_over_queues(&cluster), "{network}, {fault}");
+            assert!(
+                reached == reachable_over_queues(&cluster),
+                "{network}, {fault}"
+            );
             let lax = cluster.on_any_network().unwrap();
             assert!(reached.is_subset(&census(&lax)), "{network}, {fault}");
         }
@@ -84,7 +102,12 @@ fn each_reaches_what_real_queues_reach() {
 fn each_guarantee_rules_out_just_the_bug_that_needs_its_lack() {
     let verdicts = |servers, entries, settings: &str| {
         ["any", "no-duplicates", "ordered"].map(|network| {
-            let cluster = raft(servers, 1, entries, &format!("{settings} failures.crashes=false failures.network={network}"));
+            let cluster = raft(
+                servers,
+                1,
+                entries,
+                &format!("{settings} failures.crashes=false failures.network={network}"),
+            );
             let outcome = checked(&cluster, &Options::default());
             let alone = run(&cluster, &Options::default());
             assert_eq!(broken(&outcome), broken(&alone), "{settings} on {network}");
@@ -95,15 +118,31 @@ fn each_guarantee_rules_out_just_the_bug_that_needs_its_lack() {
     assert_eq!(verdicts(4, 0, repeated_vote), [true, false, false]);
     let late_append = "protocol.faults=[truncate-without-conflict] protocol.appends=whole-log";
     assert_eq!(verdicts(2, 1, late_append), [true, true, false]);
-    assert_eq!(verdicts(2, 1, "protocol.faults=[leader-retracts-entry]"), [true; 3]);
+    assert_eq!(
+        verdicts(2, 1, "protocol.faults=[leader-retracts-entry]"),
+        [true; 3]
+    );
 }
 
 #[test]
 fn terms_stay_open_where_a_message_crosses_them_or_a_write_waits() {
-    for (settings, closes) in [("", true), ("protocol.pre-vote=true", false), ("protocol.disk=queued", false)] {
-        let cluster = raft(2, 2, 0, &format!("failures.network=ordered bounds.candidates=1 {settings}"));
+    for (settings, closes) in [
+        ("", true),
+        ("protocol.pre-vote=true", false),
+        ("protocol.disk=queued", false),
+    ] {
+        let cluster = raft(
+            2,
+            2,
+            0,
+            &format!("failures.network=ordered bounds.candidates=1 {settings}"),
+        );
         let outcome = run(&cluster, &Options::default());
         assert_eq!(broken(&outcome), None);
-        assert_eq!(outcome.reductions.contains(&Reduction::OneTermAtATime), closes, "{settings}");
+        assert_eq!(
+            outcome.reductions.contains(&Reduction::OneTermAtATime),
+            closes,
+            "{settings}"
+        );
     }
 }

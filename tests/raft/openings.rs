@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use raftcheck_engine::trace::Run;
-use raftcheck_engine::{Control, Reduction, check_from};
+use raftcheck_engine::{Control, Reduction};
 use raftcheck_system::TermStructure;
 
 use crate::raft;
@@ -32,7 +32,12 @@ fn from_arbitrary_runs_over_several_terms() {
                 .len(),
         );
         let reached = |reductions: &[Reduction]| {
-            let outcome = check_from(&raft, &opening, &options(reductions), &Control::default());
+            let outcome = raftcheck_search::check_as_it_is(
+                &raft,
+                &opening,
+                &options(reductions),
+                &Control::default(),
+            );
             assert_eq!((broken(&outcome), &outcome.abandoned[..]), (None, &[][..]));
             let closed: HashSet<Vec<_>> = outcome
                 .census

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use raftcheck_cluster::Cluster;
 use raftcheck_engine::trace::Run;
-use raftcheck_engine::{Control, Options, SearchOutcome, Verdict, simulate};
+use raftcheck_engine::{Control, Options, SearchOutcome, Verdict};
 
 use crate::raft;
 use crate::twins::run;
@@ -15,7 +15,7 @@ fn walk(raft: &Cluster, seed: u64, threads: usize, walks: u64) -> SearchOutcome<
         walks: Some(walks),
         ..Options::default()
     };
-    simulate(raft, &Run::new(raft), &options, &Control::default())
+    raftcheck_search::simulate(raft, &Run::new(raft), &options, &Control::default())
 }
 
 fn figure_8() -> Cluster {

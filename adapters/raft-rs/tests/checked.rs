@@ -11,7 +11,9 @@ use raftcheck::properties::{Coverage, Milestone, Observed, View};
 use raftcheck::spec::Spec;
 use raftcheck::system::{Effect, Hints, Input, ServerId, World, handle, timers};
 use raftcheck::trace::Trace;
-use raftcheck_engine::{Control, Options, Reduction, Verdict, check};
+use raftcheck_engine::trace::Run;
+use raftcheck_engine::{Control, Options, Reduction, Verdict};
+use raftcheck_search::check_as_it_is;
 
 const STEP_BY_STEP: [Reduction; 2] = [Reduction::IdleMessages, Reduction::Symmetry];
 
@@ -103,7 +105,7 @@ fn census<T: Ord>(
         reductions,
         ..Options::default()
     };
-    let outcome = check(system, &options, &Control::default());
+    let outcome = check_as_it_is(system, &Run::new(system), &options, &Control::default());
     assert!(matches!(outcome.verdict, Verdict::Holds) && system.failure().is_none());
     assert_eq!(outcome.reductions, options.reductions);
     let combination = |states: &Vec<_>| {
@@ -219,7 +221,12 @@ fn a_first_election_is_no_change_of_leader_and_nobody_is_removed_unasked() {
             "raft-rs",
             &[terms, "bounds.candidates=1", "expect={}"],
         ));
-        let outcome = check(&cluster, &Options::default(), &Control::default());
+        let outcome = check_as_it_is(
+            &cluster,
+            &Run::new(&cluster),
+            &Options::default(),
+            &Control::default(),
+        );
         let milestones = Coverage::from(outcome.counts.coverage).milestones;
         [Milestone::LeaderChange, Milestone::RemovedLeaderStepsDown]
             .map(|one| milestones.contains(&one))

@@ -137,12 +137,16 @@ fn a_leader_that_is_demoted_serves_a_stale_read() {
         node_id: 1,
         ..ConfChange::default()
     };
-    cluster.on(1, |node| node.propose_conf_change(Vec::new(), demotion).unwrap());
+    cluster.on(1, |node| {
+        node.propose_conf_change(Vec::new(), demotion).unwrap()
+    });
     cluster.deliver(|_| true);
 
     // The one voter that is left elects itself, and commits a write.
     cluster.on(2, |node| node.campaign().unwrap());
-    cluster.on(2, |node| node.propose(Vec::new(), b"write".to_vec()).unwrap());
+    cluster.on(2, |node| {
+        node.propose(Vec::new(), b"write".to_vec()).unwrap()
+    });
     assert_eq!(cluster.nodes[1].raft.raft_log.committed, 4);
 
     cluster.on(1, |node| node.read_index(b"read".to_vec()));

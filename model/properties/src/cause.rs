@@ -222,6 +222,9 @@ impl What {
     /// Whether the server starts again, and so loses all that is not on its disk.
     pub fn restarts(self) -> bool {
         use What::*;
-        matches!(self, Restart | TornWrite | LoseTail | Wipe | ForceShrink | Upgrade | RollBack)
+        matches!(
+            self,
+            Restart | TornWrite | LoseTail | Wipe | ForceShrink | Upgrade | RollBack
+        )
     }
 }

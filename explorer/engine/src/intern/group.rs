@@ -27,7 +27,7 @@ pub fn inverse(places: &Places) -> Places {
 pub struct Permutation {
     pub places: Places,
     /// Indexes into [`Group::swaps`], in an order that composes to this permutation.
-    pub swaps: SmallVec<[u8; 24]>,
+    pub swaps: SmallVec<u8, 24>,
 }
 
 /// Every permutation within each class, given by the swaps of neighbours that generate them.

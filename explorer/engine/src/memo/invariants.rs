@@ -21,7 +21,7 @@ impl<S: System> Memo<'_, S> {
 
     /// Calls the invariant, and remembers nothing.
     pub fn judge_invariant(&self, InvariantQuery { monitor, facts }: &InvariantQuery) -> bool {
-        let facts: SmallVec<[&S::Facts; MAX_ACTORS]> = facts[..self.setup.actors]
+        let facts: SmallVec<&S::Facts, MAX_ACTORS> = facts[..self.setup.actors]
             .iter()
             .map(|&id| &self.facts.get(id).1)
             .collect();

@@ -38,7 +38,7 @@ pub enum Response {
 }
 
 /// Each recipient, in order, with the channel of the messages that it is sent.
-pub type Sends = SmallVec<[(u8, Id); 2]>;
+pub type Sends = SmallVec<(u8, Id), 2>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StepEffect {

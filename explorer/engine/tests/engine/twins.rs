@@ -4,12 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use raftcheck_engine::trace::Run;
-use raftcheck_engine::{
-    Control, Counts, Options, Order, Reduction, SearchOutcome, Verdict, check,
-    check_with_stateright,
-};
+use raftcheck_engine::{Counts, Options, Order, Reduction, SearchOutcome, Verdict};
 use raftcheck_system::{Renaming, ServerId, StepStatus, System, World};
+
+/// A system, and where the two engines are compiled for it.
+pub trait Searched: System {
+    fn check(&self, options: &Options) -> SearchOutcome<Self>;
+    fn check_with_stateright(self: &Arc<Self>, options: &Options) -> SearchOutcome<Self>;
+}
 
 pub struct Naive<S: System> {
     pub counts: Counts,
@@ -73,8 +75,8 @@ pub fn options(reductions: &[Reduction]) -> Options {
     }
 }
 
-pub fn run<S: System>(system: &S, options: &Options) -> SearchOutcome<S> {
-    check(system, options, &Control::default())
+pub fn run<S: Searched>(system: &S, options: &Options) -> SearchOutcome<S> {
+    system.check(options)
 }
 
 /// The property that broke, or `None` if all hold.
@@ -126,7 +128,7 @@ pub fn renamings<S: System>(
 }
 
 /// Both engines, in both orders and without reductions, give what the naive search gives.
-pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
+pub fn assert_engines_agree<S: Searched>(system: &Arc<S>, twin: &Naive<S>) {
     let sizes = |counts: Counts| (counts.states, counts.transitions, counts.coverage);
     for order in [Order::Bfs, Order::Dfs] {
         let options = Options {
@@ -134,7 +136,7 @@ pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
             ..options(&[])
         };
         let fast = run(&**system, &options);
-        let reference = check_with_stateright(system, &Run::new(system), &options, &Arc::default());
+        let reference = system.check_with_stateright(&options);
         assert_eq!(
             [&fast, &reference].map(|outcome| broken(outcome).is_some()),
             [twin.violation.is_some(); 2]
@@ -163,7 +165,7 @@ pub fn assert_engines_agree<S: System>(system: &Arc<S>, twin: &Naive<S>) {
 }
 
 /// Alone and together, those that keep every term open lose no verdict and no combination of states.
-pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
+pub fn assert_reductions_agree<S: Searched>(system: &S, twin: &Naive<S>) {
     let all = [
         Reduction::IdleMessages,
         Reduction::Symmetry,
@@ -196,7 +198,7 @@ pub fn assert_reductions_agree<S: System>(system: &S, twin: &Naive<S>) {
 }
 
 /// With every reduction, neither threads nor order change the counts, nor threads the counterexample.
-pub fn assert_threads_agree<S: System>(system: &S) {
+pub fn assert_threads_agree<S: Searched>(system: &S) {
     let mut sizes = BTreeSet::new();
     let mut breadth_first = Vec::new();
     for (order, threads) in [Order::Bfs, Order::Dfs]

@@ -1,7 +1,7 @@
 //! The sequence diagram as SVG. The explorer shows this very picture, and finds each step's parts by
 //! their `data-step`. All geometry is here: the page copies the group `names` to keep it in view.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use raftcheck_properties::{Index, Roster, What};
 use raftcheck_system::ServerId;
 
@@ -49,7 +49,7 @@ pub(crate) fn svg(run: &Inspection) -> String {
     let picture = html! {
         svg.diagram xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (width) " " (height) } width=(width) height=(height) role="img" {
             title { (TITLE) }
-            style { (PreEscaped(raftcheck_page::DIAGRAM_STYLE)) }
+            style { (Html::from_already_escaped_const(raftcheck_page::DIAGRAM_STYLE)) }
             defs { marker #tip viewBox="0 0 8 8" refX="12" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L8 4L0 8z" {} } }
             rect.paper width=(width) height=(height) {}
             @for (number, step) in steps() {
@@ -114,7 +114,7 @@ fn draw_leadership(
         ended,
     }: &Leadership,
     end: usize,
-) -> Markup {
+) -> Html {
     let term = trace.term_number(term);
     let colour = term % 8;
     html! {
@@ -133,7 +133,7 @@ fn draw_operation(
         ..
     }: &Operation,
     end: usize,
-) -> Markup {
+) -> Html {
     let last = answer.as_ref().map_or(end, |(answered, _)| *answered);
     html! { rect.operation.open[answer.is_none()] data-step=(called) x=(x(*client) - 6) y=(y(*called)) width="12" height=(y(last) - y(*called)) rx="3" {} }
 }
@@ -147,7 +147,7 @@ fn draw_arrow(
         label,
     }: &Arrow,
     is_aside: bool,
-) -> Markup {
+) -> Html {
     let tail = (x(*from), y(*sent));
     let tip = x(*to);
     html! {
@@ -160,7 +160,7 @@ fn draw_arrow(
 }
 
 /// A leader commits. Any other server only learns of it.
-fn draw_commit(run: &Inspection, number: usize, index: Index) -> Markup {
+fn draw_commit(run: &Inspection, number: usize, index: Index) -> Html {
     let step = &run.trace.steps[number - 1];
     let leads = step.view.leads();
     let verb = if leads { "commits" } else { "commit" };
@@ -198,7 +198,7 @@ fn input_label(step: &TraceStep, roster: &Roster) -> String {
     }
 }
 
-fn draw_step(number: usize, step: &TraceStep, run: &Inspection) -> Markup {
+fn draw_step(number: usize, step: &TraceStep, run: &Inspection) -> Html {
     let x = x(step.server);
     let y = y(number);
     html! {

@@ -13,7 +13,7 @@ use raftcheck_spec::{Invalid, Spec};
 use raftcheck_system::ActionOf;
 
 pub use self::protocol::{Adapters, Protocol};
-pub use self::search::{SearchEnd, Searched, check};
+pub use self::search::{SearchEnd, Searched};
 pub use crate::identity::Identity;
 use crate::script::{self, Choice};
 use crate::trace::{SavedAction, Trace};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
-use raftcheck_cluster::{ByCauses, Cluster, Goal};
+use raftcheck_cluster::{Cluster, Goal};
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
-    self as engine, Abandoned, Control, Counts, Incomplete, Options, Reduction, SearchOutcome,
-    Stop, Verdict,
+    Abandoned, Control, Counts, Incomplete, Options, Reduction, SearchOutcome, Stop, Verdict,
 };
 use raftcheck_properties::{Milestone, UNDECIDED};
+use raftcheck_search::{check, check_with_stateright, simulate};
 
 use super::Model;
 use crate::method::Engine;
@@ -50,68 +50,6 @@ const FIRST_WALKS: u64 = 256;
 /// If they do not, one walk is taken for so many states of the search.
 const STATES_PER_WALK: u64 = 200;
 
-/// Searches a cluster with the fast engine.
-///
-/// A network that may do anything has every run of a stricter one, and far fewer states. So that is searched first,
-/// and settles the matter unless its counterexample needs a message to be repeated or overtaken.
-pub fn check(
-    cluster: &Cluster,
-    opening: &Run<Cluster>,
-    options: &Options,
-    control: &Control,
-) -> SearchOutcome<Cluster> {
-    let is_reduced = options.reductions.contains(&Reduction::IdleMessages);
-    let Some(lax) = cluster
-        .on_any_network()
-        .filter(|_| is_reduced && options.resume.is_none())
-    else {
-        return check_by_causes(cluster, opening, options, control);
-    };
-    let unsaved = Options {
-        saving: None,
-        ..options.clone()
-    };
-    let mut outcome = check_by_causes(
-        &lax,
-        &Run::replay(&lax, opening.actions()),
-        &unsaved,
-        control,
-    );
-    outcome.has_assumed = true;
-    match &outcome.verdict {
-        Verdict::Holds | Verdict::Incomplete(Incomplete { stop: Some(_), .. }) => return outcome,
-        Verdict::Incomplete(_) => {}
-        Verdict::Violated(found) => {
-            let after_opening = found.run.actions().skip(opening.steps.len());
-            let run = opening
-                .clone()
-                .into_opening()
-                .followed_by(cluster, after_opening);
-            if let Some(found) = run.into_counterexample(cluster) {
-                return SearchOutcome {
-                    verdict: Verdict::Violated(found),
-                    ..outcome
-                };
-            }
-        }
-    }
-    control.set_violated(false);
-    check_by_causes(cluster, opening, options, control)
-}
-
-/// Searches a cluster by causes if it has clients and its terms may close, or else as it is.
-fn check_by_causes(
-    cluster: &Cluster,
-    opening: &Run<Cluster>,
-    options: &Options,
-    control: &Control,
-) -> SearchOutcome<Cluster> {
-    match ByCauses::new(cluster) {
-        Some(stand_in) => engine::check_through(&stand_in, opening, options, control),
-        None => engine::check_from(cluster, opening, options, control),
-    }
-}
-
 impl Model {
     /// Searches all that can follow the `opening`.
     pub fn search(
@@ -130,10 +68,8 @@ impl Model {
         let opening = goalless.run(opening);
         let mut outcome = match engine {
             Engine::Fast => check(cluster, &opening, options, control),
-            Engine::Stateright => {
-                engine::check_with_stateright(&self.cluster, &opening, options, control)
-            }
-            Engine::Simulation => engine::simulate(cluster, &opening, options, control),
+            Engine::Stateright => check_with_stateright(&self.cluster, &opening, options, control),
+            Engine::Simulation => simulate(cluster, &opening, options, control),
         };
         let met_violation = control.progress().violated;
         self.confirm_milestones(&opening, &mut outcome, options, control);
@@ -242,7 +178,7 @@ impl Model {
                 .any(|milestone| confirmed & milestone.mark() == 0)
             {
                 options.walks = Some(walks);
-                let walked = engine::simulate(self.cluster(), opening, options, control);
+                let walked = simulate(self.cluster(), opening, options, control);
                 confirmed |= walked.counts.coverage;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::results::{Results, complaint};
 use crate::escape::count;
@@ -27,7 +27,7 @@ pub fn index(results: &Results) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (TITLE) }
                 link rel="icon" href="data:,";
-                style { (PreEscaped(STYLE)) }
+                style { (Html::from_already_escaped_const(STYLE)) }
             }
             body { main.sheet {
                 h1 { (results.headline()) }
@@ -44,7 +44,7 @@ pub fn index(results: &Results) -> String {
     page.into_string()
 }
 
-fn row(report: &Report) -> Markup {
+fn row(report: &Report) -> Html {
     let counterexample = report
         .violation
         .iter()

@@ -9,7 +9,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use include_dir::{Dir, File, include_dir};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use serde_json::{Map, Value, json};
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/modules");
@@ -51,7 +51,8 @@ pub fn shell(boot: &Value, format: u32) -> String {
         )
     });
     // With no `<`, no text inside can end the element.
-    let data = |value: &Value| PreEscaped(value.to_string().replace('<', "\\u003c"));
+    let data =
+        |value: &Value| Html::from_already_escaped(value.to_string().replace('<', "\\u003c"));
     let page = html! {
         (DOCTYPE)
         html lang="en" data-format=(format) {
@@ -61,10 +62,10 @@ pub fn shell(boot: &Value, format: u32) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { "raftcheck" }
                 link rel="icon" href="data:,";
-                style { (PreEscaped(STYLE)) (PreEscaped(SCREEN_STYLES)) }
+                style { (Html::from_already_escaped_const(STYLE)) (Html::from_already_escaped_const(SCREEN_STYLES)) }
                 script type="importmap" { (data(&json!({ "imports": modules.collect::<Map<String, Value>>() }))) }
                 script #boot type="application/json" { (data(boot)) }
-                script type="module" { (PreEscaped("import 'raftcheck/main.js';")) }
+                script type="module" { (Html::from_already_escaped_const("import 'raftcheck/main.js';")) }
             }
             body { noscript { "This page needs JavaScript." } }
         }

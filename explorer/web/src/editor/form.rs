@@ -12,7 +12,12 @@ use super::schema::Key;
 const GROUPS: [(&str, &[&str]); 3] = [
     (
         "Cluster",
-        &["protocol.profile", "cluster.servers", "cluster.voters", "cluster.learners"],
+        &[
+            "protocol.profile",
+            "cluster.servers",
+            "cluster.voters",
+            "cluster.learners",
+        ],
     ),
     (
         "Features",
@@ -58,7 +63,8 @@ pub struct Field {
 pub fn fields(text: &str) -> Option<Vec<Field>> {
     let document: DocumentMut = text.parse().ok()?;
     let named = find(document.as_item(), "protocol.profile").and_then(Item::as_str);
-    let profile: Option<Profile> = named.and_then(|name| serde_json::from_value(spelling(name).into()).ok());
+    let profile: Option<Profile> =
+        named.and_then(|name| serde_json::from_value(spelling(name).into()).ok());
     let by_profile = serde_json::json!(profile.unwrap_or_default().defaults());
     let field = |group, key: &'static str| {
         let schema = Key::at(key.split('.')).expect("the form's keys are in the schema");
@@ -69,7 +75,9 @@ pub fn fields(text: &str) -> Option<Vec<Field>> {
         let choices = choices.map(|(name, _)| name).collect_vec();
         let value = find(document.as_item(), key).and_then(Item::as_value);
         let value = value.map(typed).unwrap_or_default();
-        let of_profile = key.strip_prefix("protocol.").filter(|&name| name != "profile");
+        let of_profile = key
+            .strip_prefix("protocol.")
+            .filter(|&name| name != "profile");
         let default = of_profile.map_or(schema.default(), |name| by_profile.get(name));
         let default = default.filter(|value| !value.is_array());
         Field {

@@ -69,7 +69,7 @@ pub struct Graph<S: Observed> {
     /// By action, its actor.
     actors: Vec<ServerId>,
     /// The deliveries that a step sends.
-    sent: Interner<SmallVec<[Id; 4]>>,
+    sent: Interner<SmallVec<Id, 4>>,
     pub known: Known,
 }
 

@@ -32,7 +32,7 @@ pub struct RecoveryState {
     pub locals: Locals,
     pub fresh: Fresh,
     /// Every message that the survivors have sent each other in the recovery.
-    network: SmallVec<[Id; 32]>,
+    network: SmallVec<Id, 32>,
 }
 
 impl RecoveryState {
@@ -75,8 +75,8 @@ impl<S: Observed> Graph<S> {
         mut note: impl FnMut(Id, Id),
     ) -> Option<Id> {
         let mut delivered = 0;
-        let mut fired = SmallVec::<[(Id, Locals); 8]>::new();
-        let mut points = SmallVec::<[_; 8]>::new();
+        let mut fired = SmallVec::<(Id, Locals), 8>::new();
+        let mut points = SmallVec::<_, 8>::new();
         for _ in 0..CALM_STEPS {
             if let Some(&message) = state.network.get(delivered) {
                 note(state.locals[self.actor(message).index()], message);

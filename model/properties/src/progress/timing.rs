@@ -24,7 +24,7 @@ impl<S: Observed> Graph<S> {
         task: &Task,
         locals: &Locals,
         fresh: Fresh,
-    ) -> SmallVec<[(u8, Firing); 16]> {
+    ) -> SmallVec<(u8, Firing), 16> {
         let is_in_office = |incumbent: ServerId| self.outline(locals[incumbent.index()]).leads;
         let restless = match task.incumbent.is_some_and(is_in_office) {
             true => ServerSet::EMPTY,

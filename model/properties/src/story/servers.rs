@@ -84,7 +84,9 @@ impl Roster {
                 Some((index, _)) => format!("flushes index {index} to disk"),
                 None => "completes a write to disk".to_owned(),
             },
-            What::Restart | What::TornWrite | What::LoseTail | What::Upgrade | What::RollBack => return self.restart(change),
+            What::Restart | What::TornWrite | What::LoseTail | What::Upgrade | What::RollBack => {
+                return self.restart(change);
+            }
             What::Wipe => "loses its disk and starts afresh".to_owned(),
             What::ForceShrink => {
                 format!(
@@ -379,6 +381,8 @@ impl Roster {
         let (stops, restarts) = match change.cause.what {
             What::Upgrade => ("stops", "restarts with the new release"),
             What::RollBack => ("stops", "restarts with the old release"),
+            What::TornWrite => ("crashes in the middle of a write", "restarts"),
+            What::LoseTail => ("crashes with damage to its disk", "restarts"),
             _ => ("crashes", "restarts"),
         };
         let restarts = match after.log.compacted() {
@@ -404,7 +408,9 @@ impl Roster {
             (true, false) => Some("has forgotten that it needs repair".to_owned()),
             _ => None,
         };
-        let garbled = self.entries(change.stored()).filter(|_| change.cause.what == What::TornWrite);
+        let garbled = self
+            .entries(change.stored())
+            .filter(|_| change.cause.what == What::TornWrite);
         let lost = lost.chain([garbled.map(|entries| format!("finds {entries}")), repair]);
         [stops.to_owned(), restarts]
             .into_iter()

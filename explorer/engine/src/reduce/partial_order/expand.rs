@@ -429,7 +429,7 @@ fn send_first<'a, const N: usize>(plain: &mut impl PlainSteps<'a, N>, parent: &D
     if !plain.parts().cache.oracle.setup().close_terms {
         return false;
     }
-    let mut steps = SmallVec::<[(u128, usize, LocalStep); 8]>::new();
+    let mut steps = SmallVec::<(u128, usize, LocalStep), 8>::new();
     for actor in 0..N {
         if !plain.parts().cache.is_lazy(parent.state.locals[actor]) {
             plain.for_each_step(parent, actor, |plain, step| {

@@ -13,7 +13,7 @@ pub type IdSet = u32;
 
 const SEVERAL: IdSet = 1 << 31;
 
-type List = SmallVec<[Id; 32]>;
+type List = SmallVec<Id, 32>;
 
 #[derive(Default)]
 pub struct IdSets {

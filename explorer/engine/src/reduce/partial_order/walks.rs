@@ -42,7 +42,7 @@ pub struct Walk {
 }
 
 /// For each node, the walks to it that no other outdoes.
-pub type Fullest = Vec<SmallVec<[Walk; 2]>>;
+pub type Fullest = Vec<SmallVec<Walk, 2>>;
 
 fn has_all(messages: MessageSet, of: MessageSet) -> bool {
     of & !messages == 0

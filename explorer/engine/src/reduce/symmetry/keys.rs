@@ -67,7 +67,7 @@ pub fn invariant_query<S: System>(memo: &Memo<'_, S>, monitor: Id, facts: &[Id])
         })
     });
     for class in &group.classes {
-        let mut sorted: SmallVec<[_; MAX_ACTORS]> =
+        let mut sorted: SmallVec<_, MAX_ACTORS> =
             class.iter().map(|&actor| (own(actor), actor)).collect();
         sorted.sort_by(|a, b| {
             a.0.cmp(&b.0)
