@@ -132,8 +132,8 @@ func (s *server) SetTerm(term uint64) {
 func (s *server) View() kit.View {
 	status := s.node.BasicStatus()
 	hard := kit.Convert[hardState](status.HardState)
-	view := kit.View{Disk: s.inMemory(), Vote: hard.Vote, Role: roles[status.RaftState]}
-	view.Term, view.Commit, view.Applied = hard.Term, hard.Commit, status.Applied
+	view := kit.View{Disk: s.inMemory(), Role: roles[status.RaftState]}
+	view.Term, view.Vote, view.Commit, view.Applied = hard.Term, hard.Vote, hard.Commit, status.Applied
 	if s.setup.Options.AsyncWrites {
 		durable := s.stored().Log
 		view.Durable = &durable

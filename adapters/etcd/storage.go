@@ -30,7 +30,7 @@ func (s *server) storageOf(disk kit.Disk) *raft.MemoryStorage {
 		entries = append(entries, e)
 	}
 	check(kit.Call(storage.Append, entries[disk.Compacted:]))
-	check(kit.Call(storage.SetHardState, hardState{Term: disk.Term, Commit: disk.Commit}))
+	check(kit.Call(storage.SetHardState, hardState{Term: disk.Term, Vote: disk.Vote, Commit: disk.Commit}))
 	return storage
 }
 

@@ -108,6 +108,8 @@ type Entry struct {
 // Disk is what a server boots from.
 type Disk struct {
 	Term uint64 `json:"term"`
+	// Vote is whom it has voted for in that term.
+	Vote uint64 `json:"-"`
 	// Log begins at index 1, with the entries that the snapshot stands for.
 	Log []Entry `json:"log"`
 	// Compacted is the number of entries that the snapshot stands for.
@@ -134,11 +136,10 @@ type Input[Body any] struct {
 
 // View is what the properties judge.
 type View struct {
-	// Disk has the term, log and indexes as the server holds them in memory.
+	// Disk has the term, vote, log and indexes as the server holds them in memory.
 	Disk
 	// Role is "follower", "pre-candidate", "candidate" or "leader".
 	Role string
-	Vote uint64
 	// Durable is the log that a crash would leave, if writes wait in a queue. Terms then stay open, so set it
 	// from the first state on.
 	Durable *[]Entry

@@ -14,8 +14,7 @@ import (
 // maxParsed is the most requests that are kept parsed. Nearly every one has come before, and parsing is slow.
 const maxParsed = 20_000
 
-// Serve answers the requests on stdin until it is closed. boot gives a follower that has voted for nobody, and
-// has this disk.
+// Serve answers the requests on stdin until it is closed. boot gives a follower that has this disk.
 func Serve[Options, Body any](fields Fields, boot func(Setup[Options], Disk) Server[Body]) {
 	// Every restored server is garbage at once, and little else is alive.
 	debug.SetGCPercent(400)
@@ -172,10 +171,14 @@ func parseInput[Body any](text []byte) *input[Body] {
 		Kind, Data, Name string
 		From, Index      uint64
 		ID               uint16
+		Vote             *uint64
 		Body, To         json.RawMessage
 	}
 	decode(text, &wire)
 	in := Input[Body]{Kind: wire.Kind, Data: wire.Data, Index: wire.Index, Read: wire.ID, Name: wire.Name}
+	if wire.Vote != nil {
+		wire.Disk.Vote = *wire.Vote + 1
+	}
 	switch wire.Kind {
 	case "message":
 		in.Peer = wire.From + 1

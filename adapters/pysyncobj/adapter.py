@@ -65,6 +65,7 @@ class Adapter(Server):
         for index, entry in enumerate(disk["log"], 2):
             journal.add(command(entry["data"]), index, entry["term"])
         self.open(journal)
+        self.set("votedForNodeId", None if disk["vote"] is None else f"@{disk['vote']}")
         self.set_term(disk["term"])
         self.set("raftCommitIndex", disk["commit"] + 1)
         self.raft.doTick()

@@ -12,7 +12,7 @@ class Adapter(Server):
 
     def __init__(self, setup: Json, disk: Json) -> None:
         self.toy = Toy(setup["id"], setup["config"]["voters"], setup["options"].get("fixed", False))
-        self.toy.term = disk["term"]
+        self.toy.term, self.toy.vote = disk["term"], disk["vote"]
         self.toy.log = [{"term": entry["term"], "data": entry["data"]} for entry in disk["log"]]
         self.toy.commit = disk["commit"]
 

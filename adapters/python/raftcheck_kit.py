@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 
 Json = dict[str, Any]
 
-EMPTY_DISK: Json = {"term": 0, "log": [], "compacted": 0, "commit": 0, "applied": 0}
+EMPTY_DISK: Json = {"term": 0, "vote": None, "log": [], "compacted": 0, "commit": 0, "applied": 0}
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Server(ABC):
 
     @abstractmethod
     def __init__(self, setup: Json, disk: Json) -> None:
-        """A follower that has voted for nobody. `setup` has its id, config and options."""
+        """A follower with this `disk`. `setup` has its id, config and options."""
 
     @abstractmethod
     def take(self, given: Json, output: Output) -> None:
@@ -143,7 +143,7 @@ def serve(kind: type[Server]) -> None:
                 inputs = start.pop("history")
                 setup = start
                 boots = inputs and inputs[0]["kind"] == "boot"
-                server = kind(setup, inputs.pop(0) if boots else EMPTY_DISK | {"log": []})
+                server = kind(setup, EMPTY_DISK | (inputs.pop(0) if boots else {"log": []}))
             else:
                 inputs = [request["input"]]
             output = Output()
@@ -151,7 +151,7 @@ def serve(kind: type[Server]) -> None:
                 output = Output()
                 match given["kind"]:
                     case "boot":
-                        server = kind(setup, given)
+                        server = kind(setup, EMPTY_DISK | given)
                     case "set-term":
                         server.set_term(given["term"])
                     case "message":

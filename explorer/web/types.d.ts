@@ -166,6 +166,7 @@ interface Run extends Omit<RunSummary, "title"> {
   opening: SavedAction[];
   samples: [seconds: number, states: number, queue: number][];
   remarks: string[];
+  may_test_strength: boolean;
   report: {
     verdict: string;
     properties: string[];

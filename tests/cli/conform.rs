@@ -72,7 +72,7 @@ fn a_simulation_writes_a_walk_that_conforms_or_its_counterexample() {
         .says("Milestones not reached:")
         .says("Rules that no step tested:");
 
-    desk.run("simulate a.toml --log a.log --fault vote-not-durable")
+    desk.run("simulate a.toml --log a.log --fault vote-not-durable --set bounds.walks=100000")
         .exits(1);
     desk.run("conform a.log").exits(1).says("nothing-forgotten");
     desk.run("simulate a.toml --log a.toml")

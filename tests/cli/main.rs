@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod adapters;
+mod adapters_on_kits;
 mod bad_input;
 mod check;
 mod conform;
@@ -16,6 +17,7 @@ mod replay;
 mod scripts;
 mod shards;
 mod stopping;
+mod strength;
 mod tools;
 
 use std::fs;

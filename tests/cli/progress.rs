@@ -8,8 +8,8 @@ fn a_stuck_cluster_names_its_survivors_and_their_refusals() {
     desk.run("check a.toml --set properties=[progress] --set bounds.entries=2 --fault vote-requires-term-and-length")
         .exits(1)
         .says("`progress` assumes that")
-        .says("If A and C survive from here")
-        .says("A refuses C its vote");
+        .says("If A and B survive from here")
+        .says("A refuses B its vote");
     desk.run("replay reports/latest/a.trace.json")
         .exits(1)
         .says("Reproduced a violation of progress");
@@ -42,10 +42,6 @@ fn a_partition_falls_after_the_script() {
 fn settings_that_would_ask_another_question_are_refused() {
     let desk = Desk::with(SMALL);
     for (flags, cause) in [
-        (
-            "properties=[progress] --set protocol.pre-vote=true",
-            "needs rejections to arrive",
-        ),
         (
             "properties=[progress] --set bounds.terms=unbounded",
             "rules out unbounded terms",

@@ -114,7 +114,7 @@ agree! {
     pipelined_snapshots: 2, 1, 2, "protocol.pipelining=true protocol.max-in-flight=1 protocol.appends=any protocol.snapshots=true bounds.candidates=1 bounds.tell-commit=false";
     check_quorum: 2, 2, 0, "protocol.check-quorum=true protocol.pre-vote=true BRIEF";
     batched_reads: 2, 1, 1, "bounds.reads=2 protocol.batch-reads=true BRIEF";
-    forwarding: 2, 2, 1, "bounds.writes=1 protocol.forward=true BRIEF";
+    forwarding: 2, 1, 1, "bounds.writes=1 protocol.forward=true BRIEF";
     removed_leader_stays: 2, 2, 1, "SWAP protocol.removed-leader=stays BRIEF";
     late_commit_index: 2, 2, 0, "GROW protocol.take-effect=on-apply protocol.save-commit=late BRIEF";
     witness: 2, 2, 1, "cluster.witnesses=[B] bounds.values=2 protocol.snapshots=true";
@@ -126,7 +126,7 @@ agree! {
     ordered: 2, 2, 1, "failures.network=ordered BRIEF";
     two_clients: 1, 2, 2, "bounds.clients=2 bounds.writes=2 bounds.reads=1 clients.commands=[add] clients.give-up=false";
     effects: 1, 1, 4, "bounds.writes=1 clients.commands=[order]";
-    everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.disk=queued bounds.unflushed=1 BRIEF";
+    everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.apply=lagging BRIEF";
     stale_reads_that_must_be_linearizable: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale properties=[linearizability]";
     faulty_read_index: 2, 2, 1, "bounds.writes=1 bounds.reads=1 protocol.faults=[read-before-own-term-commit] clients.give-up=false BRIEF";
     faulty_follower_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=follower protocol.faults=[follower-read-on-stored] BRIEF";

@@ -101,7 +101,7 @@ impl Views {
             .unwrap()
             .cluster()
             .clone();
-        let opening = script::play(&system).ok()?;
+        let (opening, _) = script::play(&system).ok()?;
         // Dropping idle messages leaves every combination of the actors' states as it is.
         let reductions = [Reduction::IdleMessages].into();
         let options = Options {

@@ -59,6 +59,7 @@ impl Server for Node {
             first: setup.config,
             hard: HardState {
                 term: disk.term.0,
+                vote: disk.vote.map_or(0, |id| id.0 + 1),
                 commit: disk.commit,
                 ..HardState::default()
             },
@@ -148,8 +149,8 @@ impl Server for Node {
                 StateRole::Candidate => Role::Candidate,
                 StateRole::Leader => Role::Leader,
             },
-            vote: name(raft.vote),
             state: Disk {
+                vote: name(raft.vote),
                 term: Term(raft.term),
                 log: store.log.clone(),
                 compacted: store.compacted,

@@ -24,7 +24,7 @@ pub trait Server: Serialize + Sized {
     /// state that the server does not serialize.
     const OMITS: &[&str] = &[];
 
-    /// A follower that has voted for nobody, and has this `disk`.
+    /// A follower that has this `disk`.
     fn boot(setup: Setup<Self::Options>, disk: Disk) -> Self;
 
     /// Handles an input, and all the work that follows from it.

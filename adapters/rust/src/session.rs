@@ -106,7 +106,7 @@ fn shown(view: View) -> Value {
         ("next", indexes(|both| both.1)),
         ("role", json!(view.role)),
         ("term", view.state.term.0.into()),
-        ("vote", view.vote.map(|id| id.0).into()),
+        ("vote", view.state.vote.map(|id| id.0).into()),
         ("log", log(view.state.log)),
         ("durable", view.durable.map(log).into()),
         ("compacted", view.state.compacted.into()),

@@ -100,6 +100,9 @@ pub struct Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Disk {
     pub term: Term,
+    /// Whom it has voted for in that term.
+    #[serde(default)]
+    pub vote: Option<Id>,
     /// From index 1, with the entries that its snapshot stands for.
     pub log: Vec<Entry>,
     /// How many entries its snapshot stands for.
@@ -162,8 +165,7 @@ pub enum Role {
 #[derive(Clone, Debug, Default)]
 pub struct View {
     pub role: Role,
-    pub vote: Option<Id>,
-    /// Its term, log and indexes, as it holds them in memory.
+    /// Its term, vote, log and indexes, as it holds them in memory.
     pub state: Disk,
     /// The log that a crash would leave, if that is another.
     pub durable: Option<Vec<Entry>>,

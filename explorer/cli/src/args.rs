@@ -36,6 +36,8 @@ pub struct Cli {
 pub enum Command {
     /// Explore every state of each spec
     Check(CheckArgs),
+    /// Say which faults a spec would catch, and which bounds would catch the rest
+    Strength(StrengthArgs),
     /// Take random walks through a spec that is too large to check
     Simulate(SimulateArgs),
     /// Judge the logs that a running cluster has recorded
@@ -98,9 +100,23 @@ pub struct CheckArgs {
     /// Never save a search
     #[arg(long, conflicts_with = "checkpoint_every")]
     pub no_checkpoint: bool,
-    /// Stop at the first spec that fails. With a baseline, check the smallest first
+    /// Stop at the first violation. With a baseline, check the smallest specs first
     #[arg(long, conflicts_with = "accept")]
     pub fail_fast: bool,
+    /// Also try each fault on each spec that holds. A baseline then keeps those that are caught
+    #[arg(long)]
+    pub strength: bool,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It exits with 0 if it has an answer for every fault, 1 if the spec fails with none, 2 for bad input, and 3 if a search ran out. \
+                  --timeout is for each search."
+)]
+pub struct StrengthArgs {
+    pub spec: PathBuf,
+    #[command(flatten)]
+    pub search: SearchArgs,
 }
 
 #[derive(Args)]

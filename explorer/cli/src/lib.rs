@@ -84,6 +84,7 @@ impl Program {
         match command {
             Command::Check(args) => commands::check::run(&protocol, built_in, &args),
             Command::Simulate(args) => commands::check::simulate(&protocol, built_in, &args),
+            Command::Strength(args) => commands::strength::run(&protocol, built_in, &args),
             Command::Conform(args) => commands::conform::run(&protocol, &args),
             Command::Sweep(args) => commands::sweep::run(&protocol, built_in, &args),
             Command::Merge(args) => commands::merge::run(&protocol, &args),

@@ -18,6 +18,9 @@ pub struct Exhibit {
     pub harm: &'static str,
     pub source: &'static str,
     pub bounds: String,
+    /// That spec, without its faults.
+    #[serde(skip)]
+    pub own_spec: raftcheck_spec::Spec,
 }
 
 pub fn exhibits(built_in: BuiltInSpecs) -> Vec<Exhibit> {
@@ -40,6 +43,7 @@ pub fn exhibits(built_in: BuiltInSpecs) -> Vec<Exhibit> {
             harm: note("harm"),
             source: note("source"),
             bounds: spec.in_words(),
+            own_spec: spec,
         }
     };
     Fault::VARIANTS.iter().map(exhibit).collect()

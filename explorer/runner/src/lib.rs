@@ -48,6 +48,7 @@ pub mod review;
 pub mod script;
 pub mod shard;
 pub mod signals;
+pub mod strength;
 pub mod suite;
 pub mod text;
 pub mod trace;

@@ -82,10 +82,10 @@ impl Explorer {
         }
         method.limits.timeout.get_or_insert(TIMEOUT);
         let mut explorer = Self {
+            searches: Searches::new(method, protocol.clone(), built_in),
             protocol,
             library,
             adapters,
-            searches: Searches::new(method),
             shell: String::new(),
         };
         explorer.shell = export::shell(&json!({ "open": explorer.first_address()? }));

@@ -20,6 +20,8 @@ const MAX_POINTS: usize = 400;
 pub enum Question {
     /// All that `raftcheck check` asks of a spec.
     Check,
+    /// A check, and then which faults it would catch.
+    Strength,
     /// Whether a property can break after the job's opening.
     ViolationAhead,
     /// How a milestone is reached after the opening.
@@ -55,6 +57,8 @@ pub struct SearchState {
     tone: Tone,
     /// Sentences that explain the outcome.
     remarks: Vec<String>,
+    /// Whether it holds, and has not been tried with each fault.
+    may_test_strength: bool,
     /// `None` if only a goal was sought.
     report: Option<Report>,
     #[serde(skip)]
@@ -75,6 +79,7 @@ impl SearchState {
             question,
             purpose: match question {
                 Question::Check => "a check".to_owned(),
+                Question::Strength => "a check with each fault".to_owned(),
                 Question::ViolationAhead => format!("a search for a violation from step {from}"),
                 Question::WayOnTo(goal) => format!("a search for {goal} from step {from}"),
                 Question::AnyRunTo(goal) => format!("a search for {goal}"),
@@ -88,6 +93,7 @@ impl SearchState {
             outcome: None,
             tone: Tone::Plain,
             remarks: Vec::new(),
+            may_test_strength: false,
             report: None,
             traces: Vec::new(),
             trace_names: Vec::new(),
@@ -143,6 +149,7 @@ impl SearchState {
             .extend(report.incomplete.iter().map(why_incomplete));
         self.remarks
             .extend(report.unmet.iter().chain(&report.notes).cloned());
+        self.remarks.extend(text::strength::worth(&report));
         for abandoned in &report.abandoned {
             let name = text::reduction_name(abandoned.reduction);
             self.remarks
@@ -166,7 +173,9 @@ impl SearchState {
         self.outcome = Some(report.in_a_word());
         self.tone = report.tone();
         self.walks = report.simulation.map(|simulation| simulation.walks);
-        self.is_inconclusive = report.is_unfinished();
+        let mut trials = report.strength.iter().flatten();
+        self.is_inconclusive = report.is_unfinished() || trials.any(|trial| trial.caught.is_none());
+        self.may_test_strength = self.question == Question::Check && report.may_test_strength();
         self.report = Some(report);
     }
 

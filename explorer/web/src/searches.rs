@@ -9,8 +9,11 @@ use parking_lot::Mutex;
 use raftcheck_cluster::Goal;
 use raftcheck_engine::{Control, Stop};
 use raftcheck_runner::BadInput;
+use raftcheck_runner::input::BuiltInSpecs;
 use raftcheck_runner::job::{Job, Sample};
 use raftcheck_runner::method::Method;
+use raftcheck_runner::model::Protocol;
+use raftcheck_runner::strength::Tester;
 
 use crate::search_state::{Question, SearchState};
 
@@ -19,6 +22,8 @@ pub struct Busy(pub u32);
 
 pub struct Searches {
     pub method: Method,
+    /// What a test of strength builds its models from.
+    catalogue: Arc<(Protocol, BuiltInSpecs)>,
     by_id: Mutex<BTreeMap<u32, Arc<BackgroundSearch>>>,
 }
 
@@ -28,9 +33,10 @@ pub struct BackgroundSearch {
 }
 
 impl Searches {
-    pub fn new(method: Method) -> Self {
+    pub fn new(method: Method, protocol: Protocol, built_in: BuiltInSpecs) -> Self {
         Self {
             method,
+            catalogue: Arc::new((protocol, built_in)),
             by_id: Mutex::default(),
         }
     }
@@ -64,9 +70,11 @@ impl Searches {
             state,
         });
         by_id.insert(id, search.clone());
-        let method = self.method.clone();
+        let (method, catalogue) = (self.method.clone(), self.catalogue.clone());
         std::thread::spawn(move || {
-            match panic::catch_unwind(AssertUnwindSafe(|| search.run(&job, question, method))) {
+            match panic::catch_unwind(AssertUnwindSafe(|| {
+                search.run(&job, question, method, &catalogue)
+            })) {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => search
                     .state
@@ -87,7 +95,13 @@ impl BackgroundSearch {
         self.control.stop(Stop::Signal);
     }
 
-    fn run(&self, job: &Job, question: Question, method: Method) -> Result<(), BadInput> {
+    fn run(
+        &self,
+        job: &Job,
+        question: Question,
+        method: Method,
+        (protocol, built_in): &(Protocol, BuiltInSpecs),
+    ) -> Result<(), BadInput> {
         let show = &mut |sample: &Sample| self.state.lock().plot(sample);
         if let Question::AnyRunTo(milestone) = question
             && let Some(&step) = job.model.steps_reaching(&job.opening, milestone).first()
@@ -97,8 +111,13 @@ impl BackgroundSearch {
             return Ok(());
         }
         match question {
-            Question::Check | Question::ViolationAhead => {
-                let report = job.check(method, &self.control, show)?;
+            Question::Check | Question::Strength | Question::ViolationAhead => {
+                let mut report = job.check(method.clone(), &self.control, show)?;
+                if question == Question::Strength && report.may_test_strength() {
+                    let unplotted = &mut |_: &str| -> Box<dyn FnMut(&Sample)> { Box::new(|_| {}) };
+                    let tester = Tester::new(protocol, *built_in, &report, &method, unplotted);
+                    report.strength = Some(tester.cancelled_by(self.control.clone()).try_all());
+                }
                 self.state
                     .lock()
                     .finish_check(report, self.control.progress().queue);

@@ -18,6 +18,13 @@ test("a spec is checked, and opens on its result", async (t) => {
   await see(await open(t, await explore(t, desk, "small.toml")), ".answer.good", "holds");
 });
 
+test("a pass says what never happened, and which faults it would catch", async (t) => {
+  const page = await open(t, await explore(t, desk, "small.toml"));
+  await see(page, ".answer.good", "In these runs, no ");
+  await click(page, "Which bugs would this catch?");
+  await see(page, ".answer.good", /It catches \d+ of the \d+ faults.*misses.*commit-old-term-by-count/);
+});
+
 test("a run shows its bounds and its zones, and a simulation its walks", async (t) => {
   const page = await open(t, await explore(t, desk, "zones.toml"));
   await see(page, ".answer.good", "For 3 servers, up to 2 terms");

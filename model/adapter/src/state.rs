@@ -132,7 +132,10 @@ impl Rename for Input {
             }
             Self::Change { to: members } => members.rename(to),
             Self::Transfer { to: target } => rename_id(target, to),
-            Self::Boot(disk) => (disk.log.iter_mut()).for_each(|entry| entry.config.rename(to)),
+            Self::Boot(disk) => {
+                disk.vote.iter_mut().for_each(|id| rename_id(id, to));
+                (disk.log.iter_mut()).for_each(|entry| entry.config.rename(to));
+            }
             _ => {}
         }
     }

@@ -90,12 +90,15 @@ pub enum Input {
     },
 }
 
-/// All that a server keeps from one term to the next. It has voted for nobody.
+/// All that a server keeps from one term to the next, or from one release to the next.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 pub struct Disk {
     pub term: u32,
+    /// Whom it has voted for in that term. Only an upgrade gives a vote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vote: Option<u8>,
     pub log: Vec<Entry>,
     pub compacted: u8,
     pub commit: u8,

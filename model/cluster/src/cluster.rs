@@ -143,7 +143,9 @@ impl Cluster {
             .replicas
             .iter()
             .filter_map(|replica| replica.0.test_assumptions(is_stopped));
-        assumptions.reduce(|all, next| format!("{all} {next}"))
+        assumptions
+            .dedup()
+            .reduce(|all, next| format!("{all} {next}"))
     }
 
     /// If a replica answers from a memory of earlier steps, a copy of the cluster that takes each step

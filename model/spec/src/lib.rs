@@ -110,6 +110,10 @@ pub struct Expect {
     /// The one property to check, which must break.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub violates: Option<Property>,
+    /// Whether the script is a run that the protocol may no longer take, as after a fix. It is then played as far as
+    /// it goes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub script_may_differ: bool,
     /// Milestones without which a pass would be empty.
     pub reaches: BTreeSet<Milestone>,
     /// Milestones that no run may reach.

@@ -166,9 +166,6 @@ impl Spec {
         let (Some(upgrade), Some(new)) = (&self.upgrade, self.upgraded()?) else {
             return Ok(());
         };
-        require(self.adapter.is_none(), "upgrade", || {
-            "an adapter cannot be upgraded".into()
-        })?;
         new.validate_release().map_err(Invalid::in_new_release)?;
         let differs = (&new.protocol, &new.variant, &new.adapter)
             != (&self.protocol, &self.variant, &self.adapter);

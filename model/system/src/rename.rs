@@ -95,7 +95,8 @@ macro_rules! plain {
 plain! {
     () => |()| Some(Shown::record([]));
     bool => |&flag| Some(Shown::Flag(flag));
-    u8, u16, u32, i8, i16, i32, i64 => |&number| Some(Shown::Number(number.into()));
+    u8, u16, u32, i8, i16, i32 => |&number| Some(Shown::Number(number.into()));
+    i64 => |&number| Some(Shown::Number(number));
     u64, usize => |&number| number.try_into().ok().map(Shown::Number);
     String => |text| Some(Shown::Text(text.clone()));
 }

@@ -32,6 +32,7 @@ pub fn run(
         resume: args.resume.clone(),
         checkpoint_every: (!args.no_checkpoint).then_some(args.checkpoint_every),
         fail_fast: args.fail_fast,
+        strength: args.strength,
     };
     let mut console = Console::new(search.output.json);
     Suite::new(protocol, folder, args.gate.open()?, &mut console)?.check(&options, signals::catch)
@@ -60,6 +61,7 @@ pub fn simulate(
         resume: None,
         checkpoint_every: None,
         fail_fast: false,
+        strength: false,
     };
     let mut console = Console::new(search.output.json);
     Suite::new(protocol, folder, None, &mut console)?

@@ -53,6 +53,7 @@ fn section(exhibit: &Exhibit, baseline: &Baseline) -> String {
         harm,
         source,
         bounds,
+        own_spec: _,
     } = exhibit;
     let steps = baseline
         .specs

@@ -10,4 +10,5 @@ pub mod init;
 mod init_adapter;
 pub mod merge;
 pub mod replay;
+pub mod strength;
 pub mod sweep;

@@ -15,11 +15,24 @@ pub struct Console {
     /// Whether stdout has one JSON object for each report, and nothing else.
     json: bool,
     table: Option<SweepTable>,
+    /// Whether the command shows its reports in a way of its own.
+    hides_reports: bool,
 }
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, table: None }
+        Self {
+            json,
+            table: None,
+            hides_reports: false,
+        }
+    }
+
+    pub fn hiding_reports(self) -> Self {
+        Self {
+            hides_reports: true,
+            ..self
+        }
     }
 
     /// Shows each report as a row of `table`, and not as a verdict.
@@ -38,6 +51,9 @@ impl Observer for Console {
     }
 
     fn report(&mut self, report: &Report, alone: bool) {
+        if self.hides_reports {
+            return;
+        }
         say(&match &mut self.table {
             _ if self.json => serde_json::to_string(report).expect("a report is plain data"),
             Some(table) => table.next_row(report),
@@ -60,6 +76,12 @@ impl Observer for Console {
                 results.given(),
                 results.skipped.len(),
             ));
+        }
+        if let Some(diagnosis) = results
+            .diagnosis()
+            .filter(|_| !self.json && (results.given() > 1 || results.gate.is_some()))
+        {
+            say(&inert(&diagnosis));
         }
         if let Some(gate) = &results.gate {
             let tell = if self.json { warn } else { say };

@@ -150,7 +150,10 @@ impl<S: System> WalkState<S> {
                 input: Input::Timer(timer.clone()),
             })),
             None if rng.f32() < odds.repeats => Some(self.in_flight[message?].clone()),
-            None => Some(self.in_flight.remove(message?)).filter(|_| rng.f32() >= odds.losses),
+            None => {
+                let delivery = self.in_flight.remove(message?);
+                (rng.f32() >= odds.losses).then_some(delivery)
+            }
         }
     }
 

@@ -31,8 +31,7 @@ impl<const N: usize> Draft<N> {
         draft.replace(Weight::MONITOR, nothing, *cache.monitor(state.monitor));
         for to in 0..N {
             draft.replace(Weight::LOCAL, nothing, *cache.local(state.locals[to]));
-            for from in 0..N {
-                let channel = state.channels[to][from];
+            for (from, &channel) in state.channels[to].iter().enumerate() {
                 draft.senders[to] |= u16::from(channel != EMPTY) << from;
                 draft.replace_channel(cache, from, to, EMPTY, channel);
             }

@@ -98,6 +98,8 @@ fn scenario(protocol: &Protocol, trace: &Trace) -> Result<String, String> {
         script: model.script(&trace.moves()),
         ..trace.spec.clone()
     };
+    // Once the bug is fixed, the run of a counterexample cannot be taken to its end.
+    spec.expect.script_may_differ = trace.violation.is_some() && spec.expect.violates.is_none();
     if !model.is_within_bounds(&trace.moves()) {
         spec.bounds.candidates = None;
     }

@@ -35,6 +35,9 @@ pub struct BaselineEntry {
     /// what it happens to meet first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    /// The faults that the spec catches, if they were tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub catches: Option<BTreeSet<raftcheck_spec::Fault>>,
     /// The run, if the entry is of a regression trace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<Replay>,
@@ -69,6 +72,10 @@ impl BaselineEntry {
             steps: report.violation.as_ref().map(|found| found.steps),
             properties: report.properties.clone(),
             coverage: (report.verdict == Verdict::Holds).then(|| report.coverage.clone()),
+            catches: report.strength.as_ref().map(|trials| {
+                let caught = trials.iter().filter(|trial| trial.caught == Some(true));
+                caught.map(|trial| trial.fault).collect()
+            }),
             replay: report.replay.clone(),
             spec: report.resolved_spec.clone(),
         }

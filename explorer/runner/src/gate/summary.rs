@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Baseline;
 use crate::escape::{count, markdown as text};
 use crate::files::FORMAT;
-use crate::report::Verdict;
+use crate::report::{Verdict, never_happened};
 
 /// How a baseline's summary begins.
 pub const VERIFIED: &str = "<!-- raftcheck baseline summary";
@@ -25,10 +25,19 @@ pub fn verified(baseline: &Baseline) -> String {
             .join("<br>")
     };
     let held = with(Verdict::Holds).map(|(name, entry)| {
+        let never = entry
+            .coverage
+            .iter()
+            .flat_map(|coverage| never_happened(&entry.spec, coverage));
+        let catches = entry
+            .catches
+            .iter()
+            .map(|faults| format!("it catches {} faults", faults.len()));
         format!(
-            "| {} | {} | {} |\n",
+            "| {} | {} | {} | {} |\n",
             title(name, &entry.spec.title),
             text(&entry.spec.in_words()),
+            text(&catches.chain(never).join("; ")),
             count(entry.states)
         )
     });
@@ -42,7 +51,7 @@ pub fn verified(baseline: &Baseline) -> String {
     });
     format!(
         "{VERIFIED}, format {FORMAT}. `raftcheck check --accept` writes it. -->\n\
-         # What is verified\n\n## Holds\n\n| spec | for | states |\n|---|---|--:|\n{}\n\
+         # What is verified\n\n## Holds\n\n| spec | for | its worth | states |\n|---|---|---|--:|\n{}\n\
          ## Is caught\n\n| spec | for | breaks |\n|---|---|---|\n{}",
         held.format(""),
         caught.format("")

@@ -39,6 +39,9 @@ pub fn losses(old: &BaselineEntry, new: &BaselineEntry) -> Vec<String> {
             and_list(then.steps.difference(&now.steps)),
         );
     }
+    if let (Some(then), Some(now)) = (&old.catches, &new.catches) {
+        lost("caught", and_list(then.difference(now)));
+    }
     if let Some(now) = &new.replay {
         if old.verdict == Verdict::Violated && new.verdict != Verdict::Violated {
             lost("reproduced", "a violation".to_owned());

@@ -117,6 +117,7 @@ impl Job {
     fn notes_before_search(&self, method: &Method) -> Vec<String> {
         let spec = self.spec();
         let mut notes = [self.notes.clone(), self.model.cluster().notes()].concat();
+        notes.extend(self.model.script_difference());
         let checked = spec.checked_properties();
         let unchecked = spec.own_properties().filter(|own| !checked.contains(own));
         notes.extend(unchecked.map(|table| {

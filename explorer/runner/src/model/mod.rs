@@ -71,8 +71,14 @@ impl Model {
                 key: "adapter.command".to_owned(),
                 cause,
             }),
-            None => Ok(played?.actions().map(SavedAction::of).collect()),
+            None => Ok(played?.0.actions().map(SavedAction::of).collect()),
         }
+    }
+
+    /// Where the run differs from a script that may differ, in words.
+    pub fn script_difference(&self) -> Option<String> {
+        let may_differ = self.spec().expect.script_may_differ;
+        may_differ.then(|| script::play(&self.cluster).ok()?.1)?
     }
 
     /// Takes the `steps` until one cannot happen or breaks a property. An adapter takes each for real.

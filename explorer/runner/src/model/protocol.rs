@@ -64,20 +64,22 @@ impl Protocol {
         spec.validate_questions()?;
         (spec.adapters().iter()).try_for_each(|adapter| self.require_allowed(adapter))?;
         let upgraded = spec.upgraded()?;
-        let mut cluster = self.cluster(spec)?;
+        let mut cluster = self.cluster(spec, upgraded.is_some())?;
         if let Some(upgraded) = upgraded {
-            let new = self.cluster(upgraded).map_err(Invalid::in_new_release)?;
+            let new = self
+                .cluster(upgraded, true)
+                .map_err(Invalid::in_new_release)?;
             cluster = cluster.upgrading_to(new);
         }
         Ok(Model::new(identity, cluster))
     }
 
     /// The cluster of one release.
-    fn cluster(&self, spec: Spec) -> Result<Cluster, Invalid> {
+    fn cluster(&self, spec: Spec, is_upgraded: bool) -> Result<Cluster, Invalid> {
         if spec.adapter.is_none() {
             return (self.build)(spec);
         }
-        let replica = Adapted::new(&spec, self.link, show_stderr)?;
+        let replica = Adapted::new(&spec, is_upgraded, self.link, show_stderr)?;
         Cluster::of(spec, replica)
     }
 

@@ -17,8 +17,7 @@ pub fn is_index(text: &str) -> bool {
 }
 
 pub fn index(results: &Results) -> String {
-    let (failed, fine): (Vec<&Report>, Vec<&Report>) =
-        results.reports.iter().partition(|report| !report.ok);
+    let fine = results.reports.iter().filter(|report| report.ok);
     let page = html! {
         (DOCTYPE)
         html lang="en" data-format=(FORMAT) {
@@ -31,10 +30,11 @@ pub fn index(results: &Results) -> String {
             }
             body { main.sheet {
                 h1 { (results.headline()) }
+                @if let Some(diagnosis) = results.diagnosis() { p { (diagnosis) } }
                 @for failure in results.other_failures() { p.answer.bad.lines { (failure) } }
                 @for change in results.gate.iter().flat_map(|gate| &gate.changes) { p.dim { (change) } }
                 div.panel { ul.rows {
-                    @for report in failed { (row(report)) }
+                    @for report in results.failed() { (row(report)) }
                     @for name in &results.skipped { li { div { span.chip { "skipped" } } div.body { strong { (name) } } } }
                     @for report in fine { (row(report)) }
                 } }
@@ -62,6 +62,7 @@ fn row(report: &Report) -> Html {
             div.body {
                 strong { (report.resolved_spec.title.as_ref().unwrap_or(&report.spec)) }
                 p.dim { (report.place()) ": " (report.bounds) "." @if report.events.is_none() { " " (count(report.states)) " states." } }
+                @for sentence in crate::text::strength::worth(report) { p.dim { (sentence) } }
                 @if !report.ok { p.problem { (complaint(report)) } }
             }
             div.links { @for (name, path) in runs { @if let Some(path) = path { a href=(link(path)) { (name) } } } }

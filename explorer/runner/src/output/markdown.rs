@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::results::{Results, complaint};
 use crate::escape::{count, markdown as text};
 use crate::files::FORMAT;
-use crate::report::Report;
+use crate::report::{Failure, Report};
 
 const HEADER: &str = "<!-- raftcheck summary";
 
@@ -25,10 +25,15 @@ fn bullets(title: &str, lines: impl Iterator<Item = String>) -> String {
 }
 
 pub fn summary(results: &Results) -> String {
-    let failed = || results.reports.iter().filter(|report| !report.ok);
-    let failures = failed()
-        .map(|report| format!("{}: {}", report.spec, complaint(report)))
-        .chain(results.other_failures());
+    let failed = || results.failed();
+    let complaints = |failure| {
+        let reports = failed().filter(move |report| report.failure == failure);
+        reports.map(|report| format!("{}: {}", report.spec, complaint(report)))
+    };
+    let worth = results.reports.iter().filter_map(|report| {
+        let sentences = crate::text::strength::worth(report);
+        (!sentences.is_empty()).then(|| format!("{}: {}", report.spec, sentences.join(" ")))
+    });
     let row = |report: &Report| {
         format!(
             "| {} | {} | {} | {:.1} |\n",
@@ -43,12 +48,15 @@ pub fn summary(results: &Results) -> String {
     };
     [
         format!("{HEADER}, format {FORMAT} -->\n## {}\n", results.headline()),
-        bullets("Failures", failures),
+        bullets("Violations", complaints(Some(Failure::Violation))),
         failed().filter_map(story).join(""),
+        bullets("Checks that need updating", complaints(Some(Failure::ChecksNeedUpdating))),
+        bullets("Failures", complaints(None).chain(results.other_failures())),
         bullets("Skipped", results.skipped.iter().cloned()),
         bullets("Changes", results.gate.iter().flat_map(|gate| gate.changes.clone())),
         "\n<details><summary>Every verdict</summary>\n\n| spec | verdict | states | seconds |\n|---|---|--:|--:|\n".to_owned(),
         results.reports.iter().map(row).join(""),
+        bullets("What each pass leaves out", worth),
         "\n</details>\n".to_owned(),
     ]
     .concat()

@@ -1,11 +1,12 @@
 //! All that one command found, which each report file shows in its own way.
 
+use raftcheck_properties::and_list;
 use serde_json::{Value, json};
 
 use crate::BadInput;
 use crate::files::FORMAT;
 use crate::gate::GateVerdict;
-use crate::report::Report;
+use crate::report::{Failure, Report};
 use crate::shard::ShardManifest;
 use crate::text;
 
@@ -29,6 +30,41 @@ impl Results {
     /// How many specs and traces the command was given.
     pub fn given(&self) -> usize {
         self.reports.len() + self.refused.len() + self.skipped.len()
+    }
+
+    /// The reports in which a property that should hold is broken.
+    pub fn violations(&self) -> impl Iterator<Item = &Report> {
+        self.reports
+            .iter()
+            .filter(|report| report.failure == Some(Failure::Violation))
+    }
+
+    /// The reports that are not ok, the violations first.
+    pub fn failed(&self) -> impl Iterator<Item = &Report> {
+        let others = self
+            .reports
+            .iter()
+            .filter(|report| !report.ok && report.failure != Some(Failure::Violation));
+        self.violations().chain(others)
+    }
+
+    /// Why the whole fails, if it does for more than bad input or a search that was stopped.
+    pub fn failure(&self) -> Option<Failure> {
+        let of_gate = self.gate.iter().filter(|gate| !gate.failures.is_empty());
+        let of_reports = self.reports.iter().filter_map(|report| report.failure);
+        of_reports
+            .chain(of_gate.map(|_| Failure::ChecksNeedUpdating))
+            .min()
+    }
+
+    /// A sentence on [`Self::failure`].
+    pub fn diagnosis(&self) -> Option<String> {
+        Some(match self.failure()? {
+            Failure::Violation => format!("A property is violated in {}.", and_list(self.violations().map(|report| &report.spec))),
+            Failure::ChecksNeedUpdating => {
+                "No violation was found, but the checks need updating. A spec that fails in this way may be hiding one.".to_owned()
+            }
+        })
     }
 
     /// One line on the whole, as in "The gate fails. 40 of 41 specs did what they expect."
@@ -72,6 +108,7 @@ impl Results {
         json!({
             "format": FORMAT,
             "finished": self.is_finished,
+            "failure": self.failure(),
             "results": self.reports,
             "bad_input": bad_input,
             "skipped": self.skipped,

@@ -2,10 +2,48 @@
 
 use raftcheck_properties::and_list;
 
+use serde::{Deserialize, Serialize};
+
 use super::Report;
 use crate::exit::Exit;
 
+/// Why a result fails. The first is a bug in the protocol. The second may follow from a correct change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Failure {
+    /// A property that should hold is broken, or a run does what the spec forbids.
+    Violation,
+    /// A milestone, a goal or an expected violation has gone, or the spec verifies less than its baseline.
+    ChecksNeedUpdating,
+}
+
 impl Report {
+    /// Whether faults can say what its verdict is worth. They cannot be planted in an adapter.
+    pub fn may_test_strength(&self) -> bool {
+        self.verdict == super::Verdict::Holds && self.resolved_spec.adapter.is_none()
+    }
+
+    /// Call this whenever `ok` may have changed.
+    pub(crate) fn note_failure(&mut self) {
+        let expect = &self.resolved_spec.expect;
+        let expected = expect.violates.map(|property| property.to_string());
+        let is_violation = self
+            .violation
+            .as_ref()
+            .is_some_and(|found| Some(&found.property) != expected.as_ref())
+            || expected.is_none()
+                && self
+                    .incomplete
+                    .as_ref()
+                    .is_some_and(|why| why.met_violation)
+            || !expect.avoids.is_disjoint(&self.coverage.milestones);
+        self.failure = match self.exit() {
+            Exit::Failed if is_violation => Some(Failure::Violation),
+            Exit::Failed => Some(Failure::ChecksNeedUpdating),
+            _ => None,
+        };
+    }
+
     pub(super) fn compare_with_expectations(&mut self) {
         let expect = &self.resolved_spec.expect;
         let expected = expect.violates.map(|property| property.to_string());

@@ -3,6 +3,7 @@
 mod expect;
 mod goal;
 mod incomplete;
+mod never;
 mod record;
 
 use std::collections::BTreeSet;
@@ -13,14 +14,17 @@ use raftcheck_properties::{Coverage, Property};
 use raftcheck_spec::{Spec, Stage};
 use serde::{Deserialize, Serialize};
 
+pub use expect::Failure;
 pub use goal::GoalResult;
 pub use incomplete::{Incomplete, Reason};
+pub use never::never_happened;
 
 use crate::conform::{BrokenRule, LogSummary};
 use crate::exit::Exit;
 use crate::identity::Identity;
 use crate::method::{Engine, Order};
 use crate::review::Breach;
+use crate::strength::Trial;
 use crate::trace::Trace;
 
 /// The result of checking one spec. As JSON it is a line of `--json`, and `Display` tells its story.
@@ -31,6 +35,9 @@ pub struct Report {
     pub verdict: Verdict,
     /// Whether the check finished, and the spec did all that it expects.
     pub ok: bool,
+    /// What kind of attention the result needs, unless it is ok or merely unfinished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
     /// Each expectation that was not met, other than a plain violation.
     pub unmet: Vec<String>,
     /// What else a reader should know, such as why a reduction is off.
@@ -69,6 +76,12 @@ pub struct Report {
     pub reductions: BTreeSet<Reduction>,
     pub abandoned: Vec<Abandoned>,
     pub coverage: Coverage,
+    /// For a spec that holds, each important thing that happened in none of its runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub never: Vec<String>,
+    /// How the spec fares under each fault, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strength: Option<Vec<Trial>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub goals: Vec<GoalResult>,
     /// For each stage of the cluster, which losses of one zone leave a quorum.

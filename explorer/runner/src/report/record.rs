@@ -23,6 +23,7 @@ impl Report {
             spec: name.to_owned(),
             verdict: Verdict::Incomplete,
             ok: false,
+            failure: None,
             unmet: Vec::new(),
             notes: Vec::new(),
             events: None,
@@ -48,6 +49,8 @@ impl Report {
             reductions: BTreeSet::new(),
             abandoned: Vec::new(),
             coverage: Coverage::default(),
+            never: Vec::new(),
+            strength: None,
             goals: Vec::new(),
             zones: spec.zone_losses(),
             engine: method.engine,
@@ -120,6 +123,10 @@ impl Report {
                 ..why
             });
         }
+        if self.verdict == Verdict::Holds {
+            self.never = super::never_happened(&self.resolved_spec, &self.coverage);
+        }
+        self.note_failure();
         if let Some(incomplete) = &mut self.incomplete {
             incomplete.after_seconds = usage.stopped_after.unwrap_or(usage.elapsed).as_secs_f64();
         }

@@ -86,8 +86,11 @@ pub fn write(system: &Cluster, actions: &[ActionOf<Cluster>]) -> Vec<String> {
 }
 
 /// Plays the spec's script, and lets its partition fall and its disk stall. It ends early at a violation, which the search then reports.
-pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
+///
+/// Where the spec lets its script differ, it also ends at a step that cannot be taken, and says which.
+pub fn play(system: &Cluster) -> Result<(Run<Cluster>, Option<String>), Invalid> {
     let mut run = Run::new(system);
+    let mut difference = None;
     for (place, line) in system.spec.script.iter().enumerate() {
         let invalid = |cause: String| Invalid {
             key: format!("script[{place}]"),
@@ -96,7 +99,16 @@ pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
         if run.violation(system).is_some() {
             break;
         }
-        play_line(system, &mut run, line.trim()).map_err(invalid)?;
+        match play_line(system, &mut run, line.trim()) {
+            Err(_) if system.spec.expect.script_may_differ && assertion(line.trim()).is_none() => {
+                let line_number = place + 1;
+                difference = Some(format!(
+                    "The run now differs at line {line_number} of the script, so the search starts before it: {line:?} can no longer happen."
+                ));
+                break;
+            }
+            played => played.map_err(invalid)?,
+        }
         if run.is_over_budget() {
             return Err(invalid(
                 "this goes past one of the spec's [bounds]".to_owned(),
@@ -112,7 +124,7 @@ pub fn play(system: &Cluster) -> Result<Run<Cluster>, Invalid> {
             )
         })
         .collect_vec();
-    Ok(run.followed_by(system, &cuts))
+    Ok((run.followed_by(system, &cuts), difference))
 }
 
 fn play_line(system: &Cluster, run: &mut Run<Cluster>, line: &str) -> Result<(), String> {

@@ -10,7 +10,9 @@ use crate::exit::Exit;
 use crate::input::{self, BuiltInSpecs, Overrides, Source, SuiteItem};
 use crate::job::Task;
 use crate::method::{Engine, Method, Order};
+use crate::report::Report;
 use crate::shard::{Shard, ShardManifest};
+use crate::strength::Tester;
 use crate::{BadInput, files, gate};
 
 /// What to check, and how.
@@ -25,8 +27,10 @@ pub struct CheckOptions {
     pub resume: Option<PathBuf>,
     /// `None` never saves a search.
     pub checkpoint_every: Option<Duration>,
-    /// Whether to stop at the first failure, and so to check the smallest specs first.
+    /// Whether to stop at the first violation, and so to check the smallest specs first.
     pub fail_fast: bool,
+    /// Whether to try each fault on each spec that holds.
+    pub strength: bool,
 }
 
 impl Suite<'_> {
@@ -71,12 +75,30 @@ impl Suite<'_> {
                 }
             };
             match report {
-                Ok(report) => self.add(report, alone),
+                Ok(report) => {
+                    let report = self.with_strength(report, options);
+                    self.add(report, alone)
+                }
                 Err(error) => self.refuse(error),
             }
-            has_failed = options.fail_fast && self.exit != Exit::Ok;
+            has_failed = options.fail_fast && self.results.violations().next().is_some();
         }
         self.finish()
+    }
+
+    fn with_strength(&mut self, mut report: Report, options: &CheckOptions) -> Report {
+        if options.strength && report.may_test_strength() {
+            let mut show = |name: &str| self.observer.search_begins(name, None);
+            let mut tester = Tester::new(
+                self.protocol,
+                options.built_in,
+                &report,
+                &options.method,
+                &mut show,
+            );
+            report.strength = Some(tester.try_all());
+        }
+        report
     }
 
     /// What the paths name. If the output folder is among them, the traces that earlier checks of

@@ -93,6 +93,7 @@ impl<'a> Suite<'a> {
     /// Holds a report against the gate, writes its traces, and shows it.
     pub fn add(&mut self, mut report: Report, alone: bool) {
         self.gate.iter().for_each(|gate| gate.hold(&mut report));
+        report.note_failure();
         if let Err(error) = self.folder.traces.write(self.protocol, &mut report) {
             self.observer.error(&error);
             self.exit = self.exit.max(exit_after_failed_write(&report));

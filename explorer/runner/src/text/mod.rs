@@ -3,6 +3,7 @@
 mod grid;
 mod log;
 mod story;
+pub mod strength;
 mod timeline;
 mod verdict;
 

@@ -46,6 +46,11 @@ pub fn verdict(report: &Report, alone: bool) -> String {
             .map(|unmet| format!("  {BAD}{}{BAD:#}", inert(unmet))),
     );
     lines.extend(report.notes.iter().map(|note| format!("  {}", inert(note))));
+    lines.extend(
+        super::strength::worth(report)
+            .iter()
+            .map(|sentence| format!("  {sentence}")),
+    );
     lines.extend(report.unchecked_breach.iter().map(breach_line));
     for abandoned in &report.abandoned {
         let name = reduction_name(abandoned.reduction);

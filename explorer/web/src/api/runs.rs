@@ -23,6 +23,9 @@ pub struct SearchRequest {
     /// Whether the steps up to that place may reach the goal too, as they may for a check's coverage.
     #[serde(default)]
     whole_run: bool,
+    /// Whether to try each fault as well.
+    #[serde(default)]
+    strength: bool,
 }
 
 #[derive(Deserialize)]
@@ -51,12 +54,13 @@ pub fn start(explorer: &Explorer, mut request: SearchRequest) -> Response {
     let question = match from.goal {
         Some(goal) if request.whole_run => Question::AnyRunTo(goal),
         Some(goal) => Question::WayOnTo(goal),
+        None if request.strength => Question::Strength,
         None => Question::ViolationAhead,
     };
     let expect = &given.expect;
     let asks_nothing =
         expect.reaches.is_empty() && expect.goals.is_empty() && given.goals.is_empty();
-    if from.goal.is_none() && !asks_nothing {
+    if question == Question::ViolationAhead && !asks_nothing {
         job.notes.push(LEFT_OUT.to_owned());
     }
     Ok(explorer.searches.start(job, question)?.into())

@@ -104,8 +104,7 @@ impl Client {
                     self.writes += 1;
                     // An id is misused once: a third use could repeat the first command.
                     let is_fresh = self.reusable.is_none_or(|last| last.id != request.id);
-                    self.reusable =
-                        Some(request).filter(|_| around.spec.clients.reuse_ids && is_fresh);
+                    self.reusable = (around.spec.clients.reuse_ids && is_fresh).then_some(request);
                 }
             }
             ClientTimer::Retry => {}

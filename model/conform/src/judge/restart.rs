@@ -28,6 +28,15 @@ impl Turn<'_> {
                 "restarts with a commit of",
             )?;
         }
+        if !is_first && start.commit > start.last_index {
+            self.require(Rule::StateMachineSafety, false, |turn| {
+                let (commit, last) = (start.commit, start.last_index);
+                let deed = format!(
+                    "restarts with a commit of index {commit}, but its log ends at index {last}"
+                );
+                (deed, vec![turn.server.latest.commit.clone()])
+            })?;
+        }
         let led = self.server.leads();
         let log = if is_first {
             Log::ending_in(start.last_index, start.last_term)

@@ -383,7 +383,9 @@ impl<'a, S: System> Hearing<'a, S> {
             let mirrored = match &effect {
                 Effect::Idle => continue,
                 Effect::Acted { state, sent }
-                    if state == subject.state && self.learns_replies(state, input, sent) =>
+                    if state == subject.state
+                        && !self.is_of_own_term(state, input)
+                        && self.learns_replies(state, input, sent) =>
                 {
                     continue;
                 }
@@ -412,6 +414,16 @@ impl<'a, S: System> Hearing<'a, S> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the `input` holds no term but that of the `state`. What it makes the server send then belongs to that
+    /// term, as an append that follows a heartbeat's reply does, and making that ambient would let anyone forge it.
+    fn is_of_own_term(&self, state: &S::State, input: &InputOf<S>) -> bool {
+        let own = self.trial.memo.system.term(state);
+        let held = numbering::unwatched(|| terms_of(input)).into_iter();
+        let mut held = held.filter(|&number| number != 0).peekable();
+        held.peek().is_some()
+            && held.all(|number| numbering::unwatched(|| numbering::term(number)) == own)
     }
 
     /// Makes ambient what a step that leaves `state` as it is has `sent`, unless the monitor hears of the step.

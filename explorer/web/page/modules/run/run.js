@@ -113,7 +113,14 @@ function summary(run) {
     report && h("p", { class: "dim" }, `Checked: ${report.properties.join(", ")}.`),
     remarks.map((remark) => h("p", {}, remark)),
     traces.length > 0 && h("p", { class: "bar" }, traces),
+    run.may_test_strength && h("p", { class: "bar" }, strengthButton(run)),
   );
+}
+
+/** @param {Run} run */
+function strengthButton({ name, spec, opening }) {
+  const request = { name, spec, moves: opening, strength: true };
+  return button("Which bugs would this catch?", () => launch("start", request));
 }
 
 /** @param {Run} run */

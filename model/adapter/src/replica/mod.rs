@@ -1,5 +1,7 @@
 //! An adapter's server as a replica: which input it is given for what, and how its answers reach clients.
 
+mod boot;
+
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -15,11 +17,11 @@ use crate::difference::difference;
 use crate::host::{Host, Response, Witness};
 use crate::process::Linked;
 use crate::server::{Numbers, Server};
-use crate::signals::{InTransit, Timer, literal_term};
-use crate::spacing::{self, Numbered};
+use crate::signals::{InTransit, Timer};
+use crate::spacing;
 use crate::state::ServerState;
 use crate::view::{self, Translator};
-use crate::wire::{About, Disk, Input, Role, ServerView};
+use crate::wire::{About, Disk, Input, Role};
 
 #[derive(Clone)]
 pub struct Adapted {
@@ -38,9 +40,10 @@ type Stepped = Result<(Server, Outbox<InTransit>), String>;
 
 impl Adapted {
     /// Starts the command that the valid `spec` names, or else the adapter that `link` makes.
-    /// Each new line that it writes to stderr goes to `on_stderr`.
+    /// Each new line that it writes to stderr goes to `on_stderr`. It `is_upgraded` if it is either release of an upgrade.
     pub fn new(
         spec: &Spec,
+        is_upgraded: bool,
         link: Option<fn() -> Linked>,
         on_stderr: fn(&str),
     ) -> Result<Self, Invalid> {
@@ -67,12 +70,17 @@ impl Adapted {
                          bounds.terms to a number";
             return Err(invalid("bounds.terms", cause.to_owned()));
         }
+        if !renumbers && is_upgraded {
+            let cause = "an adapter can be upgraded only if it `renumbers`, as those on a kit do, since the new \
+                         release must `boot` from the old one's disk";
+            return Err(invalid("adapter.command", cause.to_owned()));
+        }
         Ok(Self {
             host: Arc::new(host),
             witness: None,
             first: (first
                 .into_iter()
-                .map(|state| first_server(state, renumbers)))
+                .map(|state| boot::first_server(state, renumbers)))
             .collect(),
             renames: replies.iter().all(|reply| reply.renames),
             protocol: spec.protocol.clone(),
@@ -251,39 +259,6 @@ impl Adapted {
     }
 }
 
-/// The disk that a server keeps, in this `term`.
-fn disk(shown: &ServerView, term: u32) -> Input {
-    Input::Boot(Disk {
-        term,
-        log: shown.log.clone(),
-        compacted: shown.compacted,
-        commit: shown.commit,
-        applied: shown.applied,
-    })
-}
-
-/// A server that has just started. If it holds terms already, it is kept as one that has booted with them, since
-/// only then can they be spaced.
-fn first_server(real: ServerState, renumbers: bool) -> Server {
-    let observed = &real.observed;
-    let held = spacing::held(observed);
-    Server {
-        state: match renumbers && !observed.numbers().is_empty() {
-            true => spacing::spaced(
-                observed,
-                &[disk(&observed.shown, observed.shown.term).into()],
-                false,
-            ),
-            false => real.clone(),
-        },
-        terms: renumbers.then(|| held.into_iter().filter_map(literal_term).collect()),
-        asks_for: None,
-        wipes: 0,
-        is_odd: false,
-        real: Some(real),
-    }
-}
-
 impl Replica for Adapted {
     type State = Server;
     type Message = InTransit;
@@ -388,22 +363,18 @@ impl Replica for Adapted {
         if server.terms.is_none() {
             return server.clone();
         }
-        let observed = &server.state.observed;
-        let term = observed.shown.log.last().map_or(0, |last| last.term);
-        let input = disk(&observed.shown, term);
-        let booted = self
-            .host
-            .step(&self.first[usize::from(observed.id)].state, &input);
-        let response = booted.map_err(|words| {
-            self.host.fail(format!(
-                "the adapter panicked ({words})\n  input: {}",
-                json!(input)
-            ))
-        });
-        let numbers = Numbers::new(server, None);
-        let stepped =
-            response.and_then(|response| self.stepped(server, &input, &numbers, response));
-        stepped.map_or_else(|_| server.clone(), |(closed, _)| closed)
+        let shown = &server.state.observed.shown;
+        let disk = Disk {
+            term: shown.log.last().map_or(0, |last| last.term),
+            vote: None,
+            ..boot::disk_of(shown)
+        };
+        self.booted(server, disk).unwrap_or_else(|_| server.clone())
+    }
+
+    fn take_over(&self, _: ServerId, server: &Server) -> Server {
+        self.on_disk_of(server)
+            .unwrap_or_else(|words| std::panic::resume_unwind(Box::new(words)))
     }
 
     fn expects(&self, server: &Server, message: &InTransit) -> bool {
