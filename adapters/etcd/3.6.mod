@@ -1,6 +1,6 @@
 module raftcheck/adapters/etcd
 
-go 1.26
+go 1.27
 
 require (
 	go.etcd.io/raft/v3 v3.6.0

@@ -1,3 +1,3 @@
 module raftcheck/kit
 
-go 1.24
+go 1.27

@@ -1,6 +1,6 @@
 module raftcheck/examples/recorders
 
-go 1.26
+go 1.27
 
 require (
 	github.com/hashicorp/raft v1.8.0

@@ -17,6 +17,24 @@ fn the_starter_spec_holds_and_nothing_is_overwritten() {
 }
 
 #[test]
+fn a_starter_spec_catches_figure_8_and_a_forgotten_vote() {
+    let desk = Desk::with("");
+    for (place, flags) in ["", "--servers 5", "--profile ETCD", "--profile tikv"]
+        .iter()
+        .enumerate()
+    {
+        desk.run(&format!("init {place}.toml {flags}")).exits(0);
+        for fault in ["commit-old-term-by-count", "vote-not-durable"] {
+            desk.run(&format!("check {place}.toml --fault {fault}"))
+                .exits(1)
+                .says("violated");
+        }
+    }
+    desk.run("init --servers 8").complains("1 to 7 servers");
+    desk.run("init --profile zab").complains("etcd");
+}
+
+#[test]
 fn a_variant_is_written_whole_or_not_at_all() {
     let desk = Desk::with("");
     desk.run("init --variant mine --git https://example.com/raftcheck")

@@ -181,7 +181,7 @@ fn a_mistake_is_named_before_the_search() {
             "A.values.y == 1",
             "the state machine has no field `y`",
         ),
-        ("invariants", "A.own.x == 1", "only a variant or an adapter"),
+        ("invariants", "A.own.x == 1", "only a variant has"),
         ("invariants", "calls.size() == 0", "there are no `calls`"),
         (
             "invariants",

@@ -13,6 +13,8 @@ use raftcheck_runner::method::{Engine, Method, Order};
 use raftcheck_runner::output::OutputFolder;
 use raftcheck_runner::shard::Shard;
 use raftcheck_runner::{BadInput, conform};
+use raftcheck_spec::{MAX_SERVERS, Profile};
+use serde::Deserialize;
 use strum::{EnumMessage, VariantArray};
 
 const EXIT_CODES: &str = "\
@@ -281,6 +283,12 @@ pub struct InitArgs {
     /// The Git repository from which that crate or workflow takes raftcheck [default: the source of this program]
     #[arg(long, value_name = "URL", requires = "folder")]
     pub git: Option<String>,
+    /// Whose settings the spec starts from. On a terminal, it is asked for [default: paper]
+    #[arg(long, value_parser = profile, conflicts_with = "folder", value_name = "paper|etcd|tikv")]
+    pub profile: Option<Profile>,
+    /// How many servers the spec has. On a terminal, it is asked for [default: 3]
+    #[arg(long, value_parser = servers, conflicts_with = "folder", value_name = "COUNT")]
+    pub servers: Option<u8>,
     /// [default: raft.toml, or the folder raft-variant or raft-adapter]
     pub path: Option<PathBuf>,
 }
@@ -362,4 +370,17 @@ where
             .find(is_named)
             .expect("the parser admits only these names")
     })
+}
+
+pub fn profile(name: &str) -> Result<Profile, String> {
+    Profile::deserialize(serde_json::Value::from(name.to_lowercase()))
+        .map_err(|error| error.to_string())
+}
+
+pub fn servers(count: &str) -> Result<u8, String> {
+    let count = count
+        .parse()
+        .ok()
+        .filter(|count| (1..=MAX_SERVERS).contains(&usize::from(*count)));
+    count.ok_or(format!("a cluster has 1 to {MAX_SERVERS} servers"))
 }

@@ -7,7 +7,6 @@
 use std::collections::BTreeSet;
 
 use raftcheck_properties::{LeaseId, ServerSet};
-use raftcheck_spec::Reads;
 use raftcheck_system::{ServerId, rename_fields};
 
 use crate::{Body, Raft, Server, Timer, Turn};
@@ -42,7 +41,7 @@ impl Raft {
         let lease = server
             .leader_state()
             .map(|leader| leader.lease)
-            .filter(|_| self.options.reads == Reads::Lease);
+            .filter(|_| self.options.takes_leases);
         let timers = [
             lease.is_some().then_some(Timer::AskLease),
             lease

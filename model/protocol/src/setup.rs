@@ -54,6 +54,8 @@ pub struct Options {
     pub repair: bool,
     pub apply: Apply,
     pub reads: Reads,
+    /// Whether a leader asks for leases.
+    pub takes_leases: bool,
     pub batch_reads: bool,
     pub lone_voter_reads: LoneVoterReads,
     pub forward: bool,
@@ -107,6 +109,7 @@ impl Raft {
             repair: protocol.repair,
             apply: protocol.apply,
             reads: protocol.reads,
+            takes_leases: spec.takes_leases(),
             batch_reads: protocol.batch_reads,
             lone_voter_reads: protocol.lone_voter_reads,
             forward: protocol.forward,

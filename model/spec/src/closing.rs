@@ -3,6 +3,17 @@
 use crate::{Reads, Spec};
 
 impl Spec {
+    /// Whether leaders ask for leases. A lease only serves reads and delays votes, so it is left out where nobody reads and
+    /// no property minds a delay.
+    pub fn takes_leases(&self) -> bool {
+        let minds_delay = || {
+            self.checked_properties()
+                .iter()
+                .any(|property| property.timing().is_some())
+        };
+        self.protocol.reads == Reads::Lease && (self.bounds.reads > 0 || minds_delay())
+    }
+
     /// What keeps terms from being explored one at a time, and how to do without it.
     ///
     /// Only what no audit can see is listed: what the spec assumes or asks of real time, and what the search by

@@ -295,10 +295,10 @@ impl Spec {
             (writes && clients.reuse_ids, "request ids reused"),
             (writes && clients.expiry, "records that expire"),
             (
-                protocol.reads == Reads::Lease && self.adapter.is_none(),
+                self.takes_leases() && self.adapter.is_none(),
                 &format!("up to {} a term", counted(bounds.leases, "lease", "leases")),
             ),
-            (protocol.reads == Reads::Lease, clocks),
+            (self.takes_leases(), clocks),
             (
                 self.has_effects() && effects.service == ServiceKind::Idempotent,
                 "an idempotent service",

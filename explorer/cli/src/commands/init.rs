@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::init_adapter;
+use super::{init_adapter, init_spec};
 use crate::args::InitArgs;
 use crate::terminal;
 use raftcheck_runner::BadInput;
@@ -10,7 +10,6 @@ use raftcheck_runner::escape::inert;
 use raftcheck_runner::exit::Exit;
 use raftcheck_runner::files;
 
-const STARTER: &str = include_str!("../../templates/starter.toml");
 const MANIFEST: &str = include_str!("../../templates/manifest.toml");
 
 const VARIANT: [(&str, &str); 6] = [
@@ -77,8 +76,11 @@ pub fn run(source: &str, lock: &str, args: &InitArgs) -> Result<Exit, BadInput> 
         } else {
             root.clone()
         };
-        let next = format!("Check it with: raftcheck check {}", path.display());
-        (vec![(path, STARTER.to_owned())], next)
+        let next = format!(
+            "Check it with: raftcheck check {0}\nAsk which bugs it would catch with: raftcheck strength {0}",
+            path.display()
+        );
+        (vec![(path, init_spec::text(args)?)], next)
     };
     if let Some((taken, _)) = files
         .iter()

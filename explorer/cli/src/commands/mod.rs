@@ -8,6 +8,7 @@ pub mod export;
 pub mod faults;
 pub mod init;
 mod init_adapter;
+mod init_spec;
 pub mod merge;
 pub mod replay;
 pub mod strength;

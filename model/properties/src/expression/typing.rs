@@ -255,7 +255,7 @@ impl<'a> Checker<'a> {
         self.found.reads.fields.extend(field);
         let found = match (field, self.scope.own) {
             (Some(Field::Own), Some(Shown::Nothing)) => {
-                return Err("only a variant or an adapter has an `own`".to_owned());
+                return Err("only a variant has an `own`".to_owned());
             }
             (Some(Field::Own), Some(sample)) => Type::of(sample),
             _ => found.clone(),
