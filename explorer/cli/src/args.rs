@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use raftcheck_properties::MAX_SERVERS;
 use raftcheck_runner::export::Format;
 use raftcheck_runner::gate::Gate;
 use raftcheck_runner::input::Overrides;
@@ -13,7 +14,7 @@ use raftcheck_runner::method::{Engine, Method, Order};
 use raftcheck_runner::output::OutputFolder;
 use raftcheck_runner::shard::Shard;
 use raftcheck_runner::{BadInput, conform};
-use raftcheck_spec::{MAX_SERVERS, Profile};
+use raftcheck_spec::Profile;
 use serde::Deserialize;
 use strum::{EnumMessage, VariantArray};
 
