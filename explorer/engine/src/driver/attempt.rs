@@ -137,6 +137,11 @@ impl<S: System> Driver<'_, S> {
                 Halt::Violation(path) => {
                     let lead = trace::unfold(memo, self.opening, &path, control);
                     if self.is_stand_in {
+                        if self.audits_leads {
+                            control.set_violated(false);
+                            audit(&mut self.audit_time)?;
+                            control.set_violated(true);
+                        }
                         self.lead = Some(lead);
                         return Err(Objection::Abandon(unreal_violation()));
                     }

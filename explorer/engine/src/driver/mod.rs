@@ -68,6 +68,8 @@ struct Driver<'a, S: System> {
     has_assumed: bool,
     /// Whether the system stands in for another, and so is of no use unless its terms close.
     is_stand_in: bool,
+    /// Whether a stand-in's lead counts only once the audits have passed. That is slower, so it waits for a false lead.
+    audits_leads: bool,
     /// The run by which a stand-in has come closest to a violation.
     lead: Option<Lead<S>>,
 }
@@ -97,6 +99,7 @@ impl<'a, S: System> Driver<'a, S> {
             term_bound: system.term_bound(),
             has_assumed: false,
             is_stand_in: false,
+            audits_leads: false,
             lead: None,
         }
     }

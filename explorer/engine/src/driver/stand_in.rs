@@ -37,25 +37,38 @@ pub fn check_through<T: StandIn>(
         return real.finish();
     }
     driver.is_stand_in = true;
+    let first_strategy = driver.strategy.clone();
     let verdict = options.thread_pool().install(|| {
-        let verdict = driver.verdict();
-        let Some(Lead { run, last_term }) = driver.lead.take() else {
-            return match verdict {
-                Verdict::Holds => Some(Verdict::Holds),
-                Verdict::Incomplete(why) if why.stop.is_some() => Some(Verdict::Incomplete(why)),
-                _ => None,
+        loop {
+            let verdict = driver.verdict();
+            let Some(Lead { run, last_term }) = driver.lead.take() else {
+                return match verdict {
+                    Verdict::Holds => Some(Verdict::Holds),
+                    Verdict::Incomplete(why) if why.stop.is_some() => {
+                        Some(Verdict::Incomplete(why))
+                    }
+                    _ => None,
+                };
             };
-        };
-        let actions: Vec<_> = run.actions().cloned().collect();
-        let actions = stand_in.realize(opening.world(), &actions);
-        let run = opening.clone().followed_by(stand_in.real(), &actions);
-        let found = real.violation_near(Lead { run, last_term });
-        let verdict = found
-            .map(Verdict::Violated)
-            .or(control.stopped().map(stopped))?;
-        driver.strategy.abandoned.pop();
-        driver.strategy.reductions.insert(Reduction::OneTermAtATime);
-        Some(verdict)
+            let actions: Vec<_> = run.actions().cloned().collect();
+            let actions = stand_in.realize(opening.world(), &actions);
+            let run = opening.clone().followed_by(stand_in.real(), &actions);
+            let found = real.violation_near(Lead { run, last_term });
+            if let Some(verdict) = found
+                .map(Verdict::Violated)
+                .or(control.stopped().map(stopped))
+            {
+                driver.strategy.abandoned.pop();
+                driver.strategy.reductions.insert(Reduction::OneTermAtATime);
+                return Some(verdict);
+            }
+            // The lead may have come of a message that crosses terms, which no audit had met yet.
+            if std::mem::replace(&mut driver.audits_leads, true) {
+                return None;
+            }
+            driver.strategy = first_strategy.clone();
+            control.set_violated(false);
+        }
     });
     if let Some(verdict) = verdict {
         return driver.outcome(verdict, |state| stand_in.real_state(state));
