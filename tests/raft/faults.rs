@@ -1,10 +1,10 @@
 //! Every fault is caught, and it is the fault that is caught.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use raftcheck::BUILT_IN_SPECS;
-use raftcheck::input::{Overrides, load};
+use raftcheck::input::{Overrides, Source, load};
 use raftcheck_engine::trace::Run;
 use raftcheck_engine::{Options, Order, Verdict};
 use raftcheck_properties::Property;
@@ -92,6 +92,26 @@ fn each_small_spec_fails_with_its_fault_and_holds_without() {
 fn each_large_spec_fails_with_its_fault_and_holds_without() {
     for (spec, states) in sized_specs().filter(|(_, states)| *states > SMALL / 6) {
         assert_fault_is_the_cause(spec, states <= SMALL);
+    }
+}
+
+/// A fault's own spec is there to fail, so it would not notice the same mistake in the protocol itself.
+#[test]
+#[ignore = "it takes a minute, so it runs nightly"]
+fn each_harmful_fault_is_caught_by_a_spec_that_must_hold() {
+    let caught_by: BTreeMap<Fault, String> =
+        toml::from_str(include_str!("caught_by.toml")).unwrap();
+    let exhibits = raftcheck_runner::catalogue::exhibits(BUILT_IN_SPECS);
+    for exhibit in exhibits.iter().filter(|exhibit| exhibit.breaks.is_some()) {
+        let source = Source::named(caught_by[&exhibit.name].as_ref(), BUILT_IN_SPECS).unwrap();
+        let mut spec = load(&source, &Overrides::default()).unwrap();
+        assert_eq!(spec.expect.violates, None);
+        assert!(spec.protocol.faults.insert(exhibit.name));
+        assert!(
+            verdict(&spec, &Options::default()).is_some(),
+            "{}",
+            exhibit.name
+        );
     }
 }
 
