@@ -56,6 +56,7 @@ fn each_fault_has_a_spec_and_each_property_a_spec_that_breaks_it() {
 
 /// With the fault, both with and without reductions. Then without the fault.
 fn assert_fault_is_the_cause(mut spec: Spec, unreduced: bool) {
+    println!("{:?}", spec.title);
     let expected = spec.expect.violates.map(|property| property.to_string());
     assert_eq!(
         verdict(&spec, &Options::default()),

@@ -32,14 +32,14 @@ pub fn text(args: &InitArgs) -> Result<String, BadInput> {
         profile,
     )?;
     let servers = answer(args.servers, "How many servers?", "3", servers)?;
-    let (bounds, settings) = match (profile, servers) {
-        (Profile::Paper, ..=3) => (TWO_ENTRIES.to_owned(), ""),
-        (Profile::Paper, _) => (ONE_ENTRY.to_owned(), ""),
-        (_, ..=3) => (
-            format!("{ONE_ENTRY}\nunflushed = 1       # writes that may wait for the disk"),
-            "transfer = false # Hand-overs multiply the states. Give them a spec of their own, with disk = \"instant\".\n",
+    let bounds = match (profile, servers) {
+        (Profile::Paper, ..=3) => TWO_ENTRIES.to_owned(),
+        (Profile::Paper, _) => ONE_ENTRY.to_owned(),
+        (_, ..=3) => format!(
+            "{ONE_ENTRY}
+unflushed = 1       # writes that may wait for the disk"
         ),
-        (_, _) => (WALKS.to_owned(), ""),
+        (_, _) => WALKS.to_owned(),
     };
     // A lone server has nobody to hand its log to.
     let milestones = if servers > 1 {
@@ -51,7 +51,6 @@ pub fn text(args: &InitArgs) -> Result<String, BadInput> {
         .replace("SERVERS", &servers.to_string())
         .replace("BOUNDS", &bounds)
         .replace("PROFILE", &profile.to_string())
-        .replace("SETTINGS", settings)
         .replace("MILESTONES", milestones))
 }
 
