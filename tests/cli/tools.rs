@@ -16,22 +16,32 @@ fn the_starter_spec_holds_and_nothing_is_overwritten() {
     assert_eq!(desk.read("a.toml"), SMALL);
 }
 
+fn assert_starter_is_strong(flags: &str) {
+    let desk = Desk::with("");
+    desk.run(&format!("init {flags}")).exits(0);
+    for fault in ["commit-old-term-by-count", "vote-not-durable"] {
+        desk.run(&format!("check raft.toml --fault {fault}"))
+            .exits(1)
+            .says("violated");
+    }
+}
+
 #[test]
 fn a_starter_spec_catches_figure_8_and_a_forgotten_vote() {
+    assert_starter_is_strong("");
+    assert_starter_is_strong("--servers 5");
     let desk = Desk::with("");
-    for (place, flags) in ["", "--servers 5", "--profile ETCD", "--profile tikv"]
-        .iter()
-        .enumerate()
-    {
-        desk.run(&format!("init {place}.toml {flags}")).exits(0);
-        for fault in ["commit-old-term-by-count", "vote-not-durable"] {
-            desk.run(&format!("check {place}.toml --fault {fault}"))
-                .exits(1)
-                .says("violated");
-        }
-    }
     desk.run("init --servers 8").complains("1 to 7 servers");
     desk.run("init --profile zab").complains("etcd");
+    desk.run("init --profile TiKV").exits(0);
+    assert!(desk.read("raft.toml").contains("profile = \"tikv\""));
+}
+
+#[test]
+#[ignore = "it takes minutes, so it runs nightly"]
+fn so_does_that_of_each_profile() {
+    assert_starter_is_strong("--profile etcd");
+    assert_starter_is_strong("--profile tikv");
 }
 
 #[test]

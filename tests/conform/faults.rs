@@ -7,6 +7,9 @@ use raftcheck::properties::Property::{self, *};
 
 use crate::{breach, file_each};
 
+/// A log of events has no entry's data, and these harm nothing else.
+const IN_THE_DATA: [&str; 2] = ["torn-entry-kept", "witness-leads"];
+
 /// These are about what clients and the outside world see, about time, or a spec's own.
 fn is_beyond_logs(property: Property) -> bool {
     !property.is_safety()
@@ -16,6 +19,7 @@ fn is_beyond_logs(property: Property) -> bool {
             AtMostOnce,
             Validity,
             MinorityStaysSilent,
+            Transitions,
         ]
         .contains(&property)
 }
@@ -29,6 +33,9 @@ fn each_counterexample_breaks_a_rule_and_its_log_is_rejected() {
             continue;
         }
         let name = &source.name;
+        if IN_THE_DATA.iter().any(|fault| name.contains(fault)) {
+            continue;
+        }
         let report = raftcheck::checker().check_text(&source.text).unwrap();
         let trace = report.trace.unwrap();
         let cause = first_broken_rule(&trace).unwrap_or_else(|| panic!("{name} breaks no rule"));

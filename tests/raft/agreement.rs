@@ -31,6 +31,17 @@ fn on_correct_raft() {
         raft(3, 1, 1, ""),
         raft(3, 2, 0, "bounds.candidates=1"),
         raft(2, 2, 2, "protocol.appends=any protocol.back-off=hint"),
+    ];
+    assert_eq!(
+        counts.map(assert_all_agree),
+        [112, 11_885, 35_769, 4_513, 21_709]
+    );
+}
+
+#[test]
+#[ignore = "it takes half a minute, so it runs nightly"]
+fn on_larger_specs_of_correct_raft() {
+    let counts = [
         raft(2, 2, 1, "protocol.stale-requests=reject bounds.values=2"),
         raft(
             3,
@@ -39,10 +50,7 @@ fn on_correct_raft() {
             "protocol.appends=whole-log bounds.tell-commit=false failures.crashes=false",
         ),
     ];
-    assert_eq!(
-        counts.map(assert_all_agree),
-        [112, 11_885, 35_769, 4_513, 21_709, 22_549, 56_705]
-    );
+    assert_eq!(counts.map(assert_all_agree), [22_549, 56_705]);
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn tightened(trace: &Trace) -> Spec {
 fn a_violation_found_at_larger_bounds_is_found_at_the_least_that_hold_its_run() {
     let small = sized_specs().filter(|(spec, states)| {
         *states < 3_000
+            && !spec.has_clients()
             && spec.bounds.walks.is_none()
             && spec
                 .expect

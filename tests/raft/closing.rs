@@ -120,6 +120,7 @@ fn on_three_servers_and_four_terms() {
 }
 
 #[test]
+#[ignore = "it takes half a minute, so it runs nightly"]
 fn on_four_servers_and_three_terms() {
     assert_closing_agrees(4, 3, 1, "bounds.candidates=1 protocol.appends=whole-log");
 }

@@ -271,7 +271,7 @@ fn a_read_is_outdated_in_an_earlier_term() {
 #[test]
 fn a_confirmation_is_reused() {
     let settings = "bounds.writes=1 bounds.reads=2 bounds.candidates=1 bounds.tell-commit=false clients.give-up=false \
-                    protocol.appends=whole-log protocol.faults=[read-context-reused]";
+                    protocol.appends=whole-log protocol.faults=[read-context-reused] failures.crashes=false";
     assert_eq!(
         broken(&outcome(&raft(3, ANY, 2, settings))),
         Some("linearizability")

@@ -17,7 +17,9 @@ use crate::twins::run;
 use crate::{raft, verdict};
 
 /// Past this many states with its fault, a spec's other runs are left to the night.
-const SMALL: u64 = 30_000;
+const SMALL: u64 = 4_000;
+/// Past this many, so is its search without reductions.
+const TINY: u64 = 400;
 
 fn fault_specs() -> Vec<Spec> {
     BUILT_IN_SPECS
@@ -56,42 +58,32 @@ fn each_fault_has_a_spec_and_each_property_a_spec_that_breaks_it() {
 
 /// With the fault, both with and without reductions. Then without the fault.
 fn assert_fault_is_the_cause(mut spec: Spec, unreduced: bool) {
-    println!("{:?}", spec.title);
+    let title = spec.title.clone();
     let expected = spec.expect.violates.map(|property| property.to_string());
-    assert_eq!(
-        verdict(&spec, &Options::default()),
-        expected,
-        "{:?}",
-        spec.title
-    );
+    assert_eq!(verdict(&spec, &Options::default()), expected, "{title:?}");
     if unreduced && spec.bounds.terms != Terms::Unbounded {
         let options = Options {
             reductions: [].into(),
             ..Options::default()
         };
-        assert_eq!(verdict(&spec, &options), expected, "{:?}", spec.title);
+        assert_eq!(verdict(&spec, &options), expected, "{title:?}");
     }
     if !std::mem::take(&mut spec.protocol.faults).is_empty() {
-        assert_eq!(
-            verdict(&spec, &Options::default()),
-            None,
-            "{:?}",
-            spec.title
-        );
+        assert_eq!(verdict(&spec, &Options::default()), None, "{title:?}");
     }
 }
 
 #[test]
 fn each_small_spec_fails_with_its_fault_and_holds_without() {
     for (spec, states) in sized_specs().filter(|(_, states)| *states <= SMALL) {
-        assert_fault_is_the_cause(spec, states <= SMALL / 6);
+        assert_fault_is_the_cause(spec, states <= TINY);
     }
 }
 
 #[test]
 #[ignore = "it takes minutes, so it runs nightly"]
-fn each_large_spec_fails_with_its_fault_and_holds_without() {
-    for (spec, states) in sized_specs().filter(|(_, states)| *states > SMALL / 6) {
+fn each_spec_fails_with_its_fault_and_holds_without() {
+    for (spec, states) in sized_specs() {
         assert_fault_is_the_cause(spec, states <= SMALL);
     }
 }

@@ -115,7 +115,7 @@ fn each_feature_under_every_fault() {
 
 #[test]
 fn each_pair_under_some_faults() {
-    assert_all_agree(2, 1, "", 2, 17);
+    assert_all_agree(2, 1, "", 2, 53);
 }
 
 #[test]

@@ -89,7 +89,10 @@ fn each_verdict_is_the_same_with_reductions_as_without() {
     }
     let bounds = |entries| format!("bounds = {{ terms = 2, entries = {entries}, candidates = 1 }}");
     both::<Kraft>(
-        &format!("cluster.servers = 2\n{}", bounds(1)),
+        &format!(
+            "cluster.servers = 3\n{}\nfailures = {{ crashes = false, partition = [['A', 'B'], ['B', 'C']] }}",
+            bounds(1)
+        ),
         "counts-unchecked-fetch",
     );
     both::<Fortification>(
@@ -100,7 +103,7 @@ fn each_verdict_is_the_same_with_reductions_as_without() {
         "support-not-durable",
     );
     let growing = "cluster = { servers = 3, voters = ['A'], changes = [{ add = 'B' }, { add = 'C' }] }\n\
-                   protocol = { membership = 'single-server', appends = 'whole-log' }";
+                   protocol.membership = 'single-server'";
     both::<Logless>(&format!("{growing}\n{}", bounds(1)), "skips-log-check");
 }
 

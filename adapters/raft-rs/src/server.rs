@@ -137,6 +137,10 @@ impl Server for Node {
         self.settle();
     }
 
+    fn has_queued_disk(&self) -> bool {
+        self.options.misuse == Some(Misuse::SendBeforePersisting)
+    }
+
     fn view(&self) -> View {
         let raft = &self.raw.raft;
         let store = self.raw.store();

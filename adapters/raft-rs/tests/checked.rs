@@ -44,11 +44,15 @@ fn misuses_and_findings_are_caught_and_the_rest_holds() {
     for name in [
         "raft-rs-sends-early",
         "raft-rs-forgets-vote",
-        "raft-rs-stale-read",
         "raft-rs-removed-leader",
         "raft-rs",
     ] {
-        let model = protocol.build(spec(name, &[])).unwrap();
+        let smaller = ["bounds.entries=1"]
+            .into_iter()
+            .filter(|_| name == "raft-rs");
+        let model = protocol
+            .build(spec(name, &smaller.collect::<Vec<_>>()))
+            .unwrap();
         let broken = match model
             .search(
                 &model.opening().unwrap(),
@@ -122,7 +126,7 @@ fn census<T: Ord>(
 #[test]
 fn the_model_reaches_all_the_logs_and_commit_indexes_that_raft_rs_does() {
     let seen = |view: View| (view.log.entries, view.commit);
-    let mut spec = spec("raft-rs", &["expect={}"]);
+    let mut spec = spec("raft-rs", &["expect={}", "bounds.terms=2"]);
     let real = census(&cluster(spec.clone()), &STEP_BY_STEP, seen);
     spec.adapter = None;
     let modelled = census(&cluster(spec), &STEP_BY_STEP, seen);

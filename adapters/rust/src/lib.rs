@@ -35,6 +35,11 @@ pub trait Server: Serialize + Sized {
 
     fn view(&self) -> View;
 
+    /// Whether a write may wait, so that a crash can take back a term. Terms then stay open. It must always give the same.
+    fn has_queued_disk(&self) -> bool {
+        false
+    }
+
     /// What the server may do of its own accord. Each comes back as an [`Input::Step`].
     fn steps(&self) -> Vec<&'static str> {
         Vec::new()

@@ -82,7 +82,7 @@ impl<S: Server> Session<S> {
             ("served", output.served.into()),
             ("steps", server.steps().into()),
             ("renames", true.into()),
-            ("renumbers", true.into()),
+            ("renumbers", (!server.has_queued_disk()).into()),
         ]))
     }
 }
