@@ -18,7 +18,14 @@ func (s *server) storage() *raft.MemoryStorage {
 
 func (s *server) storageOf(disk kit.Disk) *raft.MemoryStorage {
 	storage := raft.NewMemoryStorage()
-	check(kit.Call(storage.ApplySnapshot, s.snapshotOf(disk.Log[:disk.Compacted])))
+	err := kit.Call(storage.ApplySnapshot, s.snapshotOf(disk.Log[:disk.Compacted]))
+	if err == raft.ErrSnapOutOfDate {
+		// Release 3.6 takes no snapshot of index 0, which is where the first configuration belongs.
+		*kit.Private[[]uint64](storage, "snapshot", "Metadata", "ConfState", "Voters") = s.setup.Config.Voters
+		*kit.Private[[]uint64](storage, "snapshot", "Metadata", "ConfState", "Learners") = s.setup.Config.Learners
+	} else {
+		check(err)
+	}
 	var entries []entry
 	for place, shown := range disk.Log {
 		e := entry{Term: shown.Term, Index: uint64(place) + 1, Data: []byte(shown.Data)}

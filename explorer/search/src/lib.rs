@@ -10,6 +10,7 @@ use raftcheck_engine::trace::Run;
 use raftcheck_engine::{
     self as engine, Control, Incomplete, Options, Reduction, SearchOutcome, Verdict,
 };
+use raftcheck_spec::Terms;
 
 /// Searches a cluster with the fast engine.
 ///
@@ -67,7 +68,10 @@ fn check_by_causes(
     options: &Options,
     control: &Control,
 ) -> SearchOutcome<Cluster> {
-    match ByCauses::new(cluster) {
+    // Auditing an adapter's stand-in takes longer than searching a few terms as they are.
+    let is_worth_it =
+        cluster.spec.adapter.is_none() || cluster.spec.bounds.terms == Terms::Unbounded;
+    match ByCauses::new(cluster).filter(|_| is_worth_it) {
         Some(stand_in) => engine::check_through(&stand_in, opening, options, control),
         None => check_as_it_is(cluster, opening, options, control),
     }

@@ -257,6 +257,12 @@ fn check_step<S: System>(
         Input::Timer(_) => !memo.locals.members(orbit).any(is_plain_timer),
     };
     if !may_change_term {
+        // A message that makes a server stand, as a pre-vote does, crosses terms. Once that is known, a trial judges it.
+        if let Input::Deliver { from, message } = input
+            && after > before
+        {
+            strays.lock().insert(Shape::of(*from, *id, message));
+        }
         return fail(TERM_IS_KEPT, ends());
     }
     // After a script, several terms are open, and a queue may hold the messages of an earlier one.
