@@ -11,12 +11,17 @@ permissions:
 jobs:
   deep:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v6
+      - run: rustup update stable
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: adapters/etcd/go.mod
       - uses: Swatinem/rust-cache@v2
       - run: cargo run --release -- check specs/deep --timeout 15m
-      - run: cargo run --release -- check specs/adapters --allow-adapter --out reports/latest/adapters
+      - run: cargo run --release -- check specs/production specs/upgrades --out reports/latest/production
+      - run: cargo run --release -- check specs/adapters/*.toml --timeout 10m --allow-adapter --out reports/latest/adapters
       - run: cargo test --release -- --ignored
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}

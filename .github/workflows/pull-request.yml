@@ -14,6 +14,16 @@ jobs:
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
+      - run: rustup update stable
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: adapters/etcd/go.mod
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.15"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 26
       - uses: Swatinem/rust-cache@v2
       - name: Gate, lint and test
         run: |

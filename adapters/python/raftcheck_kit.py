@@ -8,7 +8,7 @@ import json
 import sys
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Set
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, ClassVar
@@ -37,10 +37,10 @@ class Server(ABC):
     dictionaries. "entries.2" is the third item of `entries`, or of each tuple in it.
     """
 
-    SERVERS: ClassVar[Set[str]] = frozenset()
+    SERVERS: ClassVar[AbstractSet[str]] = frozenset()
     """What holds the number of a server, or is a set of them or a dictionary by them."""
-    TERMS: ClassVar[Set[str]] = frozenset()
-    OMITS: ClassVar[Set[str]] = frozenset()
+    TERMS: ClassVar[AbstractSet[str]] = frozenset()
+    OMITS: ClassVar[AbstractSet[str]] = frozenset()
     """What the key leaves out. The verdict lists it."""
 
     @abstractmethod
@@ -92,7 +92,7 @@ class Marker:
                 self.write(item, self.at(name, place, item), within)
                 for place, item in enumerate(value)
             ]
-        if isinstance(value, Set):
+        if isinstance(value, AbstractSet):
             return dict(sorted((self.label(item, name), True) for item in value))
         if isinstance(value, dict):
             return {
