@@ -22,7 +22,11 @@ test("a pass says what never happened, and which faults it would catch", async (
   const page = await open(t, await explore(t, desk, "small.toml"));
   await see(page, ".answer.good", "In these runs, no ");
   await click(page, "Which bugs would this catch?");
-  await see(page, ".answer.good", /It catches \d+ of the \d+ faults.*misses.*commit-old-term-by-count/);
+  await see(
+    page,
+    ".answer.good",
+    /It catches \d+ of the \d+ faults.*misses.*commit-old-term-by-count/,
+  );
 });
 
 test("a run shows its bounds and its zones, and a simulation its walks", async (t) => {
