@@ -21,7 +21,8 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo run --release -- check specs/deep --timeout 15m
       - run: cargo run --release -- check specs/production specs/upgrades --out reports/latest/production
-      - run: cargo run --release -- check specs/adapters/*.toml --timeout 10m --allow-adapter --out reports/latest/adapters
+      - run: cargo run --release -- check $(ls specs/adapters/*.toml | grep -v stale-read) --timeout 10m --allow-adapter --out reports/latest/adapters
+      - run: cargo run --release -- check specs/adapters/*stale-read.toml --no-reduce --allow-adapter --out reports/latest/stale-reads
       - run: cargo test --release -- --ignored
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
