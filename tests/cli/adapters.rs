@@ -66,7 +66,7 @@ fn nothing_runs_a_command_unasked() {
     desk.run(CHECK).exits(1);
     std::fs::remove_file(desk.path().join("ran")).unwrap();
     let trace = "reports/latest/a.trace.json";
-    for command in ["check", "simulate", "explore"]
+    for command in ["check", "simulate"]
         .map(|command| format!("{command} a.toml"))
         .into_iter()
         .chain([

@@ -18,7 +18,7 @@ fn toy(bounds: &str, is_fixed: bool) -> Desk {
 }
 
 #[test]
-#[ignore = "it needs Python, so .ci/run runs it"]
+#[ignore = "it needs Python and takes a minute, so it runs nightly"]
 fn the_python_template_passes_its_own_specs() {
     python("").run("check specs --allow-adapter").exits(0);
 }
