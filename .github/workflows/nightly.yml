@@ -24,6 +24,11 @@ jobs:
       - run: cargo run --release -- check $(ls specs/adapters/*.toml | grep -v stale-read) --timeout 10m --allow-adapter --out reports/latest/adapters
       - run: cargo run --release -- check specs/adapters/*stale-read.toml --no-reduce --allow-adapter --out reports/latest/stale-reads
       - run: cargo test --release -- --ignored
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 26
+      - run: npm ci && TEST_BROWSER=firefox npm test
+        working-directory: explorer/web
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

@@ -115,6 +115,7 @@ fn on_three_servers_and_split_votes() {
 }
 
 #[test]
+#[ignore = "it takes half a minute, so it runs nightly"]
 fn on_three_servers_and_four_terms() {
     assert_closing_agrees(3, 4, 1, "bounds.candidates=1 protocol.appends=whole-log");
 }

@@ -177,7 +177,7 @@ test("an adapter's trace reads well, though its program is not run", async (t) =
   await see(page, ".answer", /linearizability is broken.*--allow-adapter/);
   await stepThrough(page, JSON.parse(readFileSync(file, "utf8")));
   await page.locator(".steps button", { hasText: "grants" }).first().click();
-  await see(page, ".message", /vote request for term 1, sent at step 1.*numbers \[/);
+  await see(page, ".message", /vote request for term 1, sent at step 1.*indexes \[/);
   await see(page, ".details tr", "log on disk");
 });
 

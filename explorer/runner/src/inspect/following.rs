@@ -57,9 +57,11 @@ impl Following {
 
     /// The first step of the `faulty` run that goes another way in this one, which `correct` inspects.
     pub fn parting(&self, faulty: &Inspection, correct: &Inspection) -> Option<usize> {
+        // The faulty trace may come from a file, which lacks some fields of a view.
+        let stored = |trace: &Trace, step: usize| serde_json::json!(trace.steps[step - 1].view);
         (1..=self.fates.len()).find(|&step| {
             self.fates[step - 1] != Fate::Taken
-                || faulty.trace.steps[step - 1].view != self.trace.steps[step - 1].view
+                || stored(faulty.trace, step) != stored(&self.trace, step)
                 || faulty.sent(step) != correct.sent(step)
         })
     }
