@@ -81,8 +81,9 @@ fn assert_agrees(raft: Cluster) {
 }
 
 macro_rules! agree {
-    ($($name:ident: $servers:literal, $terms:literal, $entries:literal, $more:literal;)*) => {$(
+    ($($(#[$when:meta])* $name:ident: $servers:literal, $terms:literal, $entries:literal, $more:literal;)*) => {$(
         #[test]
+        $(#[$when])*
         fn $name() {
             let more = $more.replace("GROW", GROW).replace("SWAP", SWAP).replace("BRIEF", BRIEF);
             assert_agrees(raft($servers, $terms, $entries, &more));
@@ -96,9 +97,11 @@ agree! {
     on_apply: 2, 2, 0, "SWAP protocol.take-effect=on-apply protocol.apply=lagging";
     single_server: 2, 2, 1, "protocol.membership=single-server cluster.changes=[{remove='A'}] BRIEF";
     learner: 2, 2, 1, "cluster.learners=[B] cluster.changes=[{voters=['A','B']}] BRIEF";
+    #[ignore = "it takes half a minute, so it runs nightly"]
     pre_vote: 2, 2, 0, "protocol.pre-vote=true protocol.stale-requests=reject failures.crashes=false BRIEF";
     stickiness: 2, 3, 1, "protocol.sticky-leader=true BRIEF";
     transfer: 2, 2, 1, "protocol.transfer=true BRIEF";
+    #[ignore = "it takes half a minute, so it runs nightly"]
     transfer_with_stickiness: 2, 2, 0, "protocol.transfer=true protocol.sticky-leader=true protocol.pre-vote=true";
     lost_disk: 2, 2, 1, "bounds.wipes=1 BRIEF";
     forced_shrink: 2, 2, 1, "failures.forced-shrink.survivors=[A] failures.forced-shrink.new-cluster-id=true properties=[histories-stay-apart] BRIEF";
@@ -106,6 +109,7 @@ agree! {
     snapshots_with_changes: 2, 2, 0, "GROW protocol.snapshots=true bounds.candidates=1";
     queued_disk: 2, 2, 1, "protocol.disk=queued BRIEF";
     read_index: 2, 2, 1, "bounds.writes=1 bounds.reads=1 clients.give-up=false BRIEF";
+    #[ignore = "it takes half a minute, so it runs nightly"]
     follower_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=follower BRIEF";
     log_reads: 2, 2, 2, "bounds.writes=1 bounds.reads=1 protocol.reads=log clients.give-up=false bounds.tell-commit=false BRIEF";
     lease_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=lease protocol.clocks=bounded-drift BRIEF";
@@ -129,6 +133,7 @@ agree! {
     everything: 2, 1, 0, "GROW protocol.pre-vote=true protocol.snapshots=true protocol.apply=lagging BRIEF";
     stale_reads_that_must_be_linearizable: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=stale properties=[linearizability]";
     faulty_read_index: 2, 2, 1, "bounds.writes=1 bounds.reads=1 protocol.faults=[read-before-own-term-commit] clients.give-up=false BRIEF";
+    #[ignore = "it takes half a minute, so it runs nightly"]
     faulty_follower_reads: 2, 1, 1, "bounds.writes=1 bounds.reads=1 protocol.reads=follower protocol.faults=[follower-read-on-stored] BRIEF";
     faulty_log_reads: 2, 1, 2, "bounds.writes=1 bounds.reads=1 protocol.reads=log protocol.faults=[reply-before-commit] BRIEF";
 }
