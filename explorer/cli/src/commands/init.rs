@@ -77,7 +77,7 @@ pub fn run(source: &str, lock: &str, args: &InitArgs) -> Result<Exit, BadInput> 
             root.clone()
         };
         let next = format!(
-            "Check it with: raftcheck check {0}\nAsk which bugs it would catch with: raftcheck strength {0}",
+            "Check it with: raftcheck check {0} (`raftcheck strength` says which bugs it would catch)",
             path.display()
         );
         (vec![(path, init_spec::text(args)?)], next)
